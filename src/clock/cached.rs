@@ -1,0 +1,115 @@
+//! The opt-in clock: a thread stores the time every millisecond, and callers only load it.
+//!
+//! The ticker runs for a short span and then parks, leaving zero in the word. Callers that find
+//! zero use the exact clock, and wake the ticker once they are busy enough to be worth a thread.
+
+use core::time::Duration;
+
+use crate::error::{Error, ErrorKind};
+use crate::os::{self, Generation, ProcessWords, Published, PublishedMap};
+use crate::sync::{AtomicU64, Ordering, process_wide, thread};
+use crate::timestamp::Timestamp;
+
+/// The word holds the fork generation above the time. A handle compares the whole word, so it
+/// notices a fork even if the child's own ticker stores the same millisecond.
+const TIME_BITS: u32 = 48;
+/// `Ticker::misses` holds a millisecond above a count.
+const COUNT_BITS: u32 = 16;
+
+/// The time in a value of the word; `None` while no ticker runs.
+#[inline]
+pub(crate) fn time_in(word: u64) -> Option<Timestamp> {
+    (word != 0).then_some(Timestamp::from_unix_ms(word & ((1 << TIME_BITS) - 1)))
+}
+
+/// When the ticker starts and stops.
+#[derive(Clone, Copy)]
+pub(crate) struct Duty {
+    /// The calls within one millisecond that wake it.
+    pub(crate) busy: u16,
+    /// The milliseconds that it then runs.
+    pub(crate) span: u32,
+}
+
+pub(crate) struct Ticker {
+    process: &'static ProcessWords,
+    generation: Generation,
+    duty: Duty,
+    thread: Published<thread::Thread>,
+    misses: AtomicU64,
+}
+
+process_wide! {
+    /// A forked child inherits its parent's entry but not the thread, and so adds its own.
+    static TICKERS: PublishedMap<Generation, Ticker> = PublishedMap::new();
+}
+
+impl Ticker {
+    /// This process's ticker. Its thread is started once, and stays for the life of the process.
+    pub(crate) fn start(process: &'static ProcessWords) -> Result<&'static Self, Error> {
+        let duty = Duty { busy: 32, span: 100 };
+        let ticker = TICKERS.get_or_make(process.generation(), || Ok(Self::new(process, duty)))?;
+        if ticker.thread.get().is_none() {
+            let run = move || {
+                if ticker.enlist() {
+                    loop {
+                        ticker.serve_one_span();
+                    }
+                }
+            };
+            thread::Builder::new().name("coreflake-clock".into()).spawn(run).map_err(|cause| {
+                Error::new(
+                    ErrorKind::Os,
+                    format_args!("cannot start the cached clock's thread: {cause}"),
+                )
+            })?;
+        }
+        Ok(ticker)
+    }
+
+    pub(crate) fn new(process: &'static ProcessWords, duty: Duty) -> Self {
+        let generation = process.generation();
+        Self { process, generation, duty, thread: Published::new(), misses: AtomicU64::new(0) }
+    }
+
+    /// Makes the calling thread the ticker, unless a racing `start` got there first.
+    pub(crate) fn enlist(&self) -> bool {
+        self.thread.set(thread::current()).is_ok()
+    }
+
+    pub(crate) fn serve_one_span(&self) {
+        thread::park();
+        for _ in 0..self.duty.span {
+            let wall = os::wall();
+            let unix_ms = Timestamp::from_wall(wall).unix_ms();
+            // A time that does not fit is left to the exact clock.
+            let fits = unix_ms >> TIME_BITS == 0;
+            self.store(if fits { self.generation.0 << TIME_BITS | unix_ms } else { 0 });
+            os::sleep(Duration::from_nanos((1_000_000 - wall.subsec_nanos() % 1_000_000).into()));
+        }
+        self.store(0);
+    }
+
+    fn store(&self, word: u64) {
+        // Relaxed: the word stands alone, and uniqueness never rests on a clock.
+        self.process.cached_time.store(word, Ordering::Relaxed);
+    }
+
+    /// Counts a call that found no cached time, and wakes the ticker if there were many.
+    pub(crate) fn note_miss(&self, now: Timestamp) {
+        // Relaxed, and no CAS: a lost count only delays the wake-up, and each millisecond retries.
+        let before = self.misses.load(Ordering::Relaxed);
+        let none_yet = now.unix_ms() << COUNT_BITS;
+        let count = Some(before.wrapping_sub(none_yet)).filter(|count| count >> COUNT_BITS == 0);
+        let count = count.unwrap_or(0) + 1;
+        if count <= self.duty.busy.into() {
+            self.misses.store(none_yet | count, Ordering::Relaxed);
+        }
+        if count == self.duty.busy.into()
+            && self.generation == self.process.generation()
+            && let Some(thread) = self.thread.get()
+        {
+            thread.unpark();
+        }
+    }
+}

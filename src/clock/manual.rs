@@ -1,0 +1,107 @@
+//! A clock for tests.
+
+use alloc::sync::Arc;
+use core::fmt;
+use core::time::Duration;
+
+use super::Clock;
+use crate::sync::{AtomicU64, Ordering};
+use crate::timestamp::Timestamp;
+
+/// A clock that moves only when told to, in either direction. Clones share its time.
+///
+/// It counts nanoseconds in 64 bits, so it stops at the year 2554.
+///
+/// ```
+/// use std::time::Duration;
+/// use coreflake::{Generator, ManualClock, Timestamp};
+///
+/// let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
+/// let ids = Generator::builder().node(0).clock(clock.clone()).build()?;
+/// let first = ids.next_id()?;
+/// assert_eq!(u64::from(first), 1741610183685046272);
+///
+/// clock.step_back(Duration::from_secs(3600));
+/// assert!(ids.next_id()? > first);
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct ManualClock(Arc<Hands>);
+
+struct Hands {
+    wall: Hand,
+    monotonic: Hand,
+}
+
+impl ManualClock {
+    /// A clock that shows `wall`, with monotonic time at zero.
+    pub fn new(wall: Timestamp) -> Self {
+        Self(Arc::new(Hands {
+            wall: Hand::new(wall.to_wall()),
+            monotonic: Hand::new(Duration::ZERO),
+        }))
+    }
+
+    /// Lets time pass: both wall and monotonic time move on.
+    pub fn advance(&self, span: Duration) {
+        self.0.monotonic.update(|time| time.saturating_add(span));
+        self.0.wall.update(|time| time.saturating_add(span));
+    }
+
+    /// Moves the wall time back, as a correction by NTP does. Monotonic time stays.
+    pub fn step_back(&self, span: Duration) {
+        self.0.wall.update(|time| time.saturating_sub(span));
+    }
+
+    /// Sets the wall time. Monotonic time stays.
+    pub fn set_wall(&self, wall: Timestamp) {
+        self.0.wall.update(|_| wall.to_wall());
+    }
+
+    /// Sets the monotonic time. The wall time stays.
+    pub fn set_monotonic(&self, monotonic: Duration) {
+        self.0.monotonic.update(|_| monotonic);
+    }
+}
+
+impl Clock for ManualClock {
+    fn wall(&self) -> Duration {
+        self.0.wall.read()
+    }
+
+    fn monotonic(&self) -> Duration {
+        self.0.monotonic.read()
+    }
+}
+
+impl fmt::Debug for ManualClock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ManualClock")
+            .field("wall", &Timestamp::from_wall(self.wall()))
+            .field("monotonic", &self.monotonic())
+            .finish()
+    }
+}
+
+/// One time, in nanoseconds. Relaxed throughout: the word stands alone.
+struct Hand(AtomicU64);
+
+impl Hand {
+    fn new(time: Duration) -> Self {
+        Self(AtomicU64::new(saturating_nanos(time)))
+    }
+
+    fn read(&self) -> Duration {
+        Duration::from_nanos(self.0.load(Ordering::Relaxed))
+    }
+
+    fn update(&self, change: impl Fn(Duration) -> Duration) {
+        let changed = |nanos| Some(saturating_nanos(change(Duration::from_nanos(nanos))));
+        // It cannot fail: `changed` always gives a value.
+        let _ = self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, changed);
+    }
+}
+
+fn saturating_nanos(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
+}

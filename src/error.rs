@@ -1,0 +1,141 @@
+//! The crate's one error type.
+
+use alloc::boxed::Box;
+use alloc::string::ToString;
+use core::fmt;
+use core::time::Duration;
+
+use crate::timestamp::{Timestamp, whole_ms};
+
+/// Why a call failed. Match on [`kind`](Self::kind); the message names the cause.
+///
+/// ```
+/// use coreflake::{ErrorKind, Generator};
+///
+/// let error = Generator::new(1024).unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::InvalidSetting);
+/// assert_eq!(error.to_string(), "node 1024 is out of range: the layout allows 0 to 1023");
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Repr);
+
+/// The classes of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A setting is missing, out of range or in conflict with another.
+    InvalidSetting,
+    /// A text or a number is not an ID of the expected kind.
+    InvalidId,
+    /// The tick has no IDs left. [`Error::retry_after`] says when there will be more.
+    Exhausted,
+    /// A waiting call reached its deadline.
+    TimedOut,
+    /// The clock is further behind the last ID than `max_rollback` allows.
+    ClockWentBack,
+    /// A time lies before the layout's epoch or after its last tick.
+    TimeOutOfRange,
+    /// The operating system refused memory, a thread or random bytes.
+    Os,
+}
+
+/// All but `Described` can be made without allocating, as the `try_*` calls promise.
+#[derive(Clone, PartialEq, Eq)]
+enum Repr {
+    Exhausted { retry_after: Duration },
+    TimedOut { max_wait: Duration },
+    ClockWentBack { gap_ms: u64, allowed_ms: u64 },
+    BeforeEpoch { time: Timestamp, epoch: Timestamp },
+    AfterEnd { time: Timestamp, last: Timestamp },
+    Fixed(ErrorKind, &'static str),
+    Described(ErrorKind, Box<str>),
+}
+
+impl Error {
+    /// An error with a message of your own.
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Repr::Described(kind, message.to_string().into()))
+    }
+
+    /// The class of this error.
+    pub const fn kind(&self) -> ErrorKind {
+        match self.0 {
+            Repr::Exhausted { .. } => ErrorKind::Exhausted,
+            Repr::TimedOut { .. } => ErrorKind::TimedOut,
+            Repr::ClockWentBack { .. } => ErrorKind::ClockWentBack,
+            Repr::BeforeEpoch { .. } | Repr::AfterEnd { .. } => ErrorKind::TimeOutOfRange,
+            Repr::Fixed(kind, _) | Repr::Described(kind, _) => kind,
+        }
+    }
+
+    /// How long until an exhausted generator has IDs again. `None` where waiting is not the cure.
+    pub const fn retry_after(&self) -> Option<Duration> {
+        match self.0 {
+            Repr::Exhausted { retry_after } => Some(retry_after),
+            _ => None,
+        }
+    }
+
+    pub(crate) const fn fixed(kind: ErrorKind, message: &'static str) -> Self {
+        Self(Repr::Fixed(kind, message))
+    }
+
+    pub(crate) fn setting(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::InvalidSetting, message)
+    }
+
+    pub(crate) const fn exhausted(retry_after: Duration) -> Self {
+        Self(Repr::Exhausted { retry_after })
+    }
+
+    pub(crate) const fn timed_out(max_wait: Duration) -> Self {
+        Self(Repr::TimedOut { max_wait })
+    }
+
+    pub(crate) const fn clock_went_back(gap: Duration, allowed: Duration) -> Self {
+        Self(Repr::ClockWentBack { gap_ms: whole_ms(gap), allowed_ms: whole_ms(allowed) })
+    }
+
+    pub(crate) const fn before_epoch(time: Timestamp, epoch: Timestamp) -> Self {
+        Self(Repr::BeforeEpoch { time, epoch })
+    }
+
+    pub(crate) const fn after_end(time: Timestamp, last: Timestamp) -> Self {
+        Self(Repr::AfterEnd { time, last })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Repr::Exhausted { retry_after } => {
+                write!(f, "this tick's IDs are used up: retry in {retry_after:?}")
+            }
+            Repr::TimedOut { max_wait } => write!(
+                f,
+                "no ID came free within max_wait ({max_wait:?}): the node is overloaded, or its clock stands still"
+            ),
+            Repr::ClockWentBack { gap_ms, allowed_ms } => write!(
+                f,
+                "the clock is {gap_ms} ms behind the last ID: max_rollback allows 0 to {allowed_ms} ms"
+            ),
+            Repr::BeforeEpoch { time, epoch } => {
+                write!(f, "time {time} is before the layout's epoch, {epoch}")
+            }
+            Repr::AfterEnd { time, last } => {
+                write!(f, "time {time} is past the layout's end: its time bits run out at {last}")
+            }
+            Repr::Fixed(_, message) => f.write_str(message),
+            Repr::Described(_, message) => f.write_str(message),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl core::error::Error for Error {}

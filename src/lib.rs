@@ -1,0 +1,57 @@
+//! Lock-free Snowflake IDs that never repeat.
+//!
+//! ```
+//! use coreflake::Generator;
+//!
+//! let ids = Generator::new(7)?; // node 7; share it or clone it
+//! let id = ids.next_id()?;
+//! assert_eq!(ids.layout().decode(id).node(), 7);
+//!
+//! let mut local = ids.handle(); // one thread's own, and faster
+//! assert!(local.next_id()? > id);
+//! # Ok::<(), coreflake::Error>(())
+//! ```
+//!
+//! # Guarantees
+//!
+//! - **Unique.** A node never issues an ID twice: not across threads, handles, blocks, generators
+//!   built again or a `fork`, whatever the clock does. The one thing left to you is that no two
+//!   processes use the same node.
+//! - **Ordered.** The IDs of a [`Generator`] strictly increase, and so do those of a [`Handle`].
+//!   Across handles and nodes, IDs are ordered by tick only.
+//! - **Timely.** On the default clock an ID carries the tick of its call, within 50 µs, unless
+//!   the clock went back or you allowed a [lead](Builder::max_lead).
+//! - **Bounded.** `try_*` calls take no lock, allocate nothing and never sleep. Calls that wait
+//!   have a [deadline](Builder::max_wait).
+//!
+//! IDs can be guessed, and are not safe as polling cursors. `docs/guarantees.md` lists every limit.
+
+#![no_std]
+#![deny(unsafe_code)]
+
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+mod clock;
+mod error;
+#[allow(unsafe_code)]
+mod os;
+mod snowflake;
+mod sync;
+mod timestamp;
+
+pub use clock::{Clock, ManualClock};
+pub use error::{Error, ErrorKind};
+pub use snowflake::{Block, Builder, Generator, Handle, Layout, Parts, PerCore, Snowflake, Stats};
+#[cfg(feature = "std")]
+pub use snowflake::{install, next_id, try_next_id};
+pub use timestamp::Timestamp;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;

@@ -1,0 +1,80 @@
+//! Platforms without `fork`: Windows, WebAssembly and bare metal.
+
+use alloc::sync::Arc;
+use core::ops::Deref;
+
+use crate::error::Error;
+use crate::os::ProcessWords;
+
+pub(crate) use time::{HAS_CLOCK, monotonic, sleep, wall};
+
+pub(crate) struct Shared<T>(Arc<T>);
+
+impl<T> Shared<T> {
+    pub(crate) fn new(value: T) -> Result<Self, Error> {
+        Ok(Self(Arc::new(value)))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
+    static WORDS: ProcessWords = ProcessWords::new();
+    Ok(&WORDS)
+}
+
+#[cfg(all(feature = "std", not(target_os = "unknown")))]
+mod time {
+    use std::time::{Duration, Instant, SystemTime};
+
+    pub(crate) use std::thread::sleep;
+
+    pub(crate) const HAS_CLOCK: bool = true;
+
+    #[inline]
+    pub(crate) fn wall() -> Duration {
+        SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+    }
+
+    pub(crate) fn monotonic() -> Duration {
+        static ORIGIN: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
+        ORIGIN.elapsed()
+    }
+}
+
+/// No operating system. `HAS_CLOCK` makes `build` ask for the caller's clock, so the two
+/// readings are never taken.
+#[cfg(not(all(feature = "std", not(target_os = "unknown"))))]
+mod time {
+    use core::time::Duration;
+
+    pub(crate) const HAS_CLOCK: bool = false;
+
+    pub(crate) fn wall() -> Duration {
+        Duration::ZERO
+    }
+
+    pub(crate) fn monotonic() -> Duration {
+        Duration::ZERO
+    }
+
+    /// Spins for roughly that long, at a guess of 25 ns a hint.
+    pub(crate) fn sleep(span: Duration) {
+        for _ in 0..span.as_nanos() / 25 {
+            crate::sync::spin_loop();
+        }
+    }
+}

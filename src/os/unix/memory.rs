@@ -1,0 +1,114 @@
+//! Memory that `fork` treats specially: shared with the child, or wiped in it.
+
+use alloc::sync::Arc;
+use core::ops::Deref;
+use core::ptr::{self, NonNull};
+use std::io;
+
+use crate::error::{Error, ErrorKind};
+use crate::os::{ProcessWords, Published};
+
+/// One value in an anonymous mapping of its own. The value is never dropped.
+struct Mapping<T>(NonNull<T>);
+
+// SAFETY: a mapping hands out only `&T`, and may be unmapped from any thread.
+unsafe impl<T: Sync> Send for Mapping<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Mapping<T> {}
+
+impl<T> Mapping<T> {
+    fn new(value: T, sharing: libc::c_int) -> Result<Self, Error> {
+        const { assert!(align_of::<T>() <= 4096 && !core::mem::needs_drop::<T>()) };
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, sharing | libc::MAP_ANON);
+        // SAFETY: a new anonymous mapping at an address of the kernel's choice aliases nothing.
+        let address = unsafe { libc::mmap(ptr::null_mut(), size_of::<T>(), access, flags, -1, 0) };
+        let place = NonNull::new(address.cast::<T>())
+            .filter(|_| address != libc::MAP_FAILED)
+            .ok_or_else(|| refused("map a page of memory", &io::Error::last_os_error()))?;
+        // SAFETY: the mapping is writable, large enough, and aligned to a page.
+        unsafe { place.write(value) };
+        Ok(Self(place))
+    }
+}
+
+impl<T> Drop for Mapping<T> {
+    fn drop(&mut self) {
+        // SAFETY: this is the range that `new` mapped, and no borrow of it is left.
+        unsafe { libc::munmap(self.0.as_ptr().cast(), size_of::<T>()) };
+    }
+}
+
+/// Like an `Arc`, but forked children go on sharing the value, which must be made of atomics.
+pub(crate) struct Shared<T> {
+    /// The mapping's pointer again, which saves the hot path a load.
+    value: NonNull<T>,
+    mapping: Arc<Mapping<T>>,
+}
+
+// SAFETY: it hands out only `&T`.
+unsafe impl<T: Sync> Send for Shared<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Shared<T> {}
+
+impl<T> Shared<T> {
+    pub(crate) fn new(value: T) -> Result<Self, Error> {
+        let mapping = Arc::new(Mapping::new(value, libc::MAP_SHARED)?);
+        Ok(Self { value: mapping.0, mapping })
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self { value: self.value, mapping: Arc::clone(&self.mapping) }
+    }
+}
+
+impl<T> Deref for Shared<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        // SAFETY: `self.mapping` keeps the value mapped, and nobody has `&mut` to it.
+        unsafe { self.value.as_ref() }
+    }
+}
+
+static PROCESS_WORDS: Published<Mapping<ProcessWords>> = Published::new();
+
+/// This process's words, which read zero in a forked child.
+pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
+    let mapping = PROCESS_WORDS.get_or_make(map_process_words)?;
+    // SAFETY: a static is never dropped, so the words stay mapped.
+    Ok(unsafe { mapping.0.as_ref() })
+}
+
+/// Both guards are in place before the words are published, so no fork can slip between.
+fn map_process_words() -> Result<Mapping<ProcessWords>, Error> {
+    let mapping = Mapping::new(ProcessWords::new(), libc::MAP_PRIVATE)?;
+
+    // This guard also covers a raw `clone`, which runs no handlers. Kernels before 4.14 refuse it
+    // and emulators may ignore it, so its result proves nothing and the handler is always added.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    // SAFETY: the range is our own private mapping, and all zeroes is a valid `ProcessWords`.
+    unsafe {
+        libc::madvise(mapping.0.as_ptr().cast(), size_of::<ProcessWords>(), libc::MADV_WIPEONFORK);
+    }
+
+    // SAFETY: the handler only stores to atomics, which a child may do. Racing first calls add it
+    // twice, and wiping twice is harmless.
+    match unsafe { libc::pthread_atfork(None, None, Some(wipe_in_child)) } {
+        0 => Ok(mapping),
+        code => Err(refused("add a fork handler", &io::Error::from_raw_os_error(code))),
+    }
+}
+
+extern "C" fn wipe_in_child() {
+    if let Some(mapping) = PROCESS_WORDS.get() {
+        // SAFETY: a static is never dropped, so the words stay mapped.
+        unsafe { mapping.0.as_ref() }.wipe();
+    }
+}
+
+fn refused(action: &str, cause: &io::Error) -> Error {
+    Error::new(ErrorKind::Os, format_args!("cannot {action}: {cause}"))
+}

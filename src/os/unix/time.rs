@@ -1,0 +1,27 @@
+//! The system's clocks, read directly: `SystemTime` adds two calls that cannot be inlined.
+
+use core::mem::MaybeUninit;
+use core::time::Duration;
+
+/// Time since the Unix epoch, or zero before it.
+#[inline]
+pub(crate) fn wall() -> Duration {
+    read(libc::CLOCK_REALTIME)
+}
+
+/// Its origin is the same in a forked child, which may share a deadline with its parent.
+pub(crate) fn monotonic() -> Duration {
+    read(libc::CLOCK_MONOTONIC)
+}
+
+#[inline]
+fn read(clock: libc::clockid_t) -> Duration {
+    let mut time = MaybeUninit::<libc::timespec>::zeroed();
+    // SAFETY: the pointer is valid for one `timespec`, and a failed call leaves valid zeroes.
+    let time = unsafe {
+        libc::clock_gettime(clock, time.as_mut_ptr());
+        time.assume_init()
+    };
+    u64::try_from(time.tv_sec)
+        .map_or(Duration::ZERO, |seconds| Duration::new(seconds, time.tv_nsec as u32))
+}
