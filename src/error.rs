@@ -85,6 +85,18 @@ impl Error {
         Self::new(ErrorKind::InvalidSetting, message)
     }
 
+    /// Checks the size of a batch.
+    #[inline]
+    pub(crate) const fn check_count(count: usize) -> Result<u64, Self> {
+        match count {
+            0 => Err(Self::fixed(
+                ErrorKind::InvalidSetting,
+                "count 0 is out of range: reserve 1 or more",
+            )),
+            _ => Ok(count as u64),
+        }
+    }
+
     pub(crate) const fn exhausted(retry_after: Duration) -> Self {
         Self(Repr::Exhausted { retry_after })
     }

@@ -1,7 +1,7 @@
-//! Lock-free Snowflake IDs that never repeat.
+//! Lock-free Snowflake IDs and MongoDB ObjectIds that never repeat.
 //!
 //! ```
-//! use coreflake::Generator;
+//! use coreflake::{Generator, ObjectId};
 //!
 //! let ids = Generator::new(7)?; // node 7; share it or clone it
 //! let id = ids.next_id()?;
@@ -9,6 +9,8 @@
 //!
 //! let mut local = ids.handle(); // one thread's own, and faster
 //! assert!(local.next_id()? > id);
+//!
+//! let oid = ObjectId::new();
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 //!
@@ -35,17 +37,22 @@ extern crate std;
 
 mod clock;
 mod error;
+mod interop;
+pub mod object_id;
 #[allow(unsafe_code)]
 mod os;
 mod snowflake;
 mod sync;
+mod text;
 mod timestamp;
 
 pub use clock::{Clock, ManualClock};
 pub use error::{Error, ErrorKind};
+pub use object_id::ObjectId;
 pub use snowflake::{Block, Builder, Generator, Handle, Layout, Parts, PerCore, Snowflake, Stats};
 #[cfg(feature = "std")]
 pub use snowflake::{install, next_id, try_next_id};
+pub use text::Text;
 pub use timestamp::Timestamp;
 
 #[cfg(doctest)]

@@ -3,7 +3,7 @@
 //! `loom-tests` compiles the other modules against a twin of this file that names loom's.
 
 pub(crate) use core::hint::spin_loop;
-pub(crate) use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+pub(crate) use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering};
 #[cfg(feature = "std")]
 pub(crate) use std::{thread, thread_local};
 

@@ -1,7 +1,10 @@
 //! A point in time, to the millisecond.
 
 use core::fmt;
+use core::ops::RangeInclusive;
 use core::time::Duration;
+
+use crate::error::Error;
 
 /// Milliseconds since 1970-01-01T00:00:00Z. It prints in RFC 3339 form.
 ///
@@ -37,6 +40,16 @@ impl Timestamp {
     /// The time from `earlier` to this one, or zero if `earlier` is later.
     pub const fn saturating_duration_since(self, earlier: Self) -> Duration {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
+    }
+
+    /// The ends of a range of times, which must not run backwards.
+    pub(crate) fn ends_of(times: RangeInclusive<Self>) -> Result<(Self, Self), Error> {
+        match times.into_inner() {
+            (from, to) if from <= to => Ok((from, to)),
+            (from, to) => Err(Error::setting(format_args!(
+                "the time range runs backwards, from {from} to {to}"
+            ))),
+        }
     }
 
     /// The millisecond that a reading of the wall clock lies in.

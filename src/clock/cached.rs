@@ -102,10 +102,10 @@ impl Ticker {
         let none_yet = now.unix_ms() << COUNT_BITS;
         let count = Some(before.wrapping_sub(none_yet)).filter(|count| count >> COUNT_BITS == 0);
         let count = count.unwrap_or(0) + 1;
-        if count <= self.duty.busy.into() {
+        if count <= u64::from(self.duty.busy) {
             self.misses.store(none_yet | count, Ordering::Relaxed);
         }
-        if count == self.duty.busy.into()
+        if count == u64::from(self.duty.busy)
             && self.generation == self.process.generation()
             && let Some(thread) = self.thread.get()
         {

@@ -51,6 +51,10 @@ pub(super) enum Kind {
     Callers(Arc<dyn Clock>),
 }
 
+/// The coarse clock is at most 10 ms behind, or 50 ms while the core that updates it is stalled.
+/// Up to this far into a second, it therefore shows the right one.
+const COARSE_IS_RIGHT_UNTIL_NS: u32 = 940_000_000;
+
 process_wide! {
     static COUNTER_RATE: Published<Rate> = Published::new();
 }
@@ -93,6 +97,18 @@ impl Source {
             }
             Kind::Callers(_) => self.true_now(),
         }
+    }
+
+    /// The Unix second, in the 32 bits that an ObjectId has for it.
+    #[inline(always)]
+    pub(crate) fn second(&self) -> u32 {
+        if matches!(self.kind, Kind::Exact)
+            && let Some(coarse) = os::coarse_wall()
+            && coarse.subsec_nanos() < COARSE_IS_RIGHT_UNTIL_NS
+        {
+            return coarse.as_secs() as u32;
+        }
+        (self.now().unix_ms() / 1000) as u32
     }
 
     #[cfg(feature = "std")]

@@ -9,6 +9,8 @@ pub(crate) struct ProcessWords {
     pub(crate) generation: AtomicU64,
     /// The cached clock's time. A child must not trust it: the ticker's thread is gone.
     pub(crate) cached_time: AtomicU64,
+    /// The random field of ObjectIds, which a child must draw anew.
+    pub(crate) object_id_field: AtomicU64,
 }
 
 /// A number that differs between a process and each of its ancestors, and is never zero.
@@ -25,7 +27,11 @@ process_wide! {
 impl ProcessWords {
     const_fn! {
         pub(crate) fn new() -> Self {
-            Self { generation: AtomicU64::new(0), cached_time: AtomicU64::new(0) }
+            Self {
+                generation: AtomicU64::new(0),
+                cached_time: AtomicU64::new(0),
+                object_id_field: AtomicU64::new(0),
+            }
         }
     }
 
@@ -54,5 +60,6 @@ impl ProcessWords {
         // Relaxed: a new child has one thread.
         self.generation.store(0, Ordering::Relaxed);
         self.cached_time.store(0, Ordering::Relaxed);
+        self.object_id_field.store(0, Ordering::Relaxed);
     }
 }

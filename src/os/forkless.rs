@@ -31,6 +31,11 @@ impl<T> Deref for Shared<T> {
     }
 }
 
+#[inline]
+pub(crate) fn coarse_wall() -> Option<core::time::Duration> {
+    None
+}
+
 pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
     static WORDS: ProcessWords = ProcessWords::new();
     Ok(&WORDS)

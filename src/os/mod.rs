@@ -1,15 +1,19 @@
 //! What the crate needs from the machine, and the home of all its `unsafe`.
 
+mod ascii;
 pub(crate) mod counter;
 mod exclusive;
 mod fork;
 mod published;
+mod random;
 
 #[cfg_attr(all(feature = "std", unix), path = "unix/mod.rs")]
 #[cfg_attr(not(all(feature = "std", unix)), path = "forkless.rs")]
 mod platform;
 
+pub(crate) use ascii::ascii_prefix;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
-pub(crate) use platform::{HAS_CLOCK, Shared, monotonic, process_words, sleep, wall};
+pub(crate) use platform::{HAS_CLOCK, Shared, coarse_wall, monotonic, process_words, sleep, wall};
 pub(crate) use published::{Published, PublishedMap};
+pub(crate) use random::random;

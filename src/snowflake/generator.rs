@@ -11,7 +11,7 @@ use super::issuer::Issuer;
 use super::layout::Layout;
 use super::stats::Stats;
 use super::wait::IfExhausted;
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
 
 /// Issues the Snowflakes of one node, to any number of threads, without a lock.
 ///
@@ -57,7 +57,7 @@ impl Generator {
     /// The next ID. If this tick has none left, it sleeps until the next.
     ///
     /// # Errors
-    /// [`TimedOut`](ErrorKind::TimedOut) after [`max_wait`](Builder::max_wait), or any error of
+    /// [`TimedOut`](crate::ErrorKind::TimedOut) after [`max_wait`](Builder::max_wait), or any error of
     /// [`try_next_id`](Self::try_next_id) that waiting does not cure.
     #[inline]
     pub fn next_id(&self) -> Result<Snowflake, Error> {
@@ -67,9 +67,9 @@ impl Generator {
     /// The next ID, without waiting.
     ///
     /// # Errors
-    /// [`Exhausted`](ErrorKind::Exhausted), with the time to [retry after](Error::retry_after);
-    /// [`ClockWentBack`](ErrorKind::ClockWentBack) if you set a
-    /// [`max_rollback`](Builder::max_rollback); [`TimeOutOfRange`](ErrorKind::TimeOutOfRange) once
+    /// [`Exhausted`](crate::ErrorKind::Exhausted), with the time to [retry after](Error::retry_after);
+    /// [`ClockWentBack`](crate::ErrorKind::ClockWentBack) if you set a
+    /// [`max_rollback`](Builder::max_rollback); [`TimeOutOfRange`](crate::ErrorKind::TimeOutOfRange) once
     /// the layout has run out.
     #[inline]
     pub fn try_next_id(&self) -> Result<Snowflake, Error> {
@@ -101,14 +101,8 @@ impl Generator {
     /// If `count` is 0, or as [`try_next_id`](Self::try_next_id).
     #[inline]
     pub fn try_reserve(&self, count: usize) -> Result<Block, Error> {
-        if count == 0 {
-            return Err(Error::fixed(
-                ErrorKind::InvalidSetting,
-                "count 0 is out of range: reserve 1 or more",
-            ));
-        }
         let issuer = self.issuer();
-        issuer.try_reserve(issuer.clock.now(), count as u64).map(Block)
+        issuer.try_reserve(issuer.clock.now(), Error::check_count(count)?).map(Block)
     }
 
     /// A faster way in for one thread.

@@ -2,14 +2,16 @@
 
 mod failure;
 mod next;
+mod oid;
 
+use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
 use crate::failure::Failure;
 
-/// Makes Snowflake IDs that never repeat.
+/// Makes Snowflake IDs and MongoDB ObjectIds that never repeat.
 #[derive(Parser)]
 #[command(name = "coreflake", version)]
 struct Cli {
@@ -21,6 +23,8 @@ struct Cli {
 enum Command {
     /// Print new Snowflake IDs, one a line
     Next(next::Args),
+    /// Print new ObjectIds, one a line
+    Oid(oid::Args),
 }
 
 fn main() -> ExitCode {
@@ -28,8 +32,11 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode, Failure> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match Cli::try_parse()?.command {
-        Command::Next(args) => next::run(args)?,
+        Command::Next(args) => next::run(args, &mut out)?,
+        Command::Oid(args) => oid::run(args, &mut out)?,
     }
+    out.flush()?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! `coreflake next`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 
 use coreflake::{Generator, Layout};
 
@@ -30,7 +30,7 @@ pub(crate) struct Args {
     layout: Layout,
 }
 
-pub(crate) fn run(args: Args) -> Result<(), Failure> {
+pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     let builder = Generator::builder().layout(args.layout);
     let ids = match (args.node, args.datacenter.zip(args.worker)) {
         (Some(node), _) => builder.node(node),
@@ -39,7 +39,6 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
     }
     .build()?;
 
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     let mut left = args.count;
     while left > 0 {
         // Small blocks keep each ID's time close to when it is printed.
@@ -49,5 +48,5 @@ pub(crate) fn run(args: Args) -> Result<(), Failure> {
             writeln!(out, "{id}")?;
         }
     }
-    Ok(out.flush()?)
+    Ok(())
 }

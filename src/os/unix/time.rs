@@ -9,6 +9,15 @@ pub(crate) fn wall() -> Duration {
     read(libc::CLOCK_REALTIME)
 }
 
+/// The wall time as of the kernel's last tick, where there is such a clock. It costs a fraction.
+#[inline]
+pub(crate) fn coarse_wall() -> Option<Duration> {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    return Some(read(libc::CLOCK_REALTIME_COARSE));
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    return None;
+}
+
 /// Its origin is the same in a forked child, which may share a deadline with its parent.
 pub(crate) fn monotonic() -> Duration {
     read(libc::CLOCK_MONOTONIC)

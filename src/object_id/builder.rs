@@ -1,0 +1,61 @@
+//! An ObjectId generator's settings.
+
+use alloc::sync::Arc;
+
+use super::generator::Generator;
+use super::tails::Tails;
+use crate::clock::{Clock, ClockChoice, Source};
+use crate::error::Error;
+
+/// Odd, so that no two seeds give the same start, and far from any small number's multiples.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+/// The settings of an ObjectId [`Generator`]. None is required.
+///
+/// ```
+/// use coreflake::{ManualClock, Timestamp, object_id::Generator};
+///
+/// let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
+/// let ids = Generator::builder().clock(clock).seed(1).build()?;
+/// assert_eq!(ids.next_id()?.to_string(), "659200809e3779b97f4a7c15");
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    clock: ClockChoice,
+    seed: Option<u64>,
+}
+
+impl Builder {
+    /// Takes the time from the [cached clock](crate::Builder::cached_clock), the fastest.
+    #[cfg(feature = "std")]
+    pub fn cached_clock(self) -> Self {
+        Self { clock: ClockChoice::Cached, ..self }
+    }
+
+    /// Takes the time from a clock of your own, such as a [`ManualClock`](crate::ManualClock).
+    pub fn clock(self, clock: impl Clock) -> Self {
+        Self { clock: ClockChoice::Callers(Arc::new(clock)), ..self }
+    }
+
+    /// Makes the random field and the counter from `seed`, for tests or where there is no OS.
+    ///
+    /// The generator then stands alone. Another with the same seed repeats its IDs, and so does
+    /// a forked child.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Builds the generator.
+    ///
+    /// # Errors
+    /// If the operating system refuses random bytes, memory or the cached clock's thread.
+    pub fn build(self) -> Result<Generator, Error> {
+        let tails = match self.seed {
+            Some(seed) => Arc::new(Tails::starting_at(seed.wrapping_mul(SPREAD))),
+            None => Tails::of_process()?,
+        };
+        Ok(Generator { tails, clock: Source::start(&self.clock)? })
+    }
+}

@@ -1,0 +1,78 @@
+//! The generator behind `ObjectId::new`, which starts itself on first use.
+
+use core::cell::Cell;
+
+use super::generator::Generator;
+use super::handle::Cursor;
+use super::id::ObjectId;
+use super::tails;
+use crate::error::Error;
+use crate::os::Published;
+use crate::sync::{process_wide, thread_local};
+
+process_wide! {
+    static DEFAULT: Published<Generator> = Published::new();
+}
+
+thread_local! {
+    static CURSOR: Cell<Cursor> = const { Cell::new(Cursor::EMPTY) };
+}
+
+#[inline]
+fn default_generator() -> Result<&'static Generator, Error> {
+    DEFAULT.get().map_or_else(start, Ok)
+}
+
+#[cold]
+fn start() -> Result<&'static Generator, Error> {
+    DEFAULT.get_or_make(Generator::new)
+}
+
+impl ObjectId {
+    /// A new ID, which repeats no other of this process.
+    ///
+    /// # Panics
+    /// If the operating system has no random bytes for the first ID of a process.
+    /// [`try_new`](Self::try_new) returns that as an error.
+    #[inline]
+    #[allow(clippy::new_without_default)] // A `Default` that differs each time would surprise.
+    pub fn new() -> Self {
+        Self::try_new().expect("cannot start making ObjectIds")
+    }
+
+    /// [`new`](Self::new), without the panic.
+    ///
+    /// # Errors
+    /// If the operating system has no random bytes for the first ID of a process.
+    #[inline]
+    pub fn try_new() -> Result<Self, Error> {
+        default_generator()?.next_id()
+    }
+}
+
+/// A new ID through the calling thread's own [`Handle`](super::Handle), which scales with cores.
+///
+/// # Errors
+/// As [`ObjectId::try_new`].
+#[inline]
+pub fn next_id() -> Result<ObjectId, Error> {
+    let generator = default_generator()?;
+    let own = CURSOR.try_with(|kept| {
+        let mut cursor = kept.get();
+        let number = cursor.take(generator);
+        kept.set(cursor);
+        number
+    });
+    // A platform without native thread-locals tears down even those that have no destructor.
+    let number = own.unwrap_or_else(|_| generator.tails.counter.take(1));
+    generator.id_of(generator.clock.second(), number)
+}
+
+/// Draws a new random field, for every thread and handle. Call it when a snapshot of the process
+/// is restored, since each copy would otherwise issue the same IDs. A `fork` needs no call.
+///
+/// # Errors
+/// If the operating system has no random bytes. The old field then stays.
+pub fn reseed() -> Result<(), Error> {
+    tails::replace_process_field()
+}

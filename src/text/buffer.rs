@@ -1,0 +1,65 @@
+//! The text of an ID, on the stack.
+
+use core::fmt;
+use core::ops::Deref;
+
+use crate::os;
+
+/// An ObjectId's hex digits are the longest.
+const CAPACITY: usize = 24;
+
+/// The text of an ID, made without allocating. It dereferences to `str`.
+///
+/// ```
+/// let text = coreflake::ObjectId::from_bytes([0xab; 12]).to_hex();
+/// assert_eq!(text.as_str(), "abababababababababababab");
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Text {
+    /// Zeroes follow the text, so the derived order is that of the strings.
+    ascii: [u8; CAPACITY],
+    len: u8,
+}
+
+impl Text {
+    #[inline]
+    pub(crate) const fn from_ascii<const LEN: usize>(text: [u8; LEN]) -> Self {
+        let mut ascii = [0; CAPACITY];
+        ascii.split_at_mut(LEN).0.copy_from_slice(&text);
+        Self { ascii, len: LEN as u8 }
+    }
+
+    /// The text.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        os::ascii_prefix(&self.ascii, self.len.into())
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl AsRef<str> for Text {
+    #[inline]
+    fn as_ref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), f)
+    }
+}

@@ -1,0 +1,6 @@
+//! IDs as text.
+
+mod buffer;
+pub(crate) mod hex;
+
+pub use buffer::Text;
