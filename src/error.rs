@@ -35,6 +35,20 @@ pub enum ErrorKind {
     ClockWentBack,
     /// A time lies before the layout's epoch or after its last tick.
     TimeOutOfRange,
+    /// The lease has reached its mark without a renewal. Calls work again once one succeeds.
+    LeaseExpired,
+    /// The lease was released.
+    LeaseReleased,
+    /// The lease belongs to the process that this one was forked from, and has ended or cannot be
+    /// changed from here.
+    LeaseInherited,
+    /// Every node that would do is held, or was used too recently.
+    NoFreeNode,
+    /// A store did not answer, or failed in a way that may pass.
+    StoreUnavailable,
+    /// A store failed in a way that a retry cannot cure, such as a wrong password or a damaged
+    /// record.
+    StoreRefused,
     /// The operating system refused memory, a thread or random bytes.
     Os,
 }
@@ -47,12 +61,13 @@ enum Repr {
     ClockWentBack { gap_ms: u64, allowed_ms: u64 },
     BeforeEpoch { time: Timestamp, epoch: Timestamp },
     AfterEnd { time: Timestamp, last: Timestamp },
+    LeaseExpired { node: u32, mark: Timestamp },
     Fixed(ErrorKind, &'static str),
     Described(ErrorKind, Box<str>),
 }
 
 impl Error {
-    /// An error with a message of your own.
+    /// An error with a message of your own, as a lease store returns.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Repr::Described(kind, message.to_string().into()))
@@ -65,6 +80,7 @@ impl Error {
             Repr::TimedOut { .. } => ErrorKind::TimedOut,
             Repr::ClockWentBack { .. } => ErrorKind::ClockWentBack,
             Repr::BeforeEpoch { .. } | Repr::AfterEnd { .. } => ErrorKind::TimeOutOfRange,
+            Repr::LeaseExpired { .. } => ErrorKind::LeaseExpired,
             Repr::Fixed(kind, _) | Repr::Described(kind, _) => kind,
         }
     }
@@ -109,6 +125,14 @@ impl Error {
         Self(Repr::ClockWentBack { gap_ms: whole_ms(gap), allowed_ms: whole_ms(allowed) })
     }
 
+    pub(crate) const fn lease_expired(node: u32, mark: Timestamp) -> Self {
+        Self(Repr::LeaseExpired { node, mark })
+    }
+
+    pub(crate) const fn lease_released() -> Self {
+        Self::fixed(ErrorKind::LeaseReleased, "the lease was released: build a new generator")
+    }
+
     pub(crate) const fn before_epoch(time: Timestamp, epoch: Timestamp) -> Self {
         Self(Repr::BeforeEpoch { time, epoch })
     }
@@ -137,6 +161,12 @@ impl fmt::Display for Error {
             }
             Repr::AfterEnd { time, last } => {
                 write!(f, "time {time} is past the layout's end: its time bits run out at {last}")
+            }
+            Repr::LeaseExpired { node, mark } => {
+                write!(
+                    f,
+                    "the lease on node {node} ran out at {mark}: IDs resume once it is renewed"
+                )
             }
             Repr::Fixed(_, message) => f.write_str(message),
             Repr::Described(_, message) => f.write_str(message),

@@ -17,8 +17,8 @@
 //! # Guarantees
 //!
 //! - **Unique.** A node never issues an ID twice: not across threads, handles, blocks, generators
-//!   built again or a `fork`, whatever the clock does. The one thing left to you is that no two
-//!   processes use the same node.
+//!   built again or a `fork`, whatever the clock does. With a [lease](Builder::lease), that
+//!   holds across processes, crashes and restarts too. Without one, give each process its own node.
 //! - **Ordered.** The IDs of a [`Generator`] strictly increase, and so do those of a [`Handle`].
 //!   Across handles and nodes, IDs are ordered by tick only.
 //! - **Timely.** On the default clock an ID carries the tick of its call, within 50 µs, unless
@@ -38,6 +38,8 @@ extern crate std;
 mod clock;
 mod error;
 mod interop;
+#[cfg(feature = "std")]
+pub mod lease;
 pub mod object_id;
 #[allow(unsafe_code)]
 mod os;

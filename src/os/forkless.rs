@@ -36,6 +36,12 @@ pub(crate) fn coarse_wall() -> Option<core::time::Duration> {
     None
 }
 
+/// Empty if the system has none.
+#[cfg(feature = "std")]
+pub(crate) fn host_name() -> alloc::string::String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
+}
+
 pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
     static WORDS: ProcessWords = ProcessWords::new();
     Ok(&WORDS)

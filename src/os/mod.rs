@@ -14,6 +14,8 @@ mod platform;
 pub(crate) use ascii::ascii_prefix;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
+#[cfg(feature = "std")]
+pub(crate) use platform::host_name;
 pub(crate) use platform::{HAS_CLOCK, Shared, coarse_wall, monotonic, process_words, sleep, wall};
 pub(crate) use published::{Published, PublishedMap};
 pub(crate) use random::random;

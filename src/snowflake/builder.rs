@@ -8,6 +8,7 @@ use super::generator::Generator;
 use super::id::Snowflake;
 use super::issuer::Issuer;
 use super::layout::Layout;
+use super::node_source::NodeSource;
 use super::per_core::PerCore;
 use super::registry;
 use super::state::{Grant, State};
@@ -19,7 +20,7 @@ use crate::os::Shared;
 const LONGEST_LEAD: Duration = Duration::from_secs(3600);
 const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 
-/// The settings of a [`Generator`]. Only the node is required.
+/// The settings of a [`Generator`]. Only the node, or a lease for one, is required.
 ///
 /// ```
 /// use std::time::Duration;
@@ -46,6 +47,7 @@ pub struct Builder {
     max_rollback: Option<Duration>,
     max_wait: Option<Duration>,
     after: Option<Snowflake>,
+    node_source: Option<Arc<dyn NodeSource>>,
 }
 
 impl Builder {
@@ -112,39 +114,47 @@ impl Builder {
         Self { after: Some(id), ..self }
     }
 
-    /// Builds the generator. On the system clock, the first build of a node waits up to one tick,
-    /// which makes an immediate restart safe.
+    #[cfg(feature = "std")]
+    pub(crate) fn node_source(self, source: Arc<dyn NodeSource>) -> Self {
+        Self { node_source: Some(source), ..self }
+    }
+
+    /// Builds the generator. On the system clock, the first build of a given node waits up to one
+    /// tick, which makes an immediate restart safe.
     ///
     /// # Errors
-    /// If a setting is missing or out of range, or the clock is outside the layout's time.
+    /// If a setting is missing or out of range, the clock is outside the layout's time, or a lease
+    /// cannot be had.
     pub fn build(self) -> Result<Generator, Error> {
         self.build_node(self.given_node()?)
     }
 
-    /// Builds `count` generators, on the given node and those that follow it.
+    /// Builds `count` generators: on the given node and those that follow it, or on any that the
+    /// lease can get.
     ///
     /// # Errors
     /// If `count` is 0, or as [`build`](Self::build) for any of the nodes.
     pub fn build_per_core(self, count: u32) -> Result<PerCore, Error> {
-        let (first, max) = (self.given_node()?, self.layout.max_node());
+        let (given, max) = (self.given_node()?, self.layout.max_node());
+        let first = given.unwrap_or(0);
         if count.saturating_sub(1) > max - first {
             return Err(Error::setting(format_args!(
                 "{count} nodes from node {first} are out of range: the layout allows 0 to {max}"
             )));
         }
-        let generators = (0..count).map(|offset| self.build_node(first + offset));
+        let generators =
+            (0..count).map(|offset| self.build_node(given.map(|first| first + offset)));
         PerCore::new(generators.collect::<Result<Vec<_>, _>>()?)
     }
 
-    fn given_node(&self) -> Result<u32, Error> {
-        let max = self.layout.max_node();
+    fn given_node(&self) -> Result<Option<u32>, Error> {
         match (self.node, self.datacenter, self.worker) {
-            (Some(node), None, None) => self.layout.check_node(node).map(|()| node),
-            (None, Some(datacenter), Some(worker)) => self.layout.node_of(datacenter, worker),
-            (None, None, None) if max == 0 => Ok(0),
-            (None, None, None) => Err(Error::setting(format_args!(
-                "node is not set: give one from 0 to {max} that no other process uses"
-            ))),
+            (Some(node), None, None) => self.layout.check_node(node).map(|()| Some(node)),
+            (None, Some(datacenter), Some(worker)) => {
+                self.layout.node_of(datacenter, worker).map(Some)
+            }
+            // A layout without node bits leaves no choice to make.
+            (None, None, None) => Ok((self.layout.max_node() == 0).then_some(0)),
             (None, Some(_), None) => Err(Error::setting("worker is not set: datacenter needs it")),
             (None, None, Some(_)) => Err(Error::setting("datacenter is not set: worker needs it")),
             (Some(_), ..) => {
@@ -153,21 +163,36 @@ impl Builder {
         }
     }
 
-    fn build_node(&self, node: u32) -> Result<Generator, Error> {
+    fn build_node(&self, node: Option<u32>) -> Result<Generator, Error> {
+        let issuer = self.issuer(node)?;
+        let tenure =
+            self.node_source.as_ref().map(|source| source.supply(&issuer, node)).transpose()?;
+        Ok(Generator::from_parts(issuer, tenure))
+    }
+
+    /// With a node source, it can issue nothing until the source has published a grant.
+    pub(crate) fn issuer(&self, node: Option<u32>) -> Result<Issuer, Error> {
         let (layout, rules) = (self.layout, self.rules()?);
         let floor = self.floor(node, rules)?;
         let clock = Source::start(&self.clock)?;
         layout.checked_tick_at(clock.true_now())?;
-        let state = if clock.is_system() {
-            registry::state_of(node, &layout, rules, &clock)?
-        } else {
-            Shared::new(State::new(Grant::for_ever(&layout, node), Slot(0)))?
+        let alone = |grant| Shared::new(State::new(grant, Slot(0)));
+        let state = match node {
+            _ if self.node_source.is_some() => alone(Grant::new(&layout, 0, 0))?,
+            Some(node) if clock.is_system() => registry::state_of(node, &layout, rules, &clock)?,
+            Some(node) => alone(Grant::for_ever(&layout, node))?,
+            None => {
+                let max = layout.max_node();
+                return Err(Error::setting(format_args!(
+                    "node is not set: give one from 0 to {max} that no other process uses, or lease one"
+                )));
+            }
         };
         if let Some(floor) = floor {
             state.raise(floor);
         }
         let max_wait = self.max_wait.unwrap_or(DEFAULT_WAIT + layout.span_of(2));
-        Ok(Generator::from_issuer(Issuer { state, clock, layout, rules, max_wait }))
+        Ok(Issuer { state, owner: clock.process.generation(), clock, layout, rules, max_wait })
     }
 
     fn rules(&self) -> Result<Rules, Error> {
@@ -185,7 +210,7 @@ impl Builder {
     }
 
     /// The slot that `after` uses up.
-    fn floor(&self, node: u32, rules: Rules) -> Result<Option<Slot>, Error> {
+    fn floor(&self, node: Option<u32>, rules: Rules) -> Result<Option<Slot>, Error> {
         let Some(id) = self.after else { return Ok(None) };
         if !self.layout.contains(id) {
             return Err(Error::setting(format_args!(
@@ -195,7 +220,7 @@ impl Builder {
         }
         let (parts, end) = (self.layout.decode(id), rules.end_of(self.layout.tick_of(id)));
         // Another node's ID says nothing of how much of its tick this node has used.
-        let unused = if parts.node() == node {
+        let unused = if Some(parts.node()) == node {
             self.layout.sequence.max() - u64::from(parts.sequence())
         } else {
             0

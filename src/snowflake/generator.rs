@@ -9,6 +9,7 @@ use super::handle::Handle;
 use super::id::Snowflake;
 use super::issuer::Issuer;
 use super::layout::Layout;
+use super::node_source::Tenure;
 use super::stats::Stats;
 use super::wait::IfExhausted;
 use crate::error::Error;
@@ -27,7 +28,13 @@ use crate::error::Error;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Generator(Arc<Issuer>);
+pub struct Generator(Arc<Inner>);
+
+struct Inner {
+    issuer: Issuer,
+    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    tenure: Option<Tenure>,
+}
 
 impl Generator {
     /// A generator for `node` on Twitter's layout and the default clock.
@@ -45,13 +52,18 @@ impl Generator {
         Builder::default()
     }
 
-    pub(super) fn from_issuer(issuer: Issuer) -> Self {
-        Self(Arc::new(issuer))
+    pub(super) fn from_parts(issuer: Issuer, tenure: Option<Tenure>) -> Self {
+        Self(Arc::new(Inner { issuer, tenure }))
     }
 
     #[inline]
     pub(crate) fn issuer(&self) -> &Issuer {
-        &self.0
+        &self.0.issuer
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn tenure(&self) -> Option<&(dyn core::any::Any + Send + Sync)> {
+        self.0.tenure.as_deref()
     }
 
     /// The next ID. If this tick has none left, it sleeps until the next.
@@ -70,7 +82,8 @@ impl Generator {
     /// [`Exhausted`](crate::ErrorKind::Exhausted), with the time to [retry after](Error::retry_after);
     /// [`ClockWentBack`](crate::ErrorKind::ClockWentBack) if you set a
     /// [`max_rollback`](Builder::max_rollback); [`TimeOutOfRange`](crate::ErrorKind::TimeOutOfRange) once
-    /// the layout has run out.
+    /// the layout has run out; [`LeaseExpired`](crate::ErrorKind::LeaseExpired) and its kin if the
+    /// node is leased.
     #[inline]
     pub fn try_next_id(&self) -> Result<Snowflake, Error> {
         self.issuer().next(IfExhausted::Fail)
@@ -115,7 +128,7 @@ impl Generator {
         self.issuer().layout
     }
 
-    /// The node in this generator's IDs.
+    /// The node in this generator's IDs. A leased one changes if it is lost.
     pub fn node(&self) -> u32 {
         self.issuer().state.grant().node(&self.layout())
     }

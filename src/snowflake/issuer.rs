@@ -10,8 +10,8 @@ use super::state::{Grant, State};
 use super::step::{Rules, Run, Slot, Step};
 use super::wait::IfExhausted;
 use crate::clock::Source;
-use crate::error::Error;
-use crate::os::Shared;
+use crate::error::{Error, ErrorKind};
+use crate::os::{Generation, Shared};
 use crate::timestamp::Timestamp;
 
 /// One node's state, with all that is needed to issue from it.
@@ -22,6 +22,8 @@ pub(crate) struct Issuer {
     pub(crate) layout: Layout,
     pub(crate) rules: Rules,
     pub(crate) max_wait: Duration,
+    /// The process that built it.
+    pub(crate) owner: Generation,
 }
 
 impl Issuer {
@@ -94,6 +96,7 @@ impl Issuer {
     fn reserve_on_true_clock(&self, wanted: u64) -> Result<Series, Error> {
         loop {
             let (grant, last) = (self.state.grant(), self.state.last());
+            let last = last.ok_or_else(|| self.lease_over(Error::lease_released()))?;
             let wall = self.clock.wall();
             let now = self.signed_tick_at(Timestamp::from_wall(wall), last)?;
             let last_tick = self.rules.tick_of(last);
@@ -101,9 +104,24 @@ impl Issuer {
             if behind > 0 {
                 self.state.counters.note_behind(last_tick);
             }
-            let run = match self.rules.step(last, now, wanted) {
-                Step::Take(run) => self.permitted(run)?,
-                Step::Pace(run) => match self.pace(self.permitted(run)?) {
+            let step = self.rules.step(last, now, wanted);
+            if let Step::Take(run) | Step::Pace(run) = step {
+                if run.tick > self.layout.time.max() {
+                    return Err(self.layout.out_of_range(self.layout.start_of(run.tick)));
+                } else if !grant.covers(&self.layout, run.tick) {
+                    // A renewal may have come since the grant was loaded (3).
+                    if self.state.grant() != grant {
+                        continue;
+                    }
+                    let mark = self.layout.end_of(grant.last_tick(&self.layout));
+                    return Err(
+                        self.lease_over(Error::lease_expired(grant.node(&self.layout), mark))
+                    );
+                }
+            }
+            let run = match step {
+                Step::Take(run) => run,
+                Step::Pace(run) => match self.pace(run) {
                     Ok(run) => run,
                     Err(Duration::ZERO) => continue,
                     Err(wait) => return Err(self.exhausted(wait)),
@@ -134,11 +152,21 @@ impl Issuer {
         Ok(self.layout.checked_tick_at(now)? as i64)
     }
 
-    fn permitted(&self, run: Run) -> Result<Run, Error> {
-        if run.tick > self.layout.time.max() {
-            return Err(self.layout.out_of_range(self.layout.start_of(run.tick)));
-        }
-        Ok(run)
+    /// In a forked child, nothing will renew the lease once its parent has stopped.
+    fn lease_over(&self, error: Error) -> Error {
+        let advice = "the lease that this process inherited through fork has ended: build a generator of its own";
+        if self.is_inherited() { Error::fixed(ErrorKind::LeaseInherited, advice) } else { error }
+    }
+
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.clock.process.generation() != self.owner
+    }
+
+    /// The later of the clock and the last ID. `None` once sealed.
+    #[cfg(feature = "std")]
+    pub(crate) fn position(&self) -> Option<Timestamp> {
+        let last_tick = self.rules.tick_of(self.state.last()?);
+        Some(self.layout.start_of(last_tick).max(self.clock.true_now()))
     }
 
     fn pace(&self, run: Run) -> Result<Run, Duration> {

@@ -14,6 +14,7 @@ mod id;
 mod installed;
 pub(crate) mod issuer;
 mod layout;
+pub(crate) mod node_source;
 mod per_core;
 mod presets;
 mod registry;

@@ -6,7 +6,9 @@
 //!    the slots between its two values, under any memory ordering. Uniqueness rests on this alone.
 //! 2. A clock read after loading `last` is no older than the reading that `last` was made from.
 //!    If it shows an earlier tick, the clock really went back.
-//! 3. No slot is issued in a tick above the mark of the grant whose node it carries.
+//! 3. No slot is issued in a tick above the mark of the grant whose node it carries. A grant is
+//!    published only once its mark is durable, and a new node only once `last` is raised for it.
+//! 4. The top bit of `last` seals it. A sealed value lies above every tick, so nothing advances it.
 
 use core::time::Duration;
 
@@ -16,6 +18,8 @@ use super::layout::Layout;
 use super::stats::Counters;
 use super::step::Slot;
 use crate::sync::{AtomicU64, Ordering};
+
+const SEAL: u64 = 1 << 63;
 
 /// A node, and the last tick in which it may be used. One word, so that they change together.
 ///
@@ -43,6 +47,10 @@ impl Grant {
     #[inline]
     pub(crate) fn node_bits(self, layout: &Layout) -> u64 {
         self.0 & (layout.time.place(1) - 1)
+    }
+
+    pub(crate) fn last_tick(self, layout: &Layout) -> u64 {
+        self.0 >> layout.time.shift
     }
 
     pub(crate) fn node(self, layout: &Layout) -> u32 {
@@ -74,8 +82,27 @@ impl State {
     /// Load it before `last`.
     #[inline]
     pub(crate) fn grant(&self) -> Grant {
-        // Acquire: a new node comes with a `last` that was raised for it.
+        // Acquire: a new node comes with a `last` that was raised for it (3).
         Grant(self.grant.load(Ordering::Acquire))
+    }
+
+    /// Only the lease's keeper calls it.
+    #[cfg(feature = "std")]
+    pub(crate) fn publish(&self, grant: Grant) {
+        // Release: pairs with `grant`.
+        self.grant.store(grant.0, Ordering::Release);
+    }
+
+    /// Ends all issuing (4), and returns the last slot that was issued.
+    #[cfg(feature = "std")]
+    pub(crate) fn seal(&self) -> Slot {
+        // Relaxed: a read-modify-write sees the latest value, and every later CAS fails (1).
+        Slot(self.last.fetch_or(SEAL, Ordering::Relaxed) & !SEAL)
+    }
+
+    #[cfg(feature = "std")]
+    pub(crate) fn is_sealed(&self) -> bool {
+        self.last().is_none()
     }
 
     /// A guess at the last slot, good only as the first argument of `advance`.
@@ -85,10 +112,10 @@ impl State {
         Slot(self.last.load(Ordering::Relaxed))
     }
 
-    /// The last slot, to be compared with a clock that is read afterwards.
-    pub(crate) fn last(&self) -> Slot {
+    /// The last slot, to be compared with a clock that is read afterwards. `None` once sealed.
+    pub(crate) fn last(&self) -> Option<Slot> {
         // Acquire: pairs with `advance`, for (2).
-        Slot(self.last.load(Ordering::Acquire))
+        Some(self.last.load(Ordering::Acquire)).filter(|last| last & SEAL == 0).map(Slot)
     }
 
     /// Takes the slots above `from`, up to `to`. Fails if another call got there first.

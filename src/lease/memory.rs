@@ -1,0 +1,138 @@
+//! A store for tests.
+
+use alloc::collections::BTreeMap;
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::namespace::{Name, Namespace};
+use super::store::{Claim, Claimed, Hold, Record, Store, Token};
+use crate::error::{Error, ErrorKind};
+use crate::timestamp::Timestamp;
+
+/// A store in memory, which can be made to fail. Clones share their records.
+///
+/// It has no clock of its own, so it works with a [`ManualClock`](crate::ManualClock): a holder
+/// expires when a claimant's clock passes its mark.
+///
+/// ```
+/// use std::time::Duration;
+/// use coreflake::lease::{Fault, Lease, MemoryStore};
+/// use coreflake::{ErrorKind, Generator, ManualClock, Timestamp};
+///
+/// let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
+/// let store = MemoryStore::new();
+/// let ids = Generator::builder().clock(clock.clone()).lease(Lease::new(store.clone())).build()?;
+///
+/// store.set_fault(Some(Fault::Unreachable));
+/// clock.advance(Duration::from_secs(61));
+/// assert_eq!(ids.next_id().unwrap_err().kind(), ErrorKind::LeaseExpired);
+///
+/// store.set_fault(None);
+/// ids.renew()?; // or give the renewal thread a moment
+/// assert!(ids.next_id().is_ok());
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct MemoryStore(Arc<Mutex<Contents>>);
+
+/// A way for a [`MemoryStore`] to fail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Fault {
+    /// Calls fail and change nothing.
+    Unreachable,
+    /// Calls take effect, and then fail.
+    LostReply,
+}
+
+#[derive(Debug, Default)]
+struct Contents {
+    fault: Option<Fault>,
+    namespaces: BTreeMap<Name, Namespace>,
+    nodes: BTreeMap<Name, BTreeMap<u32, (Record, Token)>>,
+}
+
+impl Contents {
+    fn held(&mut self, hold: &Hold) -> Option<&mut Record> {
+        let (record, token) = self.nodes.get_mut(&hold.namespace)?.get_mut(&hold.node)?;
+        (record.live && *token == hold.token).then_some(record)
+    }
+}
+
+impl MemoryStore {
+    /// An empty store.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Makes every call fail in this way from now on, or with `None` work again.
+    pub fn set_fault(&self, fault: Option<Fault>) {
+        self.contents().fault = fault;
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn call<T>(&self, action: impl FnOnce(&mut Contents) -> T) -> Result<T, Error> {
+        let mut contents = self.contents();
+        let cause = match contents.fault {
+            None => return Ok(action(&mut contents)),
+            Some(Fault::Unreachable) => "the memory store is set to be unreachable",
+            Some(Fault::LostReply) => {
+                action(&mut contents);
+                "the memory store is set to lose its replies"
+            }
+        };
+        Err(Error::fixed(ErrorKind::StoreUnavailable, cause))
+    }
+}
+
+impl Store for MemoryStore {
+    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+        self.call(|contents| {
+            contents.namespaces.entry(name.clone()).or_insert_with(|| proposed.clone()).clone()
+        })
+    }
+
+    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+        self.call(|contents| {
+            let nodes = contents.nodes.entry(claim.namespace.clone()).or_default();
+            // Only the marks count here, so liveness is left out.
+            let marks: Vec<Record> = nodes
+                .values()
+                .map(|(record, _)| Record::new(record.node, record.mark, "", false))
+                .collect();
+            let answer = claim.choose(&marks);
+            if let Claimed::Granted { node, .. } = answer {
+                nodes.insert(
+                    node,
+                    (Record::new(node, claim.mark, &claim.holder, true), claim.token),
+                );
+            }
+            answer
+        })
+    }
+
+    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
+        self.call(|contents| {
+            contents.held(hold).map(|record| record.mark = record.mark.max(mark)).is_some()
+        })
+    }
+
+    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+        self.call(|contents| {
+            if let Some(record) = contents.held(hold) {
+                (record.mark, record.live) = (mark, false);
+            }
+        })
+    }
+
+    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
+        self.call(|contents| {
+            let nodes = contents.nodes.get(name).into_iter().flat_map(BTreeMap::values);
+            nodes.map(|(record, _)| record.clone()).collect()
+        })
+    }
+}

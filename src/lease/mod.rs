@@ -1,0 +1,34 @@
+//! Leased nodes: no duplicates across machines, crashes and restarts.
+//!
+//! A [`Store`] grants a node up to a *mark* in time, and records the mark before any ID under it
+//! is issued. The holder issues only ticks above the previous mark and up to its own. Uniqueness
+//! therefore needs no agreement between clocks, and a holder that was paused can do no harm.
+//!
+//! ```
+//! use coreflake::Generator;
+//! use coreflake::lease::{Lease, MemoryStore};
+//!
+//! let lease = Lease::new(MemoryStore::new()).namespace("orders");
+//! let first = Generator::builder().lease(lease.clone()).build()?;
+//! let second = Generator::builder().lease(lease).build()?;
+//! assert_eq!((first.node(), second.node()), (0, 1));
+//!
+//! let id = first.next_id()?; // no lock and no I/O; a thread renews the lease
+//! first.release()?;
+//! # Ok::<(), coreflake::Error>(())
+//! ```
+
+mod events;
+mod holder;
+pub(crate) mod keeper;
+mod memory;
+mod namespace;
+mod retry;
+mod settings;
+mod store;
+
+pub use holder::Status;
+pub use memory::{Fault, MemoryStore};
+pub use namespace::{Name, Namespace};
+pub use settings::Lease;
+pub use store::{Claim, Claimed, Hold, Record, Store, Token};
