@@ -1,0 +1,14 @@
+//! Throw-away servers for tests. Each listens on a free loopback port, keeps its files in a
+//! temporary directory, and stops when dropped. `.ci/servers` installs them and runs the tests.
+//!
+//! Whatever goes wrong here is a panic, and so a failed test.
+
+#![cfg(unix)]
+
+mod certificates;
+mod postgres;
+mod process;
+
+pub use certificates::Certificates;
+pub use postgres::Postgres;
+pub use process::{Process, Sandbox, free_port, program, run, wait_until};

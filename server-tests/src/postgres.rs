@@ -1,0 +1,82 @@
+//! PostgreSQL.
+
+use std::process::Command;
+
+use crate::certificates::Certificates;
+use crate::process::{Process, Sandbox, free_port, program, run};
+
+pub struct Postgres {
+    process: Option<Process>,
+    sandbox: Sandbox,
+    port: u16,
+    settings: Vec<String>,
+}
+
+impl Postgres {
+    /// The password of the superuser, `postgres`.
+    pub const PASSWORD: &str = "open-sesame";
+
+    pub fn start() -> Self {
+        Self::start_with(&[], None)
+    }
+
+    /// With settings such as `"synchronous_commit=off"`, and with TLS on offer.
+    pub fn start_with(settings: &[&str], tls: Option<&Certificates>) -> Self {
+        let sandbox = Sandbox::new("postgres");
+        sandbox.write("password", Self::PASSWORD);
+        let options = "-D data -U postgres --pwfile password -A scram-sha-256 -E UTF8 --no-locale";
+        run(sandbox.command("initdb").args(options.split(' ')).arg("--no-sync"));
+
+        let port = free_port();
+        let mut all = vec!["listen_addresses=127.0.0.1", "unix_socket_directories="];
+        if let Some(certificates) = tls {
+            certificates.copy_to(&sandbox);
+            all.extend(["ssl=on", "ssl_cert_file=../server.pem", "ssl_key_file=../server.key"]);
+        }
+        let settings = all.iter().chain(settings).map(|setting| format!("--{setting}")).collect();
+        let mut server = Self { process: None, sandbox, port, settings };
+        server.restart();
+        server
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// For the superuser, without TLS.
+    pub fn url(&self) -> String {
+        Self::url_at(self.port)
+    }
+
+    /// The same through a pooler or a proxy.
+    pub fn url_at(port: u16) -> String {
+        format!("postgres://postgres:{}@127.0.0.1:{port}/postgres?sslmode=disable", Self::PASSWORD)
+    }
+
+    /// Runs statements with `psql`, and returns the rows with `|` between their columns.
+    #[track_caller]
+    pub fn sql(&self, statements: &str) -> String {
+        run(&mut self.psql(statements))
+    }
+
+    fn psql(&self, statements: &str) -> Command {
+        let mut psql = Command::new(program("psql"));
+        psql.args(["-XAtq", "-d", &self.url(), "-c", statements]);
+        psql
+    }
+
+    /// Stops all its processes at once. Nothing is flushed, and the next start is a recovery.
+    pub fn crash(&mut self) {
+        self.process = None;
+    }
+
+    /// Starts it on the same port and data, after a crash if it was running.
+    pub fn restart(&mut self) {
+        self.crash();
+        let mut command = self.sandbox.command("postgres");
+        command.args(["-D", "data", "-p", &self.port.to_string()]).args(&self.settings);
+        let mut process = Process::start(&mut command, &self.sandbox, libc::SIGQUIT);
+        process.wait_until_ready(|| self.psql("SELECT").output().unwrap().status.success());
+        self.process = Some(process);
+    }
+}

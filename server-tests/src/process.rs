@@ -1,0 +1,148 @@
+//! What every server needs: a program, a port, a directory, a user and an end.
+
+use std::fs::{self, File, Permissions};
+use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{env, mem, thread};
+
+use tempfile::TempDir;
+
+/// Generous, since it only matters when a test fails.
+const PATIENCE: Duration = Duration::from_secs(120);
+const NOBODY: u32 = 65_534;
+
+/// Polls until `condition` holds.
+#[track_caller]
+pub fn wait_until(what: &str, condition: impl FnMut() -> bool) {
+    assert!(comes_true(condition), "waited {PATIENCE:?} in vain until {what}");
+}
+
+fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !condition() {
+        if started.elapsed() > PATIENCE {
+            return false;
+        }
+        thread::sleep((started.elapsed() / 10).clamp(Duration::from_millis(10), PATIENCE / 500));
+    }
+    true
+}
+
+/// A loopback port that stays free while its server restarts.
+pub fn free_port() -> u16 {
+    // Outgoing connections take their ports from above this range.
+    let free = (20_000..32_000).find_map(|port| {
+        // The UDP port of the same number reserves it against other tests, in any process.
+        let reservation = UdpSocket::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
+        mem::forget(reservation);
+        Some(port)
+    });
+    free.expect("a free port")
+}
+
+/// Finds a program on `PATH`, in `/usr/sbin`, or among Debian's newest PostgreSQL programs.
+pub fn program(name: &str) -> PathBuf {
+    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
+    let postgres = versions.map(|version| version.path().join("bin")).max();
+    let path = env::var_os("PATH").unwrap_or_default();
+    (postgres.into_iter().chain(env::split_paths(&path)).chain(["/usr/sbin".into()]))
+        .map(|directory| directory.join(name))
+        .find(|file| file.is_file())
+        .unwrap_or_else(|| panic!("{name} is not installed: run .ci/servers"))
+}
+
+/// Runs a command that must succeed, and returns what it printed.
+#[track_caller]
+pub fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|out| String::from_utf8_lossy(out));
+    assert!(output.status.success(), "{command:?}: {}\n{stdout}{stderr}", output.status);
+    stdout.trim_end().to_owned()
+}
+
+/// The user for servers that refuse to run as root, if this process is root.
+fn unprivileged_user() -> Option<u32> {
+    // SAFETY: `geteuid` has no preconditions.
+    (unsafe { libc::geteuid() } == 0).then_some(NOBODY)
+}
+
+/// A temporary directory that belongs to an unprivileged user.
+pub struct Sandbox(TempDir);
+
+impl Sandbox {
+    pub fn new(server: &str) -> Self {
+        let directory = TempDir::with_prefix(format!("coreflake-{server}-")).unwrap();
+        chown(&directory, unprivileged_user(), unprivileged_user()).unwrap();
+        Self(directory)
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Writes a file that only the sandbox's user can read.
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let file = self.path().join(name);
+        fs::write(&file, contents).unwrap();
+        fs::set_permissions(&file, Permissions::from_mode(0o600)).unwrap();
+        chown(&file, unprivileged_user(), unprivileged_user()).unwrap();
+        file
+    }
+
+    /// A command that runs in this directory, as its user.
+    pub fn command(&self, name: &str) -> Command {
+        let mut command = Command::new(program(name));
+        command.current_dir(self.path());
+        if let Some(user) = unprivileged_user() {
+            command.uid(user).gid(user);
+        }
+        command
+    }
+}
+
+/// A running server. Declare it before its [`Sandbox`], so that it is dropped first.
+pub struct Process {
+    child: Child,
+    log: PathBuf,
+    stop_signal: i32,
+}
+
+impl Process {
+    /// Starts `command` with its output in the sandbox. A drop sends it `stop_signal` and waits.
+    pub fn start(command: &mut Command, sandbox: &Sandbox, stop_signal: i32) -> Self {
+        let log = sandbox.path().join("server.log");
+        let file = File::options().create(true).append(true).open(&log).unwrap();
+        command.stdin(Stdio::null()).stdout(file.try_clone().unwrap()).stderr(file);
+        let child = command.spawn().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        Self { child, log, stop_signal }
+    }
+
+    /// Polls `is_ready`, and shows the server's log if it exits or never gets there.
+    pub fn wait_until_ready(&mut self, mut is_ready: impl FnMut() -> bool) {
+        let in_time = comes_true(|| self.has_exited() || is_ready());
+        assert!(in_time && !self.has_exited(), "the server did not start:\n{}", self.log());
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.log).unwrap()).into_owned()
+    }
+
+    fn has_exited(&mut self) -> bool {
+        !matches!(self.child.try_wait(), Ok(None))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if !self.has_exited() {
+            // SAFETY: the child has not been waited for, so the ID is still its own.
+            unsafe { libc::kill(self.child.id() as i32, self.stop_signal) };
+            let _ = self.child.wait();
+        }
+    }
+}
