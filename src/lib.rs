@@ -52,9 +52,10 @@ pub use clock::{Clock, ManualClock};
 pub use error::{Error, ErrorKind};
 pub use object_id::ObjectId;
 pub use snowflake::{Block, Builder, Generator, Handle, Layout, Parts, PerCore, Snowflake, Stats};
+pub use snowflake::{Id, Tag};
 #[cfg(feature = "std")]
 pub use snowflake::{install, next_id, try_next_id};
-pub use text::Text;
+pub use text::{Format, Prefix, Text};
 pub use timestamp::Timestamp;
 
 #[cfg(doctest)]

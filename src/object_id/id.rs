@@ -68,7 +68,7 @@ impl ObjectId {
         for (digits, word) in text.as_chunks_mut().0.iter_mut().zip(self.0.as_chunks().0) {
             *digits = hex::encode(u32::from_be_bytes(*word));
         }
-        Text::from_ascii(text)
+        Text::from_ascii(&text)
     }
 
     /// The second in which the ID was made, from 1970 to 2106.

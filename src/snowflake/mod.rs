@@ -22,6 +22,8 @@ mod spec;
 pub(crate) mod state;
 mod stats;
 pub(crate) mod step;
+mod text;
+mod typed;
 mod wait;
 
 pub use block::Block;
@@ -34,3 +36,4 @@ pub use installed::{install, next_id, try_next_id};
 pub use layout::{Layout, Parts};
 pub use per_core::PerCore;
 pub use stats::Stats;
+pub use typed::{Id, Tag};

@@ -5,9 +5,6 @@ use core::ops::Deref;
 
 use crate::os;
 
-/// An ObjectId's hex digits are the longest.
-const CAPACITY: usize = 24;
-
 /// The text of an ID, made without allocating. It dereferences to `str`.
 ///
 /// ```
@@ -17,16 +14,19 @@ const CAPACITY: usize = 24;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Text {
     /// Zeroes follow the text, so the derived order is that of the strings.
-    ascii: [u8; CAPACITY],
+    ascii: [u8; Self::CAPACITY],
     len: u8,
 }
 
 impl Text {
+    /// An ObjectId's hex digits are the longest.
+    pub(crate) const CAPACITY: usize = 24;
+
     #[inline]
-    pub(crate) const fn from_ascii<const LEN: usize>(text: [u8; LEN]) -> Self {
-        let mut ascii = [0; CAPACITY];
-        ascii.split_at_mut(LEN).0.copy_from_slice(&text);
-        Self { ascii, len: LEN as u8 }
+    pub(crate) const fn from_ascii(text: &[u8]) -> Self {
+        let mut ascii = [0; Self::CAPACITY];
+        ascii.split_at_mut(text.len()).0.copy_from_slice(text);
+        Self { ascii, len: text.len() as u8 }
     }
 
     /// The text.

@@ -1,6 +1,14 @@
-//! IDs as text.
+//! IDs as text. The codecs here work on plain numbers; the ID types wrap them.
 
+mod base32;
+mod base62;
 mod buffer;
+mod decimal;
+mod explain;
+mod format;
 pub(crate) mod hex;
+mod prefix;
 
 pub use buffer::Text;
+pub use format::Format;
+pub use prefix::Prefix;
