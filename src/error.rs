@@ -29,6 +29,8 @@ pub enum ErrorKind {
     InvalidId,
     /// The tick has no IDs left. [`Error::retry_after`] says when there will be more.
     Exhausted,
+    /// A [`Backfill`](crate::Backfill) has used all its IDs of a tick, for good.
+    BackfillFull,
     /// A waiting call reached its deadline.
     TimedOut,
     /// The clock is further behind the last ID than `max_rollback` allows.

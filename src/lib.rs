@@ -35,6 +35,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+mod bucket;
 mod clock;
 mod error;
 mod interop;
@@ -51,8 +52,8 @@ mod timestamp;
 pub use clock::{Clock, ManualClock};
 pub use error::{Error, ErrorKind};
 pub use object_id::ObjectId;
+pub use snowflake::{Backfill, Id, Tag};
 pub use snowflake::{Block, Builder, Generator, Handle, Layout, Parts, PerCore, Snowflake, Stats};
-pub use snowflake::{Id, Tag};
 #[cfg(feature = "std")]
 pub use snowflake::{install, next_id, try_next_id};
 pub use text::{Format, Prefix, Text};

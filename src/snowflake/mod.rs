@@ -3,8 +3,10 @@
 //! From the inside out: `step` decides what comes next, `state` holds the atomic words, `issuer`
 //! runs the CAS loop over both, and `generator` and `handle` are its public faces.
 
+mod backfill;
 mod backoff;
 mod block;
+mod bounds;
 mod builder;
 mod cursor;
 mod generator;
@@ -26,6 +28,7 @@ mod text;
 mod typed;
 mod wait;
 
+pub use backfill::Backfill;
 pub use block::Block;
 pub use builder::Builder;
 pub use generator::Generator;
