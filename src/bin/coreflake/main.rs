@@ -1,8 +1,12 @@
 //! The `coreflake` command.
 
 mod failure;
+#[allow(dead_code)]
+mod lines;
 mod next;
 mod oid;
+#[allow(dead_code)]
+mod wrapping;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

@@ -1,0 +1,52 @@
+//! What shells, spreadsheets and people put around an ID.
+
+/// An ID's text with nothing around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bare<'a> {
+    pub(crate) text: &'a str,
+    /// It stood in `ObjectId(…)`, so it cannot be an ID of another kind.
+    pub(crate) is_object_id: bool,
+}
+
+/// `="…"` keeps a spreadsheet from rounding, and bars are the borders of a printed table.
+const PAIRS: [(&str, &str); 7] =
+    [("\"", "\""), ("'", "'"), ("`", "`"), ("“", "”"), ("‘", "’"), ("=\"", "\""), ("|", "|")];
+
+/// Takes off spaces, trailing separators, quotes, `ObjectId(…)` and `NumberLong(…)`. Half of a pair
+/// stays, as the sign of a damaged ID.
+pub(crate) fn unwrap(text: &str) -> Bare<'_> {
+    let mut bare = Bare { text, is_object_id: false };
+    if matches!(text.as_bytes(), [first, .., last] if first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric())
+    {
+        return bare;
+    }
+    bare.text = text.trim_end_matches(|found| is_space(found) || matches!(found, ',' | ';'));
+    loop {
+        bare.text = bare.text.trim_matches(is_space);
+        let text = bare.text;
+        let between = |(open, close): &(&str, &str)| text.strip_prefix(open)?.strip_suffix(close);
+        if let Some(inner) = argument(text, "ObjectId") {
+            bare = Bare { text: inner, is_object_id: true };
+        } else if let Some(inner) = (PAIRS.iter().find_map(between))
+            .or_else(|| argument(text, "NumberLong"))
+            .or_else(|| argument(text, "Long"))
+        {
+            bare.text = inner;
+        } else {
+            return bare;
+        }
+    }
+}
+
+/// Counts the invisible characters that come along when text is copied from a page.
+fn is_space(found: char) -> bool {
+    found.is_whitespace() || matches!(found, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+/// What stands in `function(…)` or `new function(…)`, in any case.
+fn argument<'a>(text: &'a str, function: &str) -> Option<&'a str> {
+    let call = text.strip_suffix(')')?;
+    let (name, rest) =
+        call.strip_prefix("new ").unwrap_or(call).split_at_checked(function.len())?;
+    rest.strip_prefix('(').filter(|_| name.eq_ignore_ascii_case(function))
+}
