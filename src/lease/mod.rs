@@ -18,6 +18,7 @@
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 
+pub mod conformance;
 mod events;
 mod holder;
 pub(crate) mod keeper;

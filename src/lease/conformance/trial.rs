@@ -1,0 +1,112 @@
+//! What every check starts from.
+
+use alloc::boxed::Box;
+use alloc::format;
+use core::fmt::Debug;
+use core::ops::RangeInclusive;
+use core::time::Duration;
+
+use crate::error::{Error, ErrorKind};
+use crate::lease::namespace::{Name, Namespace};
+use crate::lease::store::{Claim, Claimed, Hold, Record, Store, Token};
+use crate::os;
+use crate::snowflake::Layout;
+use crate::timestamp::Timestamp;
+
+pub(super) type Outcome = Result<(), Error>;
+type Connect<'a> = &'a dyn Fn() -> Result<Box<dyn Store>, Error>;
+
+pub(super) const FRESH: Timestamp = Timestamp::UNIX_EPOCH;
+const HOLDER: &str = "conformance";
+/// No holder expires by accident, however slow the machine.
+const LONG_LEASE: Duration = Duration::from_secs(600);
+
+/// A fresh namespace, and a connection that has opened it.
+pub(super) struct Trial<'a> {
+    pub(super) connect: Connect<'a>,
+    pub(super) store: Box<dyn Store>,
+    pub(super) name: Name,
+    start: Timestamp,
+}
+
+impl<'a> Trial<'a> {
+    pub(super) fn start(connect: Connect<'a>) -> Result<Self, Error> {
+        let (store, name) = (connect()?, fresh_name("")?);
+        store.open(&name, &twitter(0..=1023))?;
+        Ok(Self { connect, store, name, start: Timestamp::from_wall(os::wall()) })
+    }
+
+    /// The time `ms` after the start. The checks give all their times in this way.
+    pub(super) fn at(&self, ms: u64) -> Timestamp {
+        self.start.saturating_add(Duration::from_millis(ms))
+    }
+
+    pub(super) fn claim(
+        &self,
+        candidates: RangeInclusive<u32>,
+        now: u64,
+        mark: u64,
+    ) -> Result<Claim, Error> {
+        Ok(Claim {
+            namespace: self.name.clone(),
+            candidates,
+            holder: HOLDER.into(),
+            token: Token::fresh()?,
+            now: self.at(now),
+            mark: self.at(mark),
+            lease_time: LONG_LEASE,
+        })
+    }
+
+    /// Claims a node that has no record.
+    pub(super) fn hold(&self, node: u32, mark: u64) -> Result<Hold, Error> {
+        expect_grant(&*self.store, &self.claim(node..=node, 0, mark)?, node, FRESH)
+    }
+
+    pub(super) fn record(&self, node: u32, mark: u64, live: bool) -> Record {
+        Record::new(node, self.at(mark), HOLDER, live)
+    }
+
+    /// Looks through a new connection, which sees only what was really recorded.
+    pub(super) fn expect_records(&self, when: &str, records: &[Record]) -> Outcome {
+        expect(&format!("list {when}"), &*(self.connect)()?.list(&self.name)?, records)
+    }
+}
+
+pub(super) fn fresh_name(suffix: &str) -> Result<Name, Error> {
+    format!("conformance-{:016x}{suffix}", os::random()?).parse()
+}
+
+pub(super) fn twitter(nodes: RangeInclusive<u32>) -> Namespace {
+    Namespace::new(Layout::TWITTER, nodes)
+}
+
+pub(super) fn broken(message: impl core::fmt::Display) -> Error {
+    Error::new(ErrorKind::StoreRefused, message)
+}
+
+pub(super) fn expect<T: Debug + PartialEq>(call: &str, found: T, right: T) -> Outcome {
+    if found == right {
+        return Ok(());
+    }
+    Err(broken(format_args!("{call} gave {found:?}, not {right:?}")))
+}
+
+pub(super) fn expect_answer(store: &dyn Store, claim: &Claim, right: Claimed) -> Outcome {
+    let call = format!("a claim of nodes {:?} at {}", claim.candidates, claim.now);
+    expect(&call, store.claim(claim)?, right)
+}
+
+pub(super) fn expect_grant(
+    store: &dyn Store,
+    claim: &Claim,
+    node: u32,
+    previous_mark: Timestamp,
+) -> Result<Hold, Error> {
+    expect_answer(store, claim, Claimed::Granted { node, previous_mark })?;
+    Ok(Hold::of(claim, node))
+}
+
+pub(super) fn expect_busy(store: &dyn Store, claim: &Claim, earliest_mark: Timestamp) -> Outcome {
+    expect_answer(store, claim, Claimed::Busy { earliest_mark })
+}
