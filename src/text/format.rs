@@ -67,7 +67,7 @@ impl Format {
             Self::Hex => Text::from_ascii(
                 [(value >> 32) as u32, value as u32].map(hex::encode).as_flattened(),
             ),
-            Self::Base32 => Text::from_ascii(&base32::encode(value)),
+            Self::Base32 => base32::encode(value),
             Self::Base62 => Text::from_ascii(&base62::encode(value)),
         }
     }

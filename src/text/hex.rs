@@ -1,7 +1,8 @@
 //! Hex digits, eight at a time: each byte of a `u64` is one lane.
 
 /// The same byte in every lane.
-const fn lanes(byte: u8) -> u64 {
+#[inline]
+pub(super) const fn lanes(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
 }
 
