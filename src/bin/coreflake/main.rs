@@ -1,17 +1,22 @@
 //! The `coreflake` command.
 
+mod completions;
 mod failure;
-#[allow(dead_code)]
+mod inspect;
+mod layouts;
 mod lines;
 mod next;
 mod oid;
-#[allow(dead_code)]
+mod range;
+mod record;
+mod style;
+mod time;
 mod wrapping;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::Failure;
 
@@ -29,6 +34,14 @@ enum Command {
     Next(next::Args),
     /// Print new ObjectIds, one a line
     Oid(oid::Args),
+    /// Explain IDs: their kind, time, node and sequence
+    Inspect(inspect::Args),
+    /// Print the least and greatest IDs of a span of time
+    Range(range::Args),
+    /// List the layouts that have names
+    Layouts,
+    /// Print a completion script for a shell
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -40,6 +53,10 @@ fn run() -> Result<ExitCode, Failure> {
     match Cli::try_parse()?.command {
         Command::Next(args) => next::run(args, &mut out)?,
         Command::Oid(args) => oid::run(args, &mut out)?,
+        Command::Inspect(args) => inspect::run(args, &mut out)?,
+        Command::Range(args) => range::run(args, &mut out)?,
+        Command::Layouts => layouts::run(&mut out)?,
+        Command::Completions(args) => completions::run(args, Cli::command(), &mut out)?,
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)

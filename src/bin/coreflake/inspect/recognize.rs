@@ -1,0 +1,106 @@
+//! Telling the kinds and formats of IDs apart.
+//!
+//! Each fixed-width form has a length of its own. The only doubt is a text of 11, 13 or 16 decimal
+//! digits, which base62, base32 or hex can spell too.
+
+use std::collections::HashSet;
+use std::error::Error;
+use std::io::{self, Write};
+
+use coreflake::{Format, Layout, ObjectId, Prefix, Snowflake};
+
+use crate::style::Style;
+use crate::wrapping::Bare;
+
+const OBJECT_ID_WIDTH: usize = 24;
+const LONGEST_SNOWFLAKE: usize = 19;
+
+pub(super) enum Found {
+    Snowflake(Snowflake, Style),
+    ObjectId(ObjectId),
+}
+
+pub(super) struct Recognizer {
+    layout: Layout,
+    format: Option<Format>,
+    /// The fixed-width formats of the IDs so far.
+    seen: HashSet<Format>,
+    has_warned: bool,
+}
+
+impl Recognizer {
+    pub(super) fn new(layout: Layout, format: Option<Format>) -> Self {
+        Self { layout, format, seen: HashSet::new(), has_warned: false }
+    }
+
+    pub(super) fn recognize(&mut self, bare: Bare<'_>) -> Result<Found, Box<dyn Error>> {
+        let text = bare.text;
+        if bare.is_object_id || looks_like_object_id(text) {
+            return Ok(Found::ObjectId(text.parse()?));
+        }
+        let format = match self.format {
+            Some(format) => format,
+            None => self.format_of(text)?,
+        };
+        let (prefix, id) = if text.contains('_') {
+            Prefix::split(text, format).map(|(prefix, id)| (Some(prefix), id))?
+        } else {
+            (None, Snowflake::parse(text, format)?)
+        };
+        if !self.layout.contains(id) {
+            let (layout, last) = (self.layout, self.layout.last_time());
+            let greatest = *layout.bounds(last..=last)?.end();
+            return Err(format!(
+                "{id} is too wide for layout {layout}, whose greatest ID is {greatest}: check --layout"
+            )
+            .into());
+        }
+        Ok(Found::Snowflake(id, Style { prefix, format }))
+    }
+
+    /// The format that `text` is in, or that best explains what is wrong with it.
+    fn format_of(&mut self, text: &str) -> Result<Format, String> {
+        let digits = text.rsplit_once('_').map_or(text, |(_, digits)| digits);
+        let fixed = Format::ALL.iter().find(|format| format.width() == Some(digits.len()));
+        let Some(&fixed) = fixed else { return Ok(Format::Decimal) };
+        let fits =
+            |format| Snowflake::parse(digits, format).is_ok_and(|id| self.layout.contains(id));
+
+        if fits(Format::Decimal) && fits(fixed) {
+            self.settle_doubt(text, fixed)?;
+            Ok(Format::Decimal)
+        } else if fits(fixed) || is_word(digits) {
+            self.seen.insert(fixed);
+            Ok(fixed)
+        } else {
+            Ok(Format::Decimal)
+        }
+    }
+
+    /// Decimal is far likelier, unless other IDs of the input say otherwise.
+    fn settle_doubt(&mut self, text: &str, rival: Format) -> Result<(), String> {
+        if self.seen.contains(&rival) {
+            return Err(format!("it could be decimal or {rival}: say which with --format"));
+        }
+        if !std::mem::replace(&mut self.has_warned, true) {
+            // A closed standard error is no reason to stop.
+            let _ = writeln!(
+                io::stderr(),
+                "warning: {text} could be {rival} too; it and any like it are read as decimal unless you give --format"
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Also true of a damaged one, so that the error speaks of ObjectIds.
+fn looks_like_object_id(text: &str) -> bool {
+    text.len() == OBJECT_ID_WIDTH && !text.contains('_')
+        || text.len() > LONGEST_SNOWFLAKE && is_word(text)
+}
+
+/// Whether `text` is alphanumeric, and no decimal number.
+fn is_word(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && text.bytes().any(|byte| byte.is_ascii_alphabetic())
+}

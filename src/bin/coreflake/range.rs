@@ -1,0 +1,104 @@
+//! `coreflake range`.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use coreflake::{ErrorKind, Layout, ObjectId, Timestamp};
+
+use crate::failure::Failure;
+use crate::record::Records;
+use crate::style::Style;
+use crate::time;
+
+#[derive(clap::Args)]
+#[command(
+    allow_negative_numbers = true,
+    after_help = "Both ends are included, as in SQL's BETWEEN. A TIME is like 2024-01-31T12:00:00Z, \
+    2024-01-31T13:00+01:00 or 1706702400000 (Unix milliseconds), and is in UTC unless it has an offset. \
+    A bare date such as 2024-01-31 is that whole day in UTC."
+)]
+pub(crate) struct Args {
+    /// The first time to include. A bare date means the start of that day
+    #[arg(long, value_name = "TIME", value_parser = time::first_ms)]
+    from: Timestamp,
+
+    /// The last time to include. A bare date means the end of that day
+    #[arg(long, value_name = "TIME", value_parser = time::last_ms)]
+    to: Timestamp,
+
+    /// Print the bounds of only this kind of ID
+    #[arg(long)]
+    kind: Option<Kind>,
+
+    /// The layout of the Snowflakes: a preset's name, or its fields
+    #[arg(long, value_name = "NAME|SPEC", default_value = "twitter")]
+    layout: Layout,
+
+    #[command(flatten)]
+    style: Style,
+
+    /// Print one JSON object a line
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Kind {
+    Snowflake,
+    Objectid,
+}
+
+pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
+    let (layout, times) = (args.layout, args.from..=args.to);
+    // Both come first, so that an error leaves no half answer.
+    let snowflakes = if_wanted(&args, Kind::Snowflake, layout.bounds(times.clone()))?;
+    let object_ids = if_wanted(&args, Kind::Objectid, ObjectId::bounds(times))?;
+
+    let mut records = Records::new(out, args.json);
+    if let Some((first, last)) = snowflakes {
+        let ends = [first, last].map(|id| (args.style.display(id), layout.decode(id).time()));
+        print(&mut records, "snowflake", ends, layout.tick())?;
+    }
+    if let Some((first, last)) = object_ids {
+        let ends = [first, last].map(|id| (id, id.time()));
+        print(&mut records, "objectid", ends, Duration::from_secs(1))?;
+    }
+    Ok(())
+}
+
+fn if_wanted<T>(
+    args: &Args,
+    kind: Kind,
+    bounds: Result<RangeInclusive<T>, coreflake::Error>,
+) -> Result<Option<(T, T)>, Failure> {
+    match (args.kind, bounds) {
+        (Some(wanted), _) if wanted != kind => Ok(None),
+        (None, Err(error)) if error.kind() == ErrorKind::TimeOutOfRange => {
+            let (lacking, other) = match kind {
+                Kind::Snowflake => ("Snowflake", "objectid"),
+                Kind::Objectid => ("ObjectId", "snowflake"),
+            };
+            Err(Failure::BadInput(format!(
+                "no {lacking} lies in this range: {error} (--kind {other} leaves them out)"
+            )))
+        }
+        (_, bounds) => Ok(Some(bounds?.into_inner())),
+    }
+}
+
+/// The times are those that the IDs cover: whole ticks, and none outside the layout.
+fn print(
+    records: &mut Records<impl Write>,
+    kind: &str,
+    [(first, from), (last, last_tick)]: [(impl Display, Timestamp); 2],
+    tick: Duration,
+) -> io::Result<()> {
+    records.text("kind", kind)?;
+    records.text("first", first)?;
+    records.text("last", last)?;
+    records.text("from", from)?;
+    records.text("to", last_tick.saturating_add(tick - Duration::from_millis(1)))?;
+    records.end_record()
+}

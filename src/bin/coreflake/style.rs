@@ -1,0 +1,41 @@
+//! How a Snowflake is written.
+
+use std::fmt;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use coreflake::{Format, Prefix, Snowflake};
+
+#[derive(Clone, Copy, clap::Args)]
+pub(crate) struct Style {
+    /// A word to put before each Snowflake, as in USER_1741610183685074945
+    #[arg(long, value_name = "P")]
+    pub(crate) prefix: Option<Prefix>,
+
+    /// How to write a Snowflake's digits
+    #[arg(long, value_name = "F", default_value_t, value_parser = format_parser())]
+    pub(crate) format: Format,
+}
+
+impl Style {
+    pub(crate) fn display(self, id: Snowflake) -> impl fmt::Display {
+        Styled(self, id)
+    }
+}
+
+struct Styled(Style, Snowflake);
+
+impl fmt::Display for Styled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(Style { prefix, format }, id) = *self;
+        match prefix {
+            Some(prefix) => prefix.display(id, format).fmt(f),
+            None => id.encode(format).fmt(f),
+        }
+    }
+}
+
+/// Unlike `FromStr`, it lists the names in the help and in completions.
+pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
+        .try_map(|name| name.parse::<Format>())
+}
