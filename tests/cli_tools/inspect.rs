@@ -1,0 +1,107 @@
+use serde_json::json;
+
+use crate::{ID, OBJECT_ID, run};
+
+#[test]
+fn json_lines_never_change() {
+    let out = run(&format!("inspect --json {ID} LINE_ITEM_1GAVH7G7W0W01 {OBJECT_ID}")).success();
+    let fields = r#""decimal":"1741610183685074945","unix_ms":1704067200000,"time":"2024-01-01T00:00:00.000Z","node":7,"datacenter":0,"worker":7,"sequence":1"#;
+    let expected = [
+        &format!(r#"{{"kind":"snowflake","id":"{ID}","format":"decimal",{fields}}}"#),
+        &format!(
+            r#"{{"kind":"prefixed","id":"LINE_ITEM_1GAVH7G7W0W01","prefix":"LINE_ITEM","format":"base32",{fields}}}"#
+        ),
+        r#"{"kind":"objectid","id":"56e1fc72e0c917e9c4714161","unix_ms":1457650802000,"time":"2016-03-10T23:00:02.000Z","random":"e0c917e9c4","counter":7422305}"#,
+    ];
+    assert_eq!(out.lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_person_gets_a_block_for_each_id() {
+    let out = run(&format!("inspect {ID} {}", OBJECT_ID.to_uppercase())).success();
+    let (snowflake, object_id) = out.split_once("\n\n").unwrap();
+    assert!(snowflake.starts_with("kind        snowflake\n"), "{out}");
+    assert!(snowflake.contains("\ntime        2024-01-01T00:00:00.000Z\nnode        7\n"), "{out}");
+    assert!(object_id.starts_with(&format!("kind        objectid\nid          {OBJECT_ID}\n")));
+}
+
+#[test]
+fn the_layout_decides_the_fields() {
+    // Tick 1000 of 10 ms, then sequence 3 above node 515.
+    let id = 1000_u64 << 24 | 3 << 16 | 515;
+    let record =
+        &run(&format!("inspect --json --format decimal --layout sonyflake {id}")).json()[0];
+    let fields = ["unix_ms", "node", "sequence"].map(|name| &record[name]);
+    assert_eq!(fields, [1409529610000_u64, 515, 3]);
+    assert_eq!((record.get("datacenter"), record.get("worker")), (None, None));
+}
+
+#[test]
+fn legacy_shows_the_host_and_the_process() {
+    let record = &run("inspect --json --legacy 54b7f1a1421aa904d2000007").json()[0];
+    let fields = ["host", "process_id", "counter", "random"].map(|name| &record[name]);
+    assert_eq!(json!(fields), json!(["421aa9", 1234, 7, null]));
+}
+
+#[test]
+fn each_format_is_told_by_its_length() {
+    let words = format!("inspect --json {ID} 182B713C0FC07001 1gavh7g7w0w01 24ealwjA6j3");
+    assert_eq!(run(&words).column("format"), ["decimal", "hex", "base32", "base62"]);
+    assert_eq!(run(&words).column("decimal"), [ID; 4]);
+
+    let digits_only = "inspect --json 0000000000000010 123456789012345678901234";
+    assert_eq!(run(digits_only).column("kind"), ["snowflake", "objectid"]);
+    assert_eq!(run(digits_only).column("decimal")[0], "16");
+}
+
+#[test]
+fn an_ambiguous_text_is_never_read_in_silence() {
+    for (text, rival) in
+        [("1000000000000000", "hex"), ("A_1000000000000", "base32"), ("10000000000", "base62")]
+    {
+        let outcome = run(&format!("inspect --json {text} {text}"));
+        assert_eq!((outcome.code, outcome.err.lines().count()), (Some(0), 1), "{outcome:?}");
+        assert!(outcome.err.starts_with(&format!("warning: {text} could be {rival} too")));
+        assert_eq!(outcome.out.matches(r#""format":"decimal""#).count(), 2);
+    }
+    run("inspect 182b713c0fc07001 1000000000000000").assert_refused("decimal or hex");
+}
+
+#[test]
+fn the_format_or_the_layout_settles_the_doubt() {
+    let decimal = |flag| run(&format!("inspect --json {flag} 1000000000000000")).column("decimal");
+    assert_eq!(decimal("--format hex"), ["1152921504606846976"]);
+    assert_eq!(decimal("--format decimal"), ["1000000000000000"]);
+    assert_eq!(decimal("--layout js53"), ["1000000000000000"]);
+}
+
+#[test]
+fn an_id_too_wide_for_the_layout_is_refused() {
+    run("inspect --layout js53 9007199254740991").success();
+    run("inspect --layout js53 9007199254740992").assert_refused("too wide for layout");
+    run("inspect --layout js53 1GAVH7G7W0W01").assert_refused("too wide for layout");
+}
+
+#[test]
+fn a_bad_id_is_refused_with_its_cause() {
+    for (words, cause) in [
+        ("1.74161E+18", "digits were lost"),
+        ("USER_1.74161E+18", "digits were lost"),
+        ("9223372036854775808", "out of range"),
+        ("-1", "out of range"),
+        ("--format base32 8000000000000", "out of range"),
+        ("--format hex 123", "has 16 digits"),
+        ("1GAVH7G7W0W0U", "'U' at position 13 is not a base32 digit"),
+        ("174161018368507494x", "'x' at position 19"),
+        ("56e1fc72e0c917e9c471416", "24 hex digits, but its length is 23"),
+        ("ObjectId(123)", "24 hex digits"),
+        ("_123", "the prefix is empty"),
+        ("", "the ID is empty"),
+        ("--format octal 1", "base62"),
+        ("--layout nope 1", "nope"),
+    ] {
+        let outcome = run(&format!("inspect {words}"));
+        outcome.assert_refused(cause);
+        assert_eq!(outcome.out, "");
+    }
+}
