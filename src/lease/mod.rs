@@ -19,7 +19,9 @@
 //! ```
 
 pub mod conformance;
+mod directory;
 mod events;
+mod given;
 mod holder;
 pub(crate) mod keeper;
 mod memory;
@@ -28,6 +30,8 @@ mod retry;
 mod settings;
 mod store;
 
+pub use directory::DirectoryStore;
+pub use given::{node_from_env, node_from_pod_name};
 pub use holder::Status;
 pub use memory::{Fault, MemoryStore};
 pub use namespace::{Name, Namespace};

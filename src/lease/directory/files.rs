@@ -1,0 +1,88 @@
+//! Reading and replacing files, so that a crash leaves either the old text or the new.
+
+use alloc::vec::Vec;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use super::format::Unreadable;
+use crate::error::{Error, ErrorKind};
+
+/// Far more than any record takes. What is cut off here fails its checksum.
+const LONGEST_FILE: usize = 1024;
+
+/// Turns an I/O error into one that names the file, and says whether a retry may help.
+pub(super) fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) -> Error + 'a {
+    use io::ErrorKind::*;
+    move |cause| {
+        let kind = match cause.kind() {
+            AlreadyExists | InvalidFilename | InvalidInput | IsADirectory | NotADirectory
+            | PermissionDenied | ReadOnlyFilesystem | Unsupported => ErrorKind::StoreRefused,
+            _ => ErrorKind::StoreUnavailable,
+        };
+        Error::new(kind, format_args!("cannot {action} {path:?}: {cause}"))
+    }
+}
+
+/// `None` if there is no such thing.
+pub(super) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// `None` only if nothing has that name.
+pub(super) fn read<T>(
+    path: &Path,
+    decode: impl FnOnce(&[u8]) -> Result<T, Unreadable>,
+) -> Result<Option<T>, Error> {
+    let failed = cannot("read", path);
+    let Some(found) = if_present(fs::symlink_metadata(path)).map_err(&failed)? else {
+        return Ok(None);
+    };
+    // A broken link would pass for a fresh node, and a pipe would block.
+    let decoded = if found.is_file() {
+        let mut bytes = Vec::with_capacity(LONGEST_FILE);
+        let file = File::open(path).map_err(&failed)?;
+        file.take(LONGEST_FILE as u64).read_to_end(&mut bytes).map_err(&failed)?;
+        decode(&bytes)
+    } else {
+        Err(Unreadable::Damaged("it is not a regular file"))
+    };
+    let refuse = |why| Error::new(ErrorKind::StoreRefused, format_args!("record {path:?} {why}"));
+    decoded.map(Some).map_err(refuse)
+}
+
+/// The caller holds the file's lock, so the draft is its own.
+pub(super) fn replace(path: &Path, text: &str) -> Result<(), Error> {
+    let draft = path.with_extension("draft");
+    let write = || {
+        // One that a crash left behind may belong to another user.
+        if_present(fs::remove_file(&draft))?;
+        let mut file = File::create_new(&draft)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        // Only on Unix can a directory be opened as a file.
+        let directory = path.parent().filter(|_| cfg!(unix)).map(File::open).transpose()?;
+        fs::rename(&draft, path)?;
+        directory.unwrap_or(file).sync_all()
+    };
+    write().map_err(cannot("write", path))
+}
+
+/// Creates a directory and those above it, so that they outlast a power cut.
+pub(super) fn create_directory(path: &Path) -> Result<(), Error> {
+    use io::ErrorKind::*;
+    fs::create_dir_all(path).map_err(cannot("create", path))?;
+    // All of them, since a racing process may have created some and not synced them yet.
+    for above in path.ancestors().skip(1).filter(|_| cfg!(unix)) {
+        let synced = File::open(above).and_then(|directory| directory.sync_all());
+        match synced.as_ref().map_err(io::Error::kind) {
+            // It is not one that a store has changed.
+            Err(InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported) => {}
+            _ => synced.map_err(cannot("sync", above))?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! File locks that no `fork` can release or prolong by accident, and that no call waits long for.
+
+use core::time::Duration;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::Path;
+
+use super::files::{cannot, if_present};
+use crate::error::{Error, ErrorKind};
+use crate::os::{self, Generation};
+
+/// A writer holds its lock for two syncs, which a busy disk can draw out.
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
+const PAUSE: Duration = Duration::from_millis(1);
+
+pub(super) fn this_process() -> Result<Generation, Error> {
+    Ok(os::process_words()?.generation())
+}
+
+/// A lock that is held until it is dropped, or its process dies.
+pub(super) struct Lock {
+    file: File,
+    owner: Generation,
+}
+
+impl Lock {
+    /// `None` if it is still another's after `wait`.
+    pub(super) fn take_within(path: &Path, wait: Duration) -> Result<Option<Self>, Error> {
+        let (failed, owner) = (cannot("lock", path), this_process()?);
+        let file = File::options().write(true).create(true).truncate(false).open(path);
+        // Another user's file can be locked all the same.
+        let file = file.or_else(|cause| File::open(path).map_err(|_| failed(cause)))?;
+        let started = os::monotonic();
+        while !was_taken(file.try_lock()).map_err(&failed)? {
+            if os::monotonic().saturating_sub(started) >= wait {
+                return Ok(None);
+            }
+            os::sleep(PAUSE);
+        }
+        Ok(Some(Self { file, owner }))
+    }
+
+    pub(super) fn take(path: &Path) -> Result<Self, Error> {
+        Self::take_within(path, LONGEST_WAIT)?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::StoreUnavailable,
+                format_args!("cannot lock {path:?}: it is still in use after {LONGEST_WAIT:?}"),
+            )
+        })
+    }
+
+    /// Looks by taking a shared lock for a moment, so that those who look never see each other.
+    pub(super) fn is_held(path: &Path) -> Result<bool, Error> {
+        let (failed, owner) = (cannot("test the lock", path), this_process()?);
+        let Some(file) = if_present(File::open(path)).map_err(&failed)? else { return Ok(false) };
+        let was_free = was_taken(file.try_lock_shared()).map_err(failed)?;
+        drop(was_free.then(|| Self { file, owner }));
+        Ok(!was_free)
+    }
+}
+
+fn was_taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
+    match attempt {
+        Ok(()) => Ok(true),
+        Err(TryLockError::WouldBlock) => Ok(false),
+        Err(TryLockError::Error(cause)) => Err(cause),
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // A fork copies the descriptor, and the copies share one lock. So closing is not enough in
+        // the parent, and unlocking is too much in the child.
+        if this_process() == Ok(self.owner) {
+            // If it fails, closing the file is all that is left to do.
+            let _ = self.file.unlock();
+        }
+    }
+}
