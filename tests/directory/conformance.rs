@@ -6,9 +6,18 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use coreflake::lease::{
-    Claim, Claimed, Fault, Hold, MemoryStore, Name, Namespace, Record, Store, Token, conformance,
+    Claim, Claimed, DirectoryStore, Fault, Hold, MemoryStore, Name, Namespace, Record, Store,
+    Token, conformance,
 };
 use coreflake::{Error, ErrorKind, Timestamp};
+
+use crate::scratch::Scratch;
+
+#[test]
+fn the_directory_store_conforms() {
+    let scratch = Scratch::new();
+    conformance::check(|| DirectoryStore::new(scratch.path())).unwrap();
+}
 
 #[test]
 fn the_memory_store_conforms() {

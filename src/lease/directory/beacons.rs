@@ -1,8 +1,8 @@
 //! The locks that show holders to be alive. Uniqueness never rests on them.
 
-use alloc::vec::Vec;
 use core::time::Duration;
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::lock::{Lock, this_process};
@@ -13,7 +13,7 @@ use crate::os::{Generation, PublishedMap};
 /// Whoever looks at a beacon has it for microseconds, unless paused just then.
 const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
-type Lit = Vec<(Token, Lock)>;
+type Lit = HashMap<(Token, PathBuf), Lock>;
 
 /// Each process has its own list: a forked child may find its parent's locked for ever.
 pub(super) struct Beacons(PublishedMap<Generation, Mutex<Lit>>);
@@ -29,16 +29,17 @@ impl Beacons {
     }
 
     /// If another has the lock, the holder goes by its mark alone until its next extension.
-    pub(super) fn light(&self, token: Token, path: &Path) -> Result<(), Error> {
-        let is_lit = self.lit()?.iter().any(|(owner, _)| *owner == token);
-        if !is_lit && let Some(lock) = Lock::take_within(path, LONGEST_WAIT)? {
-            self.lit()?.push((token, lock));
+    pub(super) fn light(&self, token: Token, path: PathBuf) -> Result<(), Error> {
+        let key = (token, path);
+        let is_lit = self.lit()?.contains_key(&key);
+        if !is_lit && let Some(lock) = Lock::take_within(&key.1, LONGEST_WAIT)? {
+            self.lit()?.insert(key, lock);
         }
         Ok(())
     }
 
-    pub(super) fn put_out(&self, token: Token) -> Result<(), Error> {
-        self.lit()?.retain(|(owner, _)| *owner != token);
+    pub(super) fn put_out(&self, token: Token, path: PathBuf) -> Result<(), Error> {
+        self.lit()?.remove(&(token, path));
         Ok(())
     }
 }

@@ -100,7 +100,8 @@ fn unseal<'a, const N: usize>(
     names: [&str; N],
 ) -> Result<[&'a str; N], Unreadable> {
     // The version comes first, since a later one may change all the rest.
-    let heading = bytes.split(|byte| *byte == b'\n').next().and_then(|line| str::from_utf8(line).ok());
+    let heading =
+        bytes.split(|byte| *byte == b'\n').next().and_then(|line| str::from_utf8(line).ok());
     let version = heading.and_then(|line| line.strip_prefix(&format!("coreflake {kind} ")));
     match version.and_then(|version| version.parse().ok()) {
         Some(VERSION) => {}

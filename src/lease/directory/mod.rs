@@ -15,8 +15,8 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
-use std::path::{self, Path, PathBuf};
 use std::env;
+use std::path::{self, Path, PathBuf};
 
 use self::beacons::Beacons;
 use self::format::Entry;
@@ -123,7 +123,7 @@ impl DirectoryStore {
         if let Standing::Free { .. } = standing {
             let (token, holder) = (Some(claim.token.to_string()), claim.holder.clone());
             files.write(&Entry { node: files.node, mark: claim.mark, token, holder }, &lock)?;
-            self.beacons.light(claim.token, &files.beacon())?;
+            self.beacons.light(claim.token, files.beacon())?;
         }
         Ok(standing)
     }
@@ -162,17 +162,17 @@ impl Store for DirectoryStore {
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
         let files = NodeFiles { directory: &self.directory_of(&hold.namespace), node: hold.node };
         let Some((entry, lock)) = files.lock_for(hold.token)? else {
-            return self.beacons.put_out(hold.token).map(|()| false);
+            return self.beacons.put_out(hold.token, files.beacon()).map(|()| false);
         };
         // Even a mark that stays is written, since the call that raised it may have failed to sync.
         files.write(&Entry { mark: entry.mark.max(mark), ..entry }, &lock)?;
-        self.beacons.light(hold.token, &files.beacon()).map(|()| true)
+        self.beacons.light(hold.token, files.beacon()).map(|()| true)
     }
 
     fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        // First, so that the node comes free at its mark even if the write fails.
-        self.beacons.put_out(hold.token)?;
         let files = NodeFiles { directory: &self.directory_of(&hold.namespace), node: hold.node };
+        // First, so that the node comes free at its mark even if the write fails.
+        self.beacons.put_out(hold.token, files.beacon())?;
         let Some((entry, lock)) = files.lock_for(hold.token)? else { return Ok(()) };
         files.write(&Entry { mark, token: None, ..entry }, &lock)
     }
