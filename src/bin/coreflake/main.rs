@@ -6,9 +6,12 @@ mod inspect;
 mod layouts;
 mod lines;
 mod next;
+mod node_args;
+mod nodes;
 mod oid;
 mod range;
 mod record;
+mod store_args;
 mod style;
 mod time;
 mod wrapping;
@@ -42,6 +45,8 @@ enum Command {
     Layouts,
     /// Print a completion script for a shell
     Completions(completions::Args),
+    /// List a store's nodes, with their holders and marks
+    Nodes(nodes::Args),
 }
 
 fn main() -> ExitCode {
@@ -52,6 +57,7 @@ fn run() -> Result<ExitCode, Failure> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match Cli::try_parse()?.command {
         Command::Next(args) => next::run(args, &mut out)?,
+        Command::Nodes(args) => nodes::run(args, &mut out)?,
         Command::Oid(args) => oid::run(args, &mut out)?,
         Command::Inspect(args) => inspect::run(args, &mut out)?,
         Command::Range(args) => range::run(args, &mut out)?,

@@ -5,6 +5,7 @@ use std::io::Write;
 use coreflake::{Generator, Layout};
 
 use crate::failure::Failure;
+use crate::node_args::NodeArgs;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -13,33 +14,20 @@ pub(crate) struct Args {
     #[arg(short = 'n', long, value_name = "N", default_value_t = 1)]
     count: u64,
 
-    /// A node that no other process is using
-    #[arg(long, value_name = "N", conflicts_with_all = ["datacenter", "worker"])]
-    node: Option<u32>,
-
-    /// With --worker, another way to give the node
-    #[arg(long, value_name = "D", requires = "worker")]
-    datacenter: Option<u32>,
-
-    /// With --datacenter, another way to give the node
-    #[arg(long, value_name = "W", requires = "datacenter")]
-    worker: Option<u32>,
-
     /// A preset's name, or fields such as time=41,node=10,seq=12,epoch=1288834974657,tick=1
     #[arg(long, value_name = "NAME|SPEC", default_value = "twitter")]
     layout: Layout,
+
+    #[command(flatten)]
+    node: NodeArgs,
 }
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
-    let builder = Generator::builder().layout(args.layout);
-    let ids = match (args.node, args.datacenter.zip(args.worker)) {
-        (Some(node), _) => builder.node(node),
-        (None, Some((datacenter, worker))) => builder.datacenter(datacenter).worker(worker),
-        (None, None) => builder,
-    }
-    .build()?;
+    args.node.with_generator(args.layout, |ids| print(ids, args.count, out))
+}
 
-    let mut left = args.count;
+fn print(ids: &Generator, count: u64, out: &mut impl Write) -> Result<(), Failure> {
+    let mut left = count;
     while left > 0 {
         // Small blocks keep each ID's time close to when it is printed.
         let block = ids.reserve(left.min(1024) as usize)?;

@@ -1,0 +1,75 @@
+//! The arguments that name a store and a namespace.
+//!
+//! An address may hold a password. So clap never reads the variable, and no message quotes it.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+use std::sync::Arc;
+
+use coreflake::lease::{DirectoryStore, Name, Store};
+
+use crate::failure::Failure;
+
+const STORE_VARIABLE: &str = "COREFLAKE_STORE";
+const DEFAULT_NAMESPACE: &str = "default";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Store")]
+pub(crate) struct StoreArgs {
+    /// Use your own store, in $XDG_STATE_HOME/coreflake or the platform's equivalent. It needs no
+    /// set-up, and is safe among all processes that share that directory
+    #[arg(long, conflicts_with = "store")]
+    local: bool,
+
+    /// Use the store in a directory, or at postgres://… or etcd://… [env: COREFLAKE_STORE]
+    #[arg(long, value_name = "DIR|URL")]
+    store: Option<OsString>,
+
+    /// The set of nodes, within which IDs are unique [default: default]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) namespace: Option<Name>,
+}
+
+impl StoreArgs {
+    /// `None` if neither a flag nor the variable names one.
+    pub(crate) fn store(&self) -> Result<Option<Arc<dyn Store>>, Failure> {
+        match &self.store {
+            _ if self.local => Ok(Some(Arc::new(DirectoryStore::local()?))),
+            Some(address) => store_at(address, "--store").map(Some),
+            None => env::var_os(STORE_VARIABLE).map(|at| store_at(&at, STORE_VARIABLE)).transpose(),
+        }
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        self.namespace.as_ref().map_or(DEFAULT_NAMESPACE, Name::as_str)
+    }
+}
+
+fn store_at(address: &OsStr, setting: &str) -> Result<Arc<dyn Store>, Failure> {
+    let bad = |problem: &str| Err(Failure::BadInput(format!("{setting} {problem}")));
+    let lacks = |feature: &str| {
+        bad(&format!(
+            "names a store that this build lacks: install coreflake with --features cli,{feature}"
+        ))
+    };
+    let text = address.to_string_lossy();
+    match text.split_once("://").map(|(scheme, _)| scheme) {
+        Some("postgres" | "postgresql") => lacks("store-postgres"),
+        Some("etcd") => lacks("store-etcd"),
+        Some(_) => bad("has an unknown scheme: give a directory, postgres://… or etcd://…"),
+        None if text.trim().is_empty() => {
+            bad("is empty: give a directory, postgres://… or etcd://…")
+        }
+        None if looks_like_an_address(&text) => bad(
+            "looks like a mistyped URL: begin with postgres:// or etcd://, or with ./ for a directory",
+        ),
+        None => Ok(Arc::new(DirectoryStore::new(address)?)),
+    }
+}
+
+/// Taken for a directory, `postgres:/db` or `host=db` would give each host a store of its own.
+fn looks_like_an_address(text: &str) -> bool {
+    let is_plainly_a_path = Path::new(text).is_absolute() || text.starts_with('.');
+    !is_plainly_a_path && (text.contains([':', '@', '=']) || text.contains("//"))
+}
