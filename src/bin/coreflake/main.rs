@@ -1,5 +1,6 @@
 //! The `coreflake` command.
 
+mod check;
 mod completions;
 mod failure;
 mod inspect;
@@ -37,6 +38,8 @@ enum Command {
     Next(next::Args),
     /// Print new ObjectIds, one a line
     Oid(oid::Args),
+    /// Find the IDs that stand more than once, before tables or collections are merged
+    Check(check::Args),
     /// Explain IDs: their kind, time, node and sequence
     Inspect(inspect::Args),
     /// Print the least and greatest IDs of a span of time
@@ -59,6 +62,7 @@ fn run() -> Result<ExitCode, Failure> {
         Command::Next(args) => next::run(args, &mut out)?,
         Command::Nodes(args) => nodes::run(args, &mut out)?,
         Command::Oid(args) => oid::run(args, &mut out)?,
+        Command::Check(args) => return check::run(args, &mut out),
         Command::Inspect(args) => inspect::run(args, &mut out)?,
         Command::Range(args) => range::run(args, &mut out)?,
         Command::Layouts => layouts::run(&mut out)?,

@@ -1,0 +1,145 @@
+//! The files that the arguments lead to, each once.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use indicatif::ProgressBar;
+use walkdir::{DirEntry, WalkDir};
+
+use super::notes::Notes;
+
+const STANDARD_INPUT: &str = "-";
+/// File managers leave these in any directory that they show.
+const LITTER: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
+
+/// In the order of `paths`, and by name within a directory.
+pub(super) fn find(
+    paths: &[PathBuf],
+    notes: &mut Notes,
+    progress: &ProgressBar,
+) -> Result<Vec<PathBuf>, String> {
+    let mut search = Search { files: Vec::new(), reached: HashSet::new(), notes, progress };
+    for path in paths {
+        if path.as_os_str() == STANDARD_INPUT {
+            search.add_once(path.clone(), path.clone());
+        } else if fs::metadata(path).map_err(|error| cannot_read(path, error))?.is_dir() {
+            search.walk(path)?;
+        } else {
+            // A pipe, as from `<(…)`, has no real path.
+            search.add_once(path.clone(), fs::canonicalize(path).unwrap_or_else(|_| path.clone()));
+        }
+    }
+    Ok(search.files)
+}
+
+pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, String> {
+    if path.as_os_str() == STANDARD_INPUT {
+        return Ok(Box::new(io::stdin().lock()));
+    }
+    Ok(Box::new(File::open(path).map_err(|error| cannot_read(path, error))?))
+}
+
+/// `None` if any is a stream.
+pub(super) fn total_size(files: &[PathBuf]) -> Option<u64> {
+    let size = |path: &PathBuf| {
+        let metadata = fs::metadata(path).ok().filter(|_| path.as_os_str() != STANDARD_INPUT)?;
+        metadata.is_file().then_some(metadata.len())
+    };
+    files.iter().map(size).sum()
+}
+
+/// A path as it is printed: on one line, and without a tab.
+pub(super) fn name(path: &Path) -> String {
+    match path.to_str() {
+        Some(STANDARD_INPUT) => "(standard input)".into(),
+        Some(plain) if !plain.contains(char::is_control) => plain.into(),
+        _ => format!("{path:?}"),
+    }
+}
+
+fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> String {
+    format!("cannot read {}: {cause}", name(path))
+}
+
+/// A file that was read twice would clash with itself. Files are the same if their real paths are,
+/// so hard links, which backup tools make of equal files, stay apart.
+struct Search<'a> {
+    files: Vec<PathBuf>,
+    /// Real paths. A directory stands for its plain files, so a million of them cost nothing here.
+    reached: HashSet<PathBuf>,
+    notes: &'a mut Notes,
+    progress: &'a ProgressBar,
+}
+
+impl Search<'_> {
+    fn walk(&mut self, root: &Path) -> Result<(), String> {
+        let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
+        let mut entries = WalkDir::new(root).follow_links(true).sort_by(by_name).into_iter();
+        let mut real_ancestors: Vec<PathBuf> = Vec::new();
+
+        while let Some(entry) = entries.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let path = error.path().unwrap_or(root);
+                    match error.io_error() {
+                        Some(cause) => return Err(cannot_read(path, cause)),
+                        None => self.note_repeat(path), // A link to a directory above.
+                    }
+                    continue;
+                }
+            };
+            let path = entry.path();
+            real_ancestors.truncate(entry.depth());
+            let real = match real_ancestors.last().filter(|_| !entry.path_is_symlink()) {
+                Some(parent) => parent.join(entry.file_name()),
+                None => fs::canonicalize(path).map_err(|error| cannot_read(path, error))?,
+            };
+
+            if entry.file_type().is_dir() {
+                if self.reached.insert(real.clone()) {
+                    real_ancestors.push(real);
+                } else {
+                    self.note_repeat(path);
+                    entries.skip_current_dir();
+                }
+            } else if !entry.file_type().is_file() {
+                return Err(cannot_read(path, "it is neither a file nor a directory"));
+            } else if is_litter(&real) {
+                self.notes.add("skipped a file manager's own file".into(), || name(path));
+            } else if entry.path_is_symlink() {
+                self.add_once(entry.into_path(), real);
+            } else if self.reached.contains(&real) {
+                self.note_repeat(path);
+            } else {
+                self.add(entry.into_path());
+            }
+        }
+        Ok(())
+    }
+
+    /// For a file that an argument or a link names.
+    fn add_once(&mut self, path: PathBuf, real: PathBuf) {
+        let is_walked = real.parent().is_some_and(|parent| self.reached.contains(parent));
+        if (is_walked && !is_litter(&real)) || !self.reached.insert(real) {
+            self.note_repeat(&path);
+        } else {
+            self.add(path);
+        }
+    }
+
+    fn add(&mut self, path: PathBuf) {
+        self.files.push(path);
+        self.progress.inc(1);
+    }
+
+    fn note_repeat(&mut self, path: &Path) {
+        self.notes.add("skipped a second path to the same input".into(), || name(path));
+    }
+}
+
+fn is_litter(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| LITTER.iter().any(|litter| name == *litter))
+}

@@ -1,0 +1,102 @@
+//! `check --hosts FILE`: the host names that share their 3 bytes of a legacy ObjectId.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use coreflake::Format;
+use coreflake::object_id::legacy::Host;
+
+use super::input::{Margin, is_decoration};
+use super::notes::{Notes, counted};
+use super::{Answer, files, located};
+use crate::lines::{BadLine, Line, Lines, excerpt};
+use crate::wrapping::unwrap;
+
+/// POSIX's limit, in bytes.
+const MAX_NAME: usize = 255;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    host: Host,
+    line: u32,
+    name: String,
+}
+
+pub(super) fn check(
+    path: &Path,
+    skip: u32,
+    notes: &mut Notes,
+    out: &mut impl Write,
+) -> Result<Answer, String> {
+    let file = files::name(path);
+    let skipped = |line: Line<'_>| notes.skipped_line(line.text, &file, line.number);
+    let mut entries =
+        read(files::open(path)?, skip, skipped).map_err(|bad| located(&file, &bad))?;
+    if entries.is_empty() {
+        return Err(format!("found no host name in {file}"));
+    }
+    entries.sort_unstable();
+
+    // A name that stands twice counts: two machines called `localhost` are the commonest clash.
+    let groups = entries.chunk_by(|a, b| a.host == b.host).filter(|group| group.len() > 1);
+    let groups: Vec<_> = groups.collect();
+    let (clashes, total) = (groups.len() as u64, counted(entries.len() as u64, "host name"));
+    let summary = format!("{clashes} clash{} among {total}", if clashes == 1 { "" } else { "es" });
+    Ok(Answer { clashes, summary, written: write_clashes(&groups, &file, out) })
+}
+
+fn read(
+    input: impl Read,
+    skip: u32,
+    mut skipped: impl FnMut(Line<'_>),
+) -> Result<Vec<Entry>, BadLine> {
+    let mut lines = Lines::new(input).map_err(|error| BadLine::new(1, error))?;
+    let (mut margin, mut entries) = (Margin::new(Format::Decimal), Vec::new());
+    while let Some(line) = lines.next_line()? {
+        let name = unwrap(line.text).text;
+        if name.is_empty() {
+            continue;
+        }
+        if line.number > skip && is_host_name(name) {
+            margin.end();
+            entries.push(Entry { host: Host::named(name), line: line.number, name: name.into() });
+        } else if line.number <= skip
+            || name.starts_with('#')
+            || is_decoration(line.text)
+            || (!name.split([' ', '\t', ',', ';']).any(is_surely_a_host)
+                && margin.admits(line, name))
+        {
+            skipped(line);
+        } else {
+            let (text, advice) = (excerpt(line.text), margin.advice());
+            let cause = format!("{text} is not a host name: give one name a line{advice}");
+            return Err(BadLine::new(line.number, cause));
+        }
+    }
+    Ok(entries)
+}
+
+/// A header such as `hostname` passes too. It does no harm, where a skipped name could.
+fn is_host_name(text: &str) -> bool {
+    text.len() <= MAX_NAME
+        && text.starts_with(char::is_alphanumeric)
+        && text.chars().all(|found| found.is_alphanumeric() || "-._".contains(found))
+}
+
+/// Like `db-1` or `db.example.com`, and unlike a word or a date in a title.
+fn is_surely_a_host(word: &str) -> bool {
+    let word = word.trim_matches(|found: char| !found.is_alphanumeric());
+    word.starts_with(char::is_alphabetic)
+        && word.contains(|found: char| found.is_numeric() || found == '.')
+}
+
+fn write_clashes(groups: &[&[Entry]], file: &str, out: &mut impl Write) -> io::Result<()> {
+    for group in groups {
+        write!(out, "{}", group[0].host)?;
+        for Entry { name, line, .. } in *group {
+            write!(out, "\t{name} ({file}:{line})")?;
+        }
+        writeln!(out)?;
+    }
+    out.flush()
+}

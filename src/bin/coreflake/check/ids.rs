@@ -1,0 +1,108 @@
+//! `check PATH…`: the IDs that stand more than once.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use coreflake::Format;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::input::{Found, Options, Reader};
+use super::ledger::{Ledger, Place, Sorted};
+use super::notes::{Notes, counted};
+use super::{Answer, files, located};
+
+const MAX_KINDS_SHOWN: usize = 10;
+
+pub(super) fn check(
+    paths: &[PathBuf],
+    options: Options,
+    notes: &mut Notes,
+    out: &mut impl Write,
+) -> Result<Answer, String> {
+    let format = options.format;
+    let (ids, names) = gather(paths, options, notes)?;
+    let in_files = counted(names.len() as u64, "file");
+    if ids.len() == 0 {
+        return Err(format!("found no ID in {in_files}"));
+    }
+
+    let clashes = ids.duplicates().count() as u64;
+    let (duplicates, total) = (counted(clashes, "duplicate"), counted(ids.len() as u64, "ID"));
+    let summary = format!("{}{duplicates} among {total} in {in_files}", note_on_kinds(&ids));
+    Ok(Answer { clashes, summary, written: write_duplicates(&ids, &names, format, out) })
+}
+
+/// All the IDs, and the name of each file.
+fn gather(
+    paths: &[PathBuf],
+    options: Options,
+    notes: &mut Notes,
+) -> Result<(Sorted, Vec<String>), String> {
+    // It draws on standard error, and only if that is a terminal.
+    let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
+    show(&progress, "Finding files: {human_pos}");
+    let paths = files::find(paths, notes, &progress)?;
+    progress.reset();
+    match (!progress.is_hidden()).then(|| files::total_size(&paths)).flatten() {
+        Some(size) => {
+            progress.set_length(size);
+            show(&progress, "Reading {wide_bar} {bytes} of {total_bytes}, {eta} left");
+        }
+        None => show(&progress, "Reading: {bytes}"),
+    }
+
+    let (mut reader, mut ledger) = (Reader::new(options), Ledger::default());
+    let mut names = Vec::with_capacity(paths.len());
+    for (path, file) in paths.into_iter().zip(0..) {
+        let name = files::name(&path);
+        let input = progress.wrap_read(files::open(&path)?);
+        let keep = |line, found: Found<'_>| match found {
+            Found::Id(id) => ledger.add(id, Place { file, line }),
+            Found::Skipped(text) => notes.skipped_line(text, &name, line),
+        };
+        reader.read(input, keep).map_err(|bad| located(&name, &bad))?;
+        names.push(name);
+    }
+    show(&progress, "Comparing");
+    Ok((ledger.sort(), names))
+}
+
+fn show(progress: &ProgressBar, template: &str) {
+    if let Ok(style) = ProgressStyle::with_template(template) {
+        progress.set_style(style);
+        progress.force_draw();
+    }
+}
+
+fn write_duplicates(
+    ids: &Sorted,
+    names: &[String],
+    format: Format,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut number = itoa::Buffer::new();
+    for entries in ids.duplicates() {
+        ids.write_id(&entries[0], format, out)?;
+        for Place { file, line } in entries.iter().map(|entry| entry.place) {
+            for part in ["\t", &names[file as usize], ":", number.format(line)] {
+                out.write_all(part.as_bytes())?;
+            }
+        }
+        out.write_all(b"\n")?;
+    }
+    out.flush()
+}
+
+/// One export may write as a string or with a prefix what another writes bare, and "no duplicates"
+/// would then mislead.
+fn note_on_kinds(ids: &Sorted) -> String {
+    let kinds = ids.kinds().take(MAX_KINDS_SHOWN + 1);
+    let mut kinds: Vec<_> = kinds.map(|(name, count)| format!("{name} ({count})")).collect();
+    if let Some(more) = kinds.get_mut(MAX_KINDS_SHOWN) {
+        *more = "and more".into();
+    }
+    match kinds.len() {
+        1 => String::new(),
+        _ => format!("note: IDs of different kinds never clash: {}\n", kinds.join(", ")),
+    }
+}

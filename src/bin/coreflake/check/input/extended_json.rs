@@ -1,0 +1,171 @@
+//! The `_id` of a document in MongoDB's Extended JSON: canonical, relaxed or of version 1.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use coreflake::ObjectId;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::id::Id;
+use super::number;
+use crate::lines::excerpt;
+
+/// MongoDB's own limit.
+const MAX_DEPTH: usize = 100;
+const UUID_SUBTYPE: u8 = 4;
+
+pub(super) fn id_of(document: &str) -> Result<Id, String> {
+    let (mut id, mut count) = ("", 0);
+    let keep_id = |name, value| {
+        if string(name).is_some_and(|name| name == "_id") {
+            (id, count) = (value, count + 1);
+        }
+    };
+    each_field(document, keep_id)
+        .map_err(|error| format!("the JSON is not valid: {error} of this document"))?;
+    match count {
+        0 => Err("the document has no _id at its top level".into()),
+        1 => value(id, MAX_DEPTH).ok_or_else(|| format!("the _id {} is damaged", excerpt(id))),
+        _ => Err("the document has more than one _id".into()),
+    }
+}
+
+/// Hands out names and values as they are written, in their order, so no number is rounded.
+fn each_field<'a>(object: &'a str, visit: impl FnMut(&'a str, &'a str)) -> serde_json::Result<()> {
+    struct Fields<F>(F);
+
+    impl<'a, F: FnMut(&'a str, &'a str)> Visitor<'a> for Fields<F> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a document")
+        }
+
+        fn visit_map<A: MapAccess<'a>>(mut self, mut fields: A) -> Result<(), A::Error> {
+            while let Some((name, value)) = fields.next_entry::<&RawValue, &RawValue>()? {
+                self.0(name.get(), value.get());
+            }
+            Ok(())
+        }
+    }
+
+    let mut parser = serde_json::Deserializer::from_str(object);
+    parser.deserialize_map(Fields(visit))?;
+    parser.end()
+}
+
+fn fields(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
+    let mut fields = Vec::new();
+    each_field(object, |name, value| fields.push((name, value))).ok()?;
+    fields.into_iter().map(|(name, value)| Some((string(name)?, value))).collect()
+}
+
+/// The values of exactly these two fields, which may stand in either order.
+fn pair<'a>(object: &'a str, names: [&str; 2]) -> Option<[&'a str; 2]> {
+    match &fields(object)?[..] {
+        [(a, first), (b, second)] if [a, b] == names => Some([first, second]),
+        [(b, second), (a, first)] if [a, b] == names => Some([first, second]),
+        _ => None,
+    }
+}
+
+fn string(json: &str) -> Option<Cow<'_, str>> {
+    if json.contains('\\') {
+        return serde_json::from_str(json).ok().map(Cow::Owned);
+    }
+    json.strip_prefix('"')?.strip_suffix('"').map(Cow::Borrowed)
+}
+
+fn quoted(text: &str) -> Option<String> {
+    serde_json::to_string(text).ok()
+}
+
+/// `json` is valid JSON. `None` if it is no BSON value.
+fn value(json: &str, depth: usize) -> Option<Id> {
+    // By far the commonest, and quicker so.
+    let hex = json.strip_prefix(r#"{"$oid":""#).and_then(|rest| rest.strip_suffix(r#""}"#));
+    if let Some(id) = hex.and_then(ObjectId::from_hex) {
+        return Some(Id::Object(id));
+    }
+    match json.as_bytes().first()? {
+        b'{' => object(json, depth.checked_sub(1)?),
+        b'[' => {
+            let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+            let items = items.iter().map(|item| spelled(item.get(), depth.checked_sub(1)?));
+            Some(Id::Json(format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(","))))
+        }
+        b'"' => quoted(&string(json)?).map(Id::Json),
+        b't' | b'f' | b'n' => Some(Id::Json(json.into())),
+        // An integer too large for 64 bits is imported as a double.
+        _ => match json.parse() {
+            Ok(integer) => Some(number::integer(integer)),
+            Err(_) => number::double(json.parse().ok().filter(|value: &f64| value.is_finite())?),
+        },
+    }
+}
+
+/// A value inside another.
+fn spelled(json: &str, depth: usize) -> Option<String> {
+    Some(match value(json, depth)? {
+        Id::Snowflake(id) | Id::Prefixed(_, id) => id.to_string(),
+        Id::Object(id) => format!("ObjectId(\"{id}\")"),
+        Id::Json(text) => text,
+    })
+}
+
+/// A document, or a value of a type that JSON lacks.
+fn object(json: &str, depth: usize) -> Option<Id> {
+    let fields = fields(json)?;
+    let sole = || (fields.len() == 1).then(|| fields[0].1);
+    let text = || string(sole()?);
+    let spelling = match fields.first().map_or("", |(name, _)| name) {
+        "$oid" => return ObjectId::from_hex(&text()?).map(Id::Object),
+        "$numberInt" => return Some(number::integer(text()?.parse::<i32>().ok()?.into())),
+        "$numberLong" => return text()?.parse().ok().map(number::integer),
+        "$numberDouble" => return number::double(text()?.parse().ok()?),
+        "$numberDecimal" => return number::decimal(&text()?),
+        "$symbol" => quoted(&text()?)?,
+        "$date" => format!("Date({})", unix_ms(sole()?, depth)?),
+        "$timestamp" => {
+            let [seconds, count] = pair(sole()?, ["t", "i"])?.map(|part| part.parse::<u32>().ok());
+            format!("Timestamp({},{})", seconds?, count?)
+        }
+        "$uuid" => {
+            let hex = text()?.replace('-', "");
+            let is_uuid = hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
+            binary(
+                UUID_SUBTYPE,
+                &u128::from_str_radix(&hex, 16).ok().filter(|_| is_uuid)?.to_be_bytes(),
+            )
+        }
+        "$binary" | "$type" => {
+            let [base64, subtype] = match sole() {
+                Some(inner) => pair(inner, ["base64", "subType"])?,
+                None => pair(json, ["$binary", "$type"])?,
+            };
+            let subtype = u8::from_str_radix(&string(subtype)?, 16).ok()?;
+            binary(subtype, &BASE64_STANDARD.decode(&*string(base64)?).ok()?)
+        }
+        // The order of a document's fields counts.
+        _ => {
+            let fields = fields
+                .iter()
+                .map(|(name, value)| Some(format!("{}:{}", quoted(name)?, spelled(value, depth)?)));
+            format!("{{{}}}", fields.collect::<Option<Vec<_>>>()?.join(","))
+        }
+    };
+    Some(Id::Json(spelling))
+}
+
+fn unix_ms(date: &str, depth: usize) -> Option<i64> {
+    match string(date) {
+        Some(text) => text.parse().ok().map(jiff::Timestamp::as_millisecond),
+        None => spelled(date, depth)?.parse().ok(),
+    }
+}
+
+fn binary(subtype: u8, bytes: &[u8]) -> String {
+    format!("BinData({subtype},\"{}\")", BASE64_STANDARD.encode(bytes))
+}

@@ -1,0 +1,44 @@
+//! An ID of any kind.
+
+use coreflake::{Format, ObjectId, Prefix, Snowflake};
+
+use crate::wrapping::Bare;
+
+/// No Snowflake is this long, so a failed text of this length was meant as an ObjectId.
+const NEARLY_AN_OBJECT_ID: usize = 22;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Id {
+    /// Also any JSON number with a Snowflake's value.
+    Snowflake(Snowflake),
+    Prefixed(Prefix, Snowflake),
+    Object(ObjectId),
+    /// Any other `_id`, spelled so that values are equal exactly when their texts are. The text is
+    /// one line.
+    Json(String),
+}
+
+impl Id {
+    #[inline]
+    pub(super) fn parse(bare: Bare<'_>, format: Format) -> Result<Self, String> {
+        let Bare { text, is_object_id } = bare;
+        if let Some(id) = ObjectId::from_hex(text) {
+            return Ok(Self::Object(id));
+        }
+        let has_prefix = text.as_bytes().contains(&b'_');
+        if is_object_id || (!has_prefix && is_like_object_id(text)) {
+            text.parse().map(Self::Object)
+        } else if has_prefix {
+            Prefix::split(text, format).map(|(prefix, id)| Self::Prefixed(prefix, id))
+        } else {
+            Snowflake::parse(text, format).map(Self::Snowflake)
+        }
+        .map_err(|error| error.to_string())
+    }
+}
+
+fn is_like_object_id(text: &str) -> bool {
+    text.len() >= NEARLY_AN_OBJECT_ID
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && text.bytes().any(|byte| byte.is_ascii_alphabetic())
+}

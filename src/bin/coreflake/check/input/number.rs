@@ -1,0 +1,59 @@
+//! Numbers by their exact value, which is how MongoDB compares its four types of them.
+
+use coreflake::Snowflake;
+
+use super::id::Id;
+
+/// No `f64` has more decimal digits after its first.
+const DOUBLE_DIGITS: usize = 767;
+/// More zeroes than this are written as an exponent.
+const MAX_ZEROES: i64 = 20;
+
+pub(super) fn integer(value: i64) -> Id {
+    Snowflake::from_i64(value).map_or_else(|| Id::Json(value.to_string()), Id::Snowflake)
+}
+
+pub(super) fn double(value: f64) -> Option<Id> {
+    if value.fract() == 0.0 && value.abs() < i64::MAX as f64 {
+        return Some(integer(value as i64));
+    }
+    decimal(&format!("{value:.DOUBLE_DIGITS$e}"))
+}
+
+/// Reads a text such as `-1.50E+3`, `NaN` or `Infinity`.
+pub(super) fn decimal(text: &str) -> Option<Id> {
+    let text = text.to_ascii_lowercase();
+    let (sign, unsigned) = match text.strip_prefix('-') {
+        Some(unsigned) => ("-", unsigned),
+        None => ("", text.strip_prefix('+').unwrap_or(&text)),
+    };
+    match unsigned {
+        "nan" => return Some(Id::Json("NaN".into())),
+        "inf" | "infinity" => return Some(Id::Json(format!("{sign}Infinity"))),
+        _ => {}
+    }
+    let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let padded = format!("{whole}{fraction}");
+    if padded.is_empty() || !padded.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let trailing_zeroes = padded.len() - padded.trim_end_matches('0').len();
+    let exponent =
+        i64::from(exponent.parse::<i32>().ok()?) + trailing_zeroes as i64 - fraction.len() as i64;
+
+    let digits = padded.trim_matches('0');
+    let point = digits.len() as i64 + exponent;
+    let zeroes = |count: i64| "0".repeat(count as usize);
+    let spelled = match exponent {
+        _ if digits.is_empty() => "0".into(),
+        0..=MAX_ZEROES => format!("{sign}{digits}{}", zeroes(exponent)),
+        ..0 if point > 0 => {
+            let (whole, fraction) = digits.split_at(point as usize);
+            format!("{sign}{whole}.{fraction}")
+        }
+        ..0 if -point <= MAX_ZEROES => format!("{sign}0.{}{digits}", zeroes(-point)),
+        _ => format!("{sign}{digits}e{exponent}"),
+    };
+    Some(spelled.parse().map_or(Id::Json(spelled), integer))
+}

@@ -1,0 +1,153 @@
+//! One row of a table, which quoted line breaks can spread over several lines.
+
+use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
+
+use crate::lines::{BadLine, Line, Lines, MAX_LINE};
+
+/// Twice a spreadsheet's.
+const MAX_COLUMNS: usize = 1 << 15;
+
+/// The likeliest first: a comma is often part of a number or a sentence, and a tab hardly ever.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Separator {
+    Tab,
+    Semicolon,
+    Comma,
+    Bar,
+}
+
+impl Separator {
+    pub(super) const ALL: [Self; 4] = [Self::Tab, Self::Semicolon, Self::Comma, Self::Bar];
+
+    pub(super) fn byte(self) -> u8 {
+        b"\t;,|"[self as usize]
+    }
+
+    /// Those that stand outside quotes in `text`.
+    pub(super) fn all_in(text: &str) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |separator| {
+            text.split('"').step_by(2).any(|part| part.as_bytes().contains(&separator.byte()))
+        })
+    }
+}
+
+pub(super) struct Record {
+    parsers: [csv_core::Reader; Separator::ALL.len()],
+    separator: Separator,
+    first_line: u32,
+    /// As it was written, with an LF after each line.
+    raw: String,
+    /// The cells, one after another, in `..filled`.
+    unquoted: Vec<u8>,
+    filled: usize,
+    /// Where each cell ends, in `..width`.
+    ends: Vec<usize>,
+    width: usize,
+    is_complete: bool,
+}
+
+impl Record {
+    pub(super) fn new() -> Self {
+        let parser = |separator: Separator| {
+            let line_end = Terminator::Any(b'\n');
+            ReaderBuilder::new().delimiter(separator.byte()).terminator(line_end).build()
+        };
+        Self {
+            parsers: Separator::ALL.map(parser),
+            separator: Separator::Comma,
+            first_line: 0,
+            raw: String::new(),
+            unquoted: Vec::new(),
+            filled: 0,
+            ends: vec![0; MAX_COLUMNS],
+            width: 0,
+            is_complete: false,
+        }
+    }
+
+    /// Begins a new row with `line`.
+    pub(super) fn start(&mut self, line: Line<'_>, separator: Separator) -> Result<(), BadLine> {
+        self.parsers[separator as usize].reset();
+        self.raw.clear();
+        (self.separator, self.first_line, self.filled, self.width) = (separator, line.number, 0, 0);
+        // The parser would drop a byte order mark, and the cells would no longer match the text.
+        self.push(line.text.trim_start_matches('\u{feff}'))
+    }
+
+    /// Takes as many more lines as an open quote asks for.
+    pub(super) fn finish(&mut self, lines: &mut Lines<'_>) -> Result<(), BadLine> {
+        while !self.is_complete {
+            let line = lines.next_line()?.ok_or_else(|| self.error("a quote is never closed"))?;
+            self.push(line.text)?;
+        }
+        if self.raw.contains('"') && !self.is_well_quoted() {
+            return Err(self.error("a quoted cell has a stray quote: write one inside it as \"\""));
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, text: &str) -> Result<(), BadLine> {
+        let start = self.raw.len();
+        if start + text.len() > MAX_LINE {
+            let limit = MAX_LINE >> 20;
+            return Err(self.error(format!("a quote is still open after {limit} MiB")));
+        }
+        self.raw.push_str(text);
+        self.raw.push('\n');
+        self.unquoted.resize(self.raw.len() + 1, 0);
+        let (result, _, filled, width) = self.parsers[self.separator as usize].read_record(
+            &self.raw.as_bytes()[start..],
+            &mut self.unquoted[self.filled..],
+            &mut self.ends[self.width..],
+        );
+        self.filled += filled;
+        self.width += width;
+        self.is_complete = match result {
+            ReadRecordResult::Record => true,
+            ReadRecordResult::InputEmpty => false,
+            _ => return Err(self.error(format!("the row has more than {MAX_COLUMNS} columns"))),
+        };
+        Ok(())
+    }
+
+    /// The parser forgives a stray quote, and would take the rows up to the next one for a cell.
+    fn is_well_quoted(&self) -> bool {
+        let mut start = 0;
+        self.cells().all(|cell| {
+            let rest = &self.raw[start..];
+            let is_quoted = rest.starts_with('"');
+            let len = cell.len() + if is_quoted { cell.matches('"').count() + 2 } else { 0 };
+            start += len + 1;
+            let inside = || rest.get(1..len)?.trim_end_matches([' ', '\t']).strip_suffix('"');
+            !is_quoted
+                || inside().is_some_and(|text| text.split("\"\"").all(|part| !part.contains('"')))
+        })
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.width
+    }
+
+    pub(super) fn cell(&self, index: usize) -> Option<&str> {
+        let end = *self.ends[..self.width].get(index)?;
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
+        str::from_utf8(&self.unquoted[start..end]).ok()
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.width).filter_map(|index| self.cell(index))
+    }
+
+    pub(super) fn separator(&self) -> Separator {
+        self.separator
+    }
+
+    /// The whole row, under the number of its first line.
+    pub(super) fn line(&self) -> Line<'_> {
+        Line { number: self.first_line, text: self.raw.trim_end_matches('\n') }
+    }
+
+    pub(super) fn error(&self, cause: impl std::fmt::Display) -> BadLine {
+        BadLine::new(self.first_line, cause)
+    }
+}

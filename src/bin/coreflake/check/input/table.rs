@@ -1,0 +1,237 @@
+//! One column of a CSV file.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+
+use coreflake::Format;
+
+use super::record::{Record, Separator};
+use super::{Found, Id, Margin, Options};
+use crate::lines::{BadLine, Line, excerpt};
+use crate::wrapping::unwrap;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Column {
+    Number(NonZeroUsize),
+    Name(String),
+}
+
+impl Column {
+    /// Whether it can mean the `_id` of JSON that is checked along with the tables.
+    pub(super) fn may_be_id(&self) -> bool {
+        match self {
+            Self::Number(_) => true,
+            Self::Name(name) => name.trim_start_matches('_').eq_ignore_ascii_case("id"),
+        }
+    }
+
+    /// The cells that have this column's name. An exact match beats those in another case.
+    fn matches(&self, header: &Record) -> Vec<usize> {
+        let Self::Name(name) = self else { return Vec::new() };
+        let find = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            let cells = header.cells().map(|cell| unwrap(cell).text).enumerate();
+            cells.filter(|(_, cell)| is_match(cell)).map(|(index, _)| index).collect()
+        };
+        let exact = find(&|cell| cell == name);
+        if exact.is_empty() {
+            find(&|cell| cell.to_lowercase() == name.to_lowercase())
+        } else {
+            exact
+        }
+    }
+}
+
+impl FromStr for Column {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = text.trim();
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            text.parse().map(Self::Number).map_err(|_| "give a name, or a number counted from 1")
+        } else {
+            Ok(Self::Name(text.into()))
+        }
+    }
+}
+
+impl fmt::Display for Column {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => write!(f, "{number}"),
+            Self::Name(name) => write!(f, "{name:?}"),
+        }
+    }
+}
+
+/// What the header, or else the first row, has settled.
+struct Shape {
+    separator: Separator,
+    index: usize,
+    width: usize,
+    line: u32,
+    header: Option<String>,
+}
+
+pub(super) struct Table<'a> {
+    column: &'a Column,
+    format: Format,
+    /// By `--separator` or by a `sep=` line.
+    stated: Option<Separator>,
+    /// The separator and width of the last skipped line that may be the header.
+    above: Option<(Separator, usize)>,
+    shape: Option<Shape>,
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn new(column: &'a Column, options: &Options) -> Self {
+        Self { column, format: options.format, stated: options.separator, above: None, shape: None }
+    }
+
+    /// Whether neither the header nor a row has come yet.
+    pub(super) fn is_unknown(&self) -> bool {
+        self.shape.is_none()
+    }
+
+    /// Starts `record` with `line`, unless that is the `sep=;` with which Excel names a separator.
+    pub(super) fn start(&mut self, line: Line<'_>, record: &mut Record) -> Result<bool, BadLine> {
+        if let Some(shape) = &self.shape {
+            return record.start(line, shape.separator).map(|()| true);
+        }
+        let named = line.text.trim_matches(['"', ' ']).strip_prefix("sep=").map(str::as_bytes);
+        if let Some(named) = Separator::ALL.into_iter().find(|it| named == Some(&[it.byte()])) {
+            self.stated.get_or_insert(named);
+            return Ok(false);
+        }
+        let separator = match self.stated {
+            Some(stated) => stated,
+            None => self.guess_separator(line, record),
+        };
+        record.start(line, separator).map(|()| true)
+    }
+
+    fn guess_separator(&self, line: Line<'_>, scratch: &mut Record) -> Separator {
+        let present = || Separator::all_in(line.text);
+        let above = self.above.map(|(separator, _)| separator);
+        let shows_name = |&separator: &Separator| {
+            scratch.start(line, separator).is_ok() && !self.column.matches(scratch).is_empty()
+        };
+        (present().find(shows_name))
+            .or_else(|| present().find(|&separator| Some(separator) == above))
+            .or_else(|| present().next())
+            .or(above)
+            .unwrap_or(Separator::Comma)
+    }
+
+    pub(super) fn read(
+        &mut self,
+        record: &Record,
+        margin: &mut Margin,
+        report: impl FnOnce(Found<'_>),
+    ) -> Result<(), BadLine> {
+        let id = match (&self.shape, self.column) {
+            _ if record.cells().all(|cell| cell.trim().is_empty()) => return Ok(()),
+            (Some(shape), _) => self.read_row(shape, record, margin)?,
+            (None, Column::Name(_)) => self.seek_header(record, margin).map(|()| None)?,
+            (None, Column::Number(number)) => self.seek_row(number.get() - 1, record, margin)?,
+        };
+        report(id.map_or_else(|| Found::Skipped(record.line().text), Found::Id));
+        Ok(())
+    }
+
+    fn seek_header(&mut self, record: &Record, margin: &mut Margin) -> Result<(), BadLine> {
+        match self.column.matches(record)[..] {
+            [index] => self.settle(index, record, margin),
+            [] if is_title(record, None, margin) => {}
+            [] => return Err(self.missing(margin.lone_title().unwrap_or(record.line()))),
+            _ => {
+                let column = self.column;
+                return Err(
+                    record.error(format!("several columns are named {column}: give a number"))
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn seek_row(
+        &mut self,
+        index: usize,
+        record: &Record,
+        margin: &mut Margin,
+    ) -> Result<Option<Id>, BadLine> {
+        let form = (record.separator(), record.width());
+        match self.id_in(record, index) {
+            Ok(id) => {
+                self.settle(index, record, margin);
+                Ok(Some(id))
+            }
+            // Below a header, a line of the same form is a row.
+            Err(_) if self.above != Some(form) && is_title(record, Some(index), margin) => {
+                if record.cells().filter(|cell| !cell.trim().is_empty()).count() > 1 {
+                    self.above = Some(form);
+                }
+                Ok(None)
+            }
+            Err(cause) => Err(record.error(cause + margin.advice())),
+        }
+    }
+
+    fn settle(&mut self, index: usize, record: &Record, margin: &mut Margin) {
+        let Line { number, text } = record.line();
+        let header = matches!(self.column, Column::Name(_)).then(|| text.into());
+        let (separator, width) = (record.separator(), record.width());
+        self.shape = Some(Shape { separator, index, width, line: number, header });
+        margin.end();
+    }
+
+    fn read_row(
+        &self,
+        shape: &Shape,
+        record: &Record,
+        margin: &mut Margin,
+    ) -> Result<Option<Id>, BadLine> {
+        // In a row of another width, the cells may have moved or been cut.
+        let id = if record.width() == shape.width {
+            self.id_in(record, shape.index)
+        } else {
+            let (found, Shape { width, line, .. }) = (record.width(), shape);
+            let text = excerpt(record.line().text);
+            Err(format!("line {line} has {width} columns, but {text} has {found}"))
+        };
+        match id {
+            Ok(id) => Ok(Some(id)),
+            Err(_) if shape.header.as_deref() == Some(record.line().text) => Ok(None),
+            Err(_) if is_title(record, Some(shape.index), margin) => Ok(None),
+            Err(cause) => Err(record.error(cause)),
+        }
+    }
+
+    fn id_in(&self, record: &Record, index: usize) -> Result<Id, String> {
+        let column = self.column;
+        let Some(cell) = record.cell(index) else {
+            return Err(format!("{} has no column {column}", excerpt(record.line().text)));
+        };
+        Id::parse(unwrap(cell), self.format)
+            .map_err(|cause| format!("{} in column {column} is not an ID: {cause}", excerpt(cell)))
+    }
+
+    /// A file of titles alone is no empty table if none of them names the column.
+    pub(super) fn finish(&self, margin: &Margin) -> Result<(), BadLine> {
+        match (margin.lone_title(), self.column) {
+            (Some(title), Column::Name(_)) => Err(self.missing(title)),
+            _ => Ok(()),
+        }
+    }
+
+    fn missing(&self, first: Line<'_>) -> BadLine {
+        let (column, text) = (self.column, excerpt(first.text));
+        BadLine::new(first.number, format!("no column is named {column}: the file starts {text}"))
+    }
+}
+
+/// Judges by the ID's cell, or by the first where a title leaves that one empty.
+fn is_title(record: &Record, index: Option<usize>, margin: &mut Margin) -> bool {
+    let cell = index.and_then(|index| record.cell(index)).filter(|cell| !cell.trim().is_empty());
+    margin.admits(record.line(), unwrap(cell.or(record.cell(0)).unwrap_or_default()).text)
+}

@@ -1,0 +1,80 @@
+//! `coreflake check`.
+
+mod files;
+mod hosts;
+mod ids;
+mod input;
+mod ledger;
+mod notes;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use coreflake::Format;
+
+use self::input::{Column, Options, Separator};
+use self::notes::Notes;
+use crate::failure::Failure;
+use crate::lines::BadLine;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Each duplicate is one line: the ID, then every FILE:LINE that holds it, with tabs between.
+The exit code is 0 for no duplicates, 1 for duplicates, and 2 for bad input or any other failure.
+A line may be up to 32 MiB long.")]
+pub(crate) struct Args {
+    /// Lists of IDs, JSON lines, CSV files, directories of them, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "hosts")]
+    paths: Vec<PathBuf>,
+
+    /// Read the files as CSV, and take the IDs from this column; the first is 1
+    #[arg(long, value_name = "NAME|N")]
+    column: Option<Column>,
+
+    /// What stands between the columns, if the first row leaves that in doubt
+    #[arg(long, requires = "column")]
+    separator: Option<Separator>,
+
+    /// How Snowflakes are written: decimal, hex, base32 or base62
+    #[arg(long, default_value_t)]
+    format: Format,
+
+    /// Pass over the first N lines of each file, for a title that looks like a damaged ID
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip: u32,
+
+    /// Find the host names in FILE that clash in the legacy ObjectId layout
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "column", "separator", "format"])]
+    hosts: Option<PathBuf>,
+}
+
+struct Answer {
+    clashes: u64,
+    summary: String,
+    /// How the printing of the clashes went.
+    written: io::Result<()>,
+}
+
+/// Exit code 1 means duplicates and nothing else, so every failure here is one with code 2.
+pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Failure> {
+    let Args { paths, column, separator, format, skip, hosts } = args;
+    let mut notes = Notes::default();
+    let answer = match hosts {
+        Some(path) => hosts::check(&path, skip, &mut notes, out),
+        None => ids::check(&paths, Options { format, column, separator, skip }, &mut notes, out),
+    }
+    .map_err(Failure::BadInput)?;
+
+    match answer.written.map_err(Failure::from) {
+        Ok(()) => notes.print(&answer.summary),
+        Err(Failure::Outside(cause)) => return Err(Failure::BadInput(cause)),
+        // The reader has left, but the answer stands.
+        Err(_) => {}
+    }
+    Ok(ExitCode::from(u8::from(answer.clashes > 0)))
+}
+
+fn located(file: &str, bad: &BadLine) -> String {
+    format!("{file}:{}: {bad}", bad.number)
+}

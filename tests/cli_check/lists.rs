@@ -1,0 +1,195 @@
+//! One ID a line.
+
+use std::collections::BTreeMap;
+
+use crate::{A, B, OID, Scene, check};
+
+#[test]
+fn distinct_ids_pass_with_a_count() {
+    assert_eq!(
+        check(format!("{A}\n{B}\n"), &[]).is_clean().err,
+        "0 duplicates among 2 IDs in 1 file\n"
+    );
+}
+
+#[test]
+fn every_place_of_every_duplicate_is_reported_in_order() {
+    let (mut scene, mut places) = (Scene::new(), BTreeMap::<u64, String>::new());
+    for file in 0..3 {
+        let ids: Vec<u64> = (0..3000).map(|n| (n + file * 3000) * 2_654_435_761 % 7001).collect();
+        for (id, line) in ids.iter().zip(1..) {
+            *places.entry(*id).or_default() += &format!("\tf{file}:{line}");
+        }
+        let text: String = ids.iter().map(|id| format!("{id}\n")).collect();
+        scene = scene.file(&format!("f{file}"), text);
+    }
+    places.retain(|_, places| places.matches('\t').count() > 1);
+    let expected: Vec<_> = places.iter().map(|(id, places)| format!("{id}{places}")).collect();
+    scene.check(&["f0", "f1", "f2"]).finds(&expected.join("\n")).says("1999 duplicates among 9000");
+}
+
+#[test]
+fn encodings_and_line_ends_keep_the_line_numbers() {
+    for end in ["\n", "\r\n", "\r"] {
+        for mark in ["", "\u{feff}"] {
+            let text = format!("{mark}Bestellungen für März{end}{A}{end}{end} \t{end}{B}{end}{A}");
+            let units = || text.encode_utf16();
+            let little = units().flat_map(u16::to_le_bytes).collect();
+            let big = units().flat_map(u16::to_be_bytes).collect();
+            for bytes in [text.as_bytes().to_vec(), little, big] {
+                check(bytes, &[]).finds(&format!("{A}\tf:2\tf:6")).says("für März\" at f:1");
+            }
+        }
+    }
+    check(b"M\xe4rz\n7\xa0\n7", &[]).finds("7\tf:2\tf:3").says("März");
+}
+
+#[test]
+fn a_crlf_across_two_reads_is_one_line_end() {
+    check(format!("7\r\n{}7", "\r\n".repeat(50_000)), &[]).finds("7\tf:1\tf:50002");
+}
+
+#[test]
+fn wrappings_come_off() {
+    let upper = OID.to_uppercase();
+    let snowflakes = [
+        "\"@\"",
+        "'@'",
+        " @\t",
+        "“@”",
+        "=\"@\"",
+        "\"@\",",
+        "| @ |",
+        "NumberLong(\"@\")",
+        "\u{feff}@",
+    ];
+    for wrapping in snowflakes {
+        check(format!("{A}\n{}", wrapping.replace('@', A)), &[]).finds(&format!("{A}\tf:1\tf:2"));
+    }
+    for wrapping in
+        ["@", "ObjectId(\"@\")", "new ObjectId('@'),", "OBJECTID(@)", "\"ObjectId(\"\"@\"\")\""]
+    {
+        let list = format!("{}\n{OID}", wrapping.replace('@', &upper));
+        check(list, &[]).finds(&format!("{OID}\tf:1\tf:2"));
+    }
+}
+
+#[test]
+fn kinds_stay_apart_and_are_named() {
+    check("5\nUSER_5\nORDER_5\n000000000000000000000005\nLINE_ITEM_5\nuser_5", &[])
+        .finds("USER_5\tf:2\tf:6")
+        .says("Snowflakes (1), USER_ IDs (2), ORDER_ IDs (1), LINE_ITEM_ IDs (1), ObjectIds (1)");
+}
+
+#[test]
+fn other_formats_compare_by_value() {
+    let hex = "id\n182B713C0FC07001\n182b713c0fc07001";
+    check(hex, &["--format", "hex"]).finds("182b713c0fc07001\tf:2\tf:3");
+    let base32 = "U_1GAVH7G7W0W01\nU_1gavh7g7wOwol";
+    check(base32, &["--format", "base32"]).finds("U_1GAVH7G7W0W01\tf:1\tf:2");
+    check("24ealwjA6j3\n24ealwja6j3", &["--format", "base62"]).is_clean();
+    check("xealwjAbjc\n24ealwjA6j3", &["--format", "base62"]).fails("f:1:");
+    check(hex, &[]).fails("f:2:");
+}
+
+#[test]
+fn titles_are_skipped_and_named() {
+    for title in [
+        "id",
+        "_id",
+        "\"order_id\"",
+        "ObjectId",
+        "Column1",
+        "# ids",
+        "Orders 2024",
+        "订单",
+        "Exported 2024-01-31T09:30:00Z from shard 3",
+    ] {
+        let outcome = check(format!("{title}\n\nID\n{A}\n{A}"), &[]);
+        outcome.finds(&format!("{A}\tf:4\tf:5")).says(&format!("skipped {title:?} at f:1\n"));
+    }
+}
+
+#[test]
+fn what_database_shells_print_is_read() {
+    check(" id\n----\n  7\n  7\n(2 rows)\n", &[]).finds("7\tf:3\tf:4").says("\"(2 rows)\" at f:5");
+    check("+----+\n| id |\n+----+\n|  7 |\n|  7 |\n+----+\n", &[]).finds("7\tf:4\tf:5");
+    check("```text\n7\n7\n```", &[]).finds("7\tf:2\tf:3");
+    check("[\n  \"7\",\n  7\n]\n", &[]).finds("7\tf:2\tf:3");
+}
+
+#[test]
+fn only_a_known_header_may_follow_an_id() {
+    check("id\n7\n\u{feff}id\n7", &[]).finds("7\tf:2\tf:4").says("at f:1 and 1 other place");
+    check("id\n7\nkey\n8", &[]).fails("f:3:");
+}
+
+#[test]
+fn a_damaged_id_is_an_error_on_any_line() {
+    for damaged in [
+        "174161018368504627x",
+        "x741610183685046272",
+        "1741610183 685046272",
+        "1,741,610",
+        "ID: 1741610183685046272",
+        "ID 1741-6101-8368-5046",
+        "1.74161E+18",
+        "ID 1.7E+18",
+        "-1",
+        "9223372036854775808",
+        "007",
+        "7.0",
+        "x12",
+        "１７４１",
+        "\"7",
+        "7'",
+        "7,alice",
+        "USER_12x",
+        "USER_",
+        "USER_1 2",
+        "USER-17",
+        "56e1fc72e0c917e9c471416",
+        "g6e1fc72e0c917e9c4714161",
+        "abcdefabcdefabcdefabcdeg",
+        "ObjectId(\"7\")",
+        "ObjectId(\"",
+        "ObjectId()",
+        "NULL",
+        "\\N",
+        "#N/A",
+        "#VALUE!",
+        "########",
+        "-",
+        "f47ac10b-58cc-4372-a567-0e02b2c3d479",
+        "id\0",
+    ] {
+        check(format!("{damaged}\n{A}\n"), &[]).fails("f:1:");
+        check(format!("id\n{damaged}\n{A}\n"), &[]).fails("f:2:");
+        check(format!("{A}\n\n{damaged}"), &[]).fails("f:3:");
+    }
+}
+
+#[test]
+fn errors_name_the_cause_and_the_cure() {
+    check("1.74161E+18", &[]).fails("f:1:").says("digits were lost");
+    check(&OID[1..], &[]).fails("f:1:").says("24 hex digits, but its length is 23");
+    check("id,name\n7,alice", &[]).fails("f:2:").says("--column");
+    check("2024 orders\n7", &[]).fails("f:1:").says("--skip");
+    check("2024 orders\n7", &["--skip", "1"]).is_clean().says("skipped \"2024 orders\" at f:1");
+}
+
+#[test]
+fn text_that_is_cut_or_binary_is_refused() {
+    check(b"\xff\xfe7\x00\n\x008", &[]).fails("f:2:");
+    check(b"\xff\xfe\x00\x007\x00\x00\x00", &[]).fails("f:1:");
+    check(b"\x1f\x8b\x08\x00\x00\x00", &[]).fails("f:1:").says("a text file");
+}
+
+#[test]
+fn words_alone_are_not_a_clean_answer() {
+    check("", &[]).fails("found no ID in 1 file");
+    check("id\n", &[]).fails("found no ID");
+    let scene = Scene::new().file("ids", A).file("empty", "id\n").file("names", "alice\nbob\n");
+    scene.check(&["ids", "empty"]).is_clean();
+    scene.check(&["ids", "names"]).fails("names:1:");
+}

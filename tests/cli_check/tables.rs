@@ -1,0 +1,83 @@
+//! `--column`.
+
+use crate::{A, OID, Scene, check};
+
+const BY_NAME: &[&str] = &["--column", "id"];
+const BY_NUMBER: &[&str] = &["--column", "2"];
+
+#[test]
+fn any_separator_and_quoted_line_breaks() {
+    for separator in [",", ";", "\t", "|"] {
+        let rows = format!(
+            "Orders, March\r\n\r\nnote@ ID @price\r\n\"a@ \"\"b\"\"\r\n\r\n9@9@9\"@{A}@1\r\n@@\r\n\
+             12\" pipe@9@2\r\nc@\"{A}\"@3"
+        );
+        for options in [BY_NAME, BY_NUMBER] {
+            let outcome = check(rows.replace('@', separator), options);
+            outcome.finds(&format!("{A}\tf:4\tf:9")).says("among 3 IDs").says("March\" at f:1");
+        }
+    }
+}
+
+#[test]
+fn a_table_needs_no_header_for_a_number() {
+    check("a,7\nb,7", BY_NUMBER).finds("7\tf:1\tf:2");
+    check("1,5;7\n2,5;7", BY_NUMBER).finds("7\tf:1\tf:2");
+}
+
+#[test]
+fn the_separator_can_be_stated() {
+    let rows = "a;b,7\nc;d,7";
+    check(rows, BY_NUMBER).fails("f:1:");
+    check(rows, &["--column", "2", "--separator", "comma"]).finds("7\tf:1\tf:2");
+    check(format!("sep=,\n{rows}"), BY_NUMBER).finds("7\tf:2\tf:3");
+}
+
+#[test]
+fn each_file_has_its_own_header() {
+    Scene::new()
+        .file("a.csv", format!("_id,n\nObjectId({OID}),1\n_id,n\n"))
+        .file("b.csv", format!("n;_id\n1;\"ObjectId(\"\"{OID}\"\")\"\n"))
+        .file("c.json", format!("{{\"_id\":{{\"$oid\":\"{OID}\"}}}}\n"))
+        .file("d.csv", "Empty table\n_id,n\n")
+        .check(&["--column", "_id", "a.csv", "b.csv", "c.json", "d.csv"])
+        .finds(&format!("{OID}\ta.csv:2\tb.csv:2\tc.json:1"));
+}
+
+#[test]
+fn a_column_must_be_there_once() {
+    check("key,n\n7,1", BY_NAME).fails("f:1: no column is named \"id\"").says("key,n");
+    check("key,n\n", BY_NAME).fails("f:1: no column is named");
+    check("7,1\nid,n\n7,1", BY_NAME).fails("f:1:");
+    check("id,id\n7,8", BY_NAME).fails("f:1: several columns");
+    check("ID,id\n7,8\n9,8", BY_NAME).finds("8\tf:2\tf:3");
+    check("7\n8", BY_NUMBER).fails("f:1:").says("no column 2");
+    check("7", &["--column", "0"]).fails("").says("counted from 1");
+    check("{\"_id\":1,\"user\":2}", &["--column", "user"]).fails("f:1:").says("_id");
+}
+
+#[test]
+fn a_damaged_cell_is_never_a_header() {
+    for row in ["a,174161018368504627x", "a,1.74161E+18", "a,NULL", "1,", &format!("{A},b")] {
+        check(format!("{row}\nb,7"), BY_NUMBER).fails("f:1:");
+        check(format!("n,id\n{row}\nb,7"), BY_NUMBER).fails("f:2:");
+        check(format!("n,id\n{row}\nb,7"), BY_NAME).fails("f:2:");
+    }
+    check("n,id\na,\nb,7", BY_NAME).fails("f:2:");
+    check("n,id\na,\nb,7", BY_NUMBER).fails("f:2:");
+    check("n,id\na,oops\nb,7", BY_NUMBER).fails("f:2:");
+}
+
+#[test]
+fn a_row_of_another_width_is_refused() {
+    check("id,n\n1,741,610,a", BY_NAME).fails("f:2:").says("line 1 has 2 columns, but");
+    check("id,n\n7,a\n17416", BY_NAME).fails("f:3:");
+    check(format!("id\n7{}", ",".repeat(40_000)), BY_NAME).fails("f:2:").says("32768 columns");
+}
+
+#[test]
+fn a_stray_quote_swallows_no_rows() {
+    check("id,n\n7,\"a\n7,b\n", BY_NAME).fails("f:2: a quote is never closed");
+    check("id,n\n7,\"a\n7,b\n8,\"c\"\n", BY_NAME).fails("f:2:").says("stray quote");
+    check("id,n\n\"12\"3,a\n", BY_NAME).fails("f:2:").says("stray quote");
+}
