@@ -51,6 +51,8 @@ mod timestamp;
 
 pub use clock::{Clock, ManualClock};
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "serde")]
+pub use interop::serde;
 pub use object_id::ObjectId;
 pub use snowflake::{Backfill, Id, Tag};
 pub use snowflake::{Block, Builder, Generator, Handle, Layout, Parts, PerCore, Snowflake, Stats};
@@ -74,3 +76,7 @@ struct TextPage;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/recipes.md")]
 struct Recipes;
+
+#[cfg(all(doctest, feature = "serde", feature = "tokio"))]
+#[doc = include_str!("../docs/integrations.md")]
+struct Integrations;

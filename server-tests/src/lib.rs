@@ -6,9 +6,13 @@
 #![cfg(unix)]
 
 mod certificates;
+mod mongodb;
+mod mysql;
 mod postgres;
 mod process;
 
 pub use certificates::Certificates;
+pub use mongodb::MongoDb;
+pub use mysql::MySql;
 pub use postgres::Postgres;
 pub use process::{Process, Sandbox, free_port, program, run, wait_until};

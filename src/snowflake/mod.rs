@@ -26,7 +26,7 @@ mod stats;
 pub(crate) mod step;
 mod text;
 mod typed;
-mod wait;
+pub(crate) mod wait;
 
 pub use backfill::Backfill;
 pub use block::Block;

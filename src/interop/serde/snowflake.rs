@@ -1,0 +1,131 @@
+//! Snowflakes and typed IDs, which differ only in their text.
+
+use core::fmt;
+use core::marker::PhantomData;
+use core::str::FromStr;
+
+use serde::de::{self, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::field::{AsBson, AsNumber, AsString, Field};
+use super::format::Family;
+use super::text;
+use crate::error::Error;
+use crate::snowflake::{Id, Snowflake, Tag};
+
+/// A Snowflake with or without a type. Other crates cannot name it.
+pub trait AnySnowflake: Copy + FromStr<Err = Error> + From<Snowflake> + Into<Snowflake> {
+    fn write_text<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error>;
+}
+
+impl AnySnowflake for Snowflake {
+    fn write_text<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(itoa::Buffer::new().format(self.to_u64()))
+    }
+}
+
+impl<T: Tag> AnySnowflake for Id<T> {
+    fn write_text<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self)
+    }
+}
+
+impl Serialize for Snowflake {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Snowflake {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Field::<AsNumber>::read(deserializer)
+    }
+}
+
+impl<T: Tag> Serialize for Id<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write(self, serializer)
+    }
+}
+
+impl<'de, T: Tag> Deserialize<'de> for Id<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Field::<AsNumber>::read(deserializer)
+    }
+}
+
+fn write<I: AnySnowflake, S: Serializer>(id: &I, serializer: S) -> Result<S::Ok, S::Error> {
+    match Family::writing(&serializer) {
+        Family::Text => Field::<AsString>::write(id, serializer),
+        Family::Bson => Field::<AsBson>::write(id, serializer),
+        Family::Binary => Field::<AsNumber>::write(id, serializer),
+    }
+}
+
+impl<I: AnySnowflake> Field<AsString> for I {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.write_text(serializer)
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        text::parse(deserializer, "a Snowflake ID, as a string")
+    }
+}
+
+impl<I: AnySnowflake> Field<AsNumber> for I {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64((*self).into().to_u64())
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Family::reading(&deserializer) {
+            Family::Text | Family::Bson => deserializer.deserialize_any(Reader(PhantomData)),
+            // It may not describe itself, so it must be told what to expect.
+            Family::Binary => deserializer.deserialize_u64(Reader(PhantomData)),
+        }
+    }
+}
+
+impl<I: AnySnowflake> Field<AsBson> for I {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_i64((*self).into().to_i64())
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Family::reading(&deserializer) {
+            Family::Text | Family::Bson => deserializer.deserialize_any(Reader(PhantomData)),
+            Family::Binary => deserializer.deserialize_i64(Reader(PhantomData)),
+        }
+    }
+}
+
+/// Takes every form, since serde's buffers for `flatten` and enums hide which format they hold.
+struct Reader<I>(PhantomData<I>);
+
+impl<I: AnySnowflake> Visitor<'_> for Reader<I> {
+    type Value = I;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a Snowflake ID, as a string or an integer")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<I, E> {
+        text.parse().map_err(E::custom)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<I, E> {
+        Snowflake::try_from(value).map(I::from).map_err(E::custom)
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<I, E> {
+        Snowflake::try_from(value).map(I::from).map_err(E::custom)
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<I, E> {
+        // JSON parsers also fall back on a float for an integer too long for 64 bits.
+        Err(E::custom(format_args!(
+            "ID {value:?} is a float, so digits may have been lost: send a string, or an integer from 0 to {}",
+            Snowflake::MAX
+        )))
+    }
+}

@@ -1,0 +1,25 @@
+//! `bson` is recognised by the name of its error type. These tests pin that, on both of its paths
+//! in both of its versions.
+
+#[cfg(feature = "bson-2")]
+#[path = "."]
+mod version_2 {
+    use bson2 as bson;
+    use bson2::{from_document, from_slice, to_bson, to_document, to_vec};
+
+    mod paths;
+}
+
+#[cfg(feature = "bson-3")]
+#[path = "."]
+mod version_3 {
+    use bson3 as bson;
+    use bson3::{
+        deserialize_from_document as from_document, deserialize_from_slice as from_slice,
+        serialize_to_bson as to_bson, serialize_to_document as to_document,
+        serialize_to_vec as to_vec,
+    };
+
+    #[allow(clippy::duplicate_mod)]
+    mod paths;
+}
