@@ -80,3 +80,7 @@ struct Recipes;
 #[cfg(all(doctest, feature = "serde", feature = "tokio"))]
 #[doc = include_str!("../docs/integrations.md")]
 struct Integrations;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/deployment.md")]
+struct Deployment;
