@@ -20,20 +20,30 @@
 
 pub mod conformance;
 mod directory;
+#[cfg(feature = "store-etcd")]
+mod etcd;
 mod events;
 mod given;
 mod holder;
 pub(crate) mod keeper;
 mod memory;
 mod namespace;
+#[cfg(feature = "store-postgres")]
+mod postgres;
+#[cfg(any(feature = "store-etcd", feature = "store-postgres"))]
+mod remote;
 mod retry;
 mod settings;
 mod store;
 
 pub use directory::DirectoryStore;
+#[cfg(feature = "store-etcd")]
+pub use etcd::EtcdStore;
 pub use given::{node_from_env, node_from_pod_name};
 pub use holder::Status;
 pub use memory::{Fault, MemoryStore};
 pub use namespace::{Name, Namespace};
+#[cfg(feature = "store-postgres")]
+pub use postgres::PostgresStore;
 pub use settings::Lease;
 pub use store::{Claim, Claimed, Hold, Record, Store, Token};

@@ -1,0 +1,115 @@
+//! Requests and replies of etcd's key-value API, in the gateway's JSON.
+//!
+//! Bytes travel as base64 and 64-bit numbers as strings. Zero, `false` and empty are left out.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::{Value, json};
+
+use crate::error::Error;
+use crate::lease::remote::refused;
+
+/// The revision of a key that does not exist.
+pub(super) const ABSENT: u64 = 0;
+
+pub(super) struct Pair {
+    pub(super) key: String,
+    pub(super) value: Vec<u8>,
+    /// Of its last change.
+    pub(super) revision: u64,
+}
+
+pub(super) fn get(key: &str) -> Value {
+    json!({ "request_range": { "key": STANDARD.encode(key) } })
+}
+
+pub(super) fn get_all(keys: &Range<String>) -> Value {
+    let mut request = get(&keys.start);
+    request["request_range"]["range_end"] = STANDARD.encode(&keys.end).into();
+    request
+}
+
+pub(super) fn count(keys: &Range<String>) -> Value {
+    let mut request = get_all(keys);
+    request["request_range"]["count_only"] = true.into();
+    request
+}
+
+pub(super) fn put(key: &str, value: &str) -> Value {
+    json!({ "request_put": { "key": STANDARD.encode(key), "value": STANDARD.encode(value) } })
+}
+
+/// An empty key that lasts as long as an etcd lease.
+pub(super) fn put_leased(key: &str, lease_id: &str) -> Value {
+    json!({ "request_put": { "key": STANDARD.encode(key), "lease": lease_id } })
+}
+
+pub(super) fn delete(key: &str) -> Value {
+    json!({ "request_delete_range": { "key": STANDARD.encode(key) } })
+}
+
+/// A transaction of reads, which all see one revision.
+pub(super) fn together(requests: Vec<Value>) -> Value {
+    json!({ "success": requests })
+}
+
+/// A transaction that depends on `key` being still at `revision`.
+pub(super) fn if_unchanged(key: &str, revision: u64, then: Vec<Value>, or: Vec<Value>) -> Value {
+    let is_unchanged = json!({
+        "key": STANDARD.encode(key),
+        "target": "MOD",
+        "result": "EQUAL",
+        "mod_revision": alloc::format!("{revision}"),
+    });
+    let mut transaction = json!({ "compare": [is_unchanged] });
+    (transaction["success"], transaction["failure"]) = (then.into(), or.into());
+    transaction
+}
+
+/// A transaction as a step of another.
+pub(super) fn nested(transaction: Value) -> Value {
+    Value::from_iter([("request_txn", transaction)])
+}
+
+/// A transaction that runs the first of these `if_unchanged` that holds.
+pub(super) fn first_of(transactions: impl DoubleEndedIterator<Item = Value>) -> Option<Value> {
+    transactions.rev().reduce(|rest, mut transaction| {
+        transaction["failure"] = [nested(rest)].into();
+        transaction
+    })
+}
+
+/// Which transaction of a [`first_of`] ran.
+pub(super) fn position_of_success(reply: &Value) -> Option<usize> {
+    core::iter::successors(Some(reply), |reply| reply["responses"][0].get("response_txn"))
+        .position(succeeded)
+}
+
+pub(super) fn succeeded(reply: &Value) -> bool {
+    reply["succeeded"] == true
+}
+
+pub(super) fn number(field: &Value) -> u64 {
+    field.as_str().and_then(|digits| digits.parse().ok()).unwrap_or(0)
+}
+
+/// What the transaction's request number `index` counted.
+pub(super) fn counted(reply: &Value, index: usize) -> u64 {
+    number(&reply["responses"][index]["response_range"]["count"])
+}
+
+/// What the transaction's request number `index` found.
+pub(super) fn pairs(reply: &Value, index: usize) -> Result<Vec<Pair>, Error> {
+    let bytes = |field: &Value| STANDARD.decode(field.as_str().unwrap_or_default()).ok();
+    let pair = |pair: &Value| {
+        let key = String::from_utf8_lossy(&bytes(&pair["key"])?).into_owned();
+        Some(Pair { key, value: bytes(&pair["value"])?, revision: number(&pair["mod_revision"]) })
+    };
+    (reply["responses"][index].get("response_range"))
+        .and_then(|range| range["kvs"].as_array().into_iter().flatten().map(pair).collect())
+        .ok_or_else(|| refused("etcd's answer does not fit the request"))
+}

@@ -1,0 +1,101 @@
+//! The keys of a namespace, and their values.
+//!
+//! Fields are written in alphabetical order, so that no feature of `serde_json` changes a record.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use core::ops::{Range, RangeInclusive};
+
+use serde_json::{Value, json};
+
+use super::kv::Pair;
+use crate::error::Error;
+use crate::lease::namespace::{Name, Namespace};
+use crate::lease::remote::{FORMAT, decode, refused};
+use crate::lease::store::Token;
+use crate::timestamp::Timestamp;
+
+/// One key for each node, in the nodes' order.
+pub(super) struct NodeKeys(String);
+
+impl NodeKeys {
+    /// The records, which last for ever.
+    pub(super) fn records(name: &Name) -> Self {
+        Self(format!("coreflake/{name}/nodes/"))
+    }
+
+    /// Empty keys, which etcd deletes when their holders fall silent.
+    pub(super) fn live(name: &Name) -> Self {
+        Self(format!("coreflake/{name}/live/"))
+    }
+
+    pub(super) fn key(&self, node: impl Into<u64>) -> String {
+        format!("{}{:010}", self.0, node.into())
+    }
+
+    pub(super) fn range(&self, nodes: &RangeInclusive<u32>) -> Range<String> {
+        self.key(*nodes.start())..self.key(u64::from(*nodes.end()) + 1)
+    }
+
+    pub(super) fn node(&self, key: &str) -> Result<u32, Error> {
+        let node = key.strip_prefix(&self.0).and_then(|digits| digits.parse::<u32>().ok());
+        node.filter(|node| self.key(*node) == key).ok_or_else(|| {
+            refused(format_args!("etcd key {key:?} is not a node's, and was left as it is"))
+        })
+    }
+}
+
+pub(super) fn namespace_key(name: &Name) -> String {
+    format!("coreflake/{name}/namespace")
+}
+
+pub(super) fn encode_namespace(namespace: &Namespace) -> String {
+    let (layout, nodes) = (namespace.layout.to_string(), &namespace.nodes);
+    json!({ "first_node": nodes.start(), "format": FORMAT, "last_node": nodes.end(), "layout": layout })
+        .to_string()
+}
+
+pub(super) fn decode_namespace(pair: &Pair) -> Result<Namespace, Error> {
+    decode_json(pair, |fields| {
+        let node = |name: &str| u32::try_from(fields[name].as_u64()?).ok();
+        let layout = fields["layout"].as_str()?.parse().ok()?;
+        let nodes = node("first_node")?..=node("last_node")?;
+        (!nodes.is_empty()).then(|| Namespace::new(layout, nodes))
+    })
+}
+
+/// The value of a node's record.
+pub(super) struct Entry {
+    pub(super) holder: String,
+    pub(super) mark: Timestamp,
+    /// `None` after a release.
+    pub(super) token: Option<String>,
+}
+
+impl Entry {
+    pub(super) fn encode(&self) -> String {
+        let Self { holder, mark, token } = self;
+        json!({ "format": FORMAT, "holder": holder, "mark_ms": mark.unix_ms(), "token": token })
+            .to_string()
+    }
+
+    pub(super) fn decode(pair: &Pair) -> Result<Self, Error> {
+        decode_json(pair, |fields| {
+            let token = fields.get("token")?;
+            Some(Self {
+                holder: fields["holder"].as_str()?.into(),
+                mark: Timestamp::from_unix_ms(fields["mark_ms"].as_u64()?),
+                token: if token.is_null() { None } else { Some(token.as_str()?.into()) },
+            })
+        })
+    }
+
+    pub(super) fn is_held_by(&self, token: Token) -> bool {
+        self.token == Some(token.to_string())
+    }
+}
+
+fn decode_json<T>(pair: &Pair, read: impl FnOnce(&Value) -> Option<T>) -> Result<T, Error> {
+    let fields: Value = serde_json::from_slice(&pair.value).unwrap_or_default();
+    decode(format_args!("etcd key {}", pair.key), fields["format"].as_u64(), || read(&fields))
+}

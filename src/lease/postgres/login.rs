@@ -1,0 +1,46 @@
+//! What a PostgreSQL URL says about logging in.
+
+use alloc::string::String;
+use alloc::sync::Arc;
+
+use rustls::ClientConfig;
+
+use crate::error::Error;
+use crate::lease::remote::tls::Mode;
+use crate::lease::remote::url::{Dialect, Endpoint, Url};
+
+pub(super) const DIALECT: Dialect = Dialect {
+    server: "PostgreSQL",
+    schemes: &["postgres", "postgresql"],
+    default_port: 5432,
+    parameters: &["application_name", "schema"],
+};
+
+pub(super) struct Login {
+    pub(super) user: String,
+    pub(super) password: Option<String>,
+    pub(super) database: String,
+    pub(super) application: String,
+    pub(super) tls: Option<Arc<ClientConfig>>,
+    /// Whether to go on in the clear with a server that has no TLS.
+    pub(super) tls_is_optional: bool,
+}
+
+impl Login {
+    pub(super) fn new(url: &Url) -> Result<Self, Error> {
+        let user = url.get("user").filter(|user| !user.is_empty());
+        let user =
+            user.ok_or_else(|| url.invalid("it needs a user, as in postgres://user@host"))?;
+        // libpq's default lets anyone on the path turn TLS off, so it only serves without a path.
+        let is_local = url.endpoints.iter().all(Endpoint::is_loopback);
+        let mode = Mode::of(url, if is_local { Mode::Prefer } else { Mode::VerifyFull })?;
+        Ok(Self {
+            user: user.into(),
+            password: url.get("password").map(String::from),
+            database: if url.path.is_empty() { user } else { &url.path }.into(),
+            application: url.get("application_name").unwrap_or("coreflake").into(),
+            tls: mode.config(url)?,
+            tls_is_optional: mode == Mode::Prefer && url.get("sslrootcert").is_none(),
+        })
+    }
+}
