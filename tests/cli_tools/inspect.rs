@@ -86,6 +86,7 @@ fn an_id_too_wide_for_the_layout_is_refused() {
 fn a_bad_id_is_refused_with_its_cause() {
     for (words, cause) in [
         ("1.74161E+18", "digits were lost"),
+        ("1.741610183685074945E+18", "scientific notation"),
         ("USER_1.74161E+18", "digits were lost"),
         ("9223372036854775808", "out of range"),
         ("-1", "out of range"),

@@ -12,7 +12,6 @@ use coreflake::{Format, Layout, ObjectId, Prefix, Snowflake};
 use crate::style::Style;
 use crate::wrapping::Bare;
 
-const OBJECT_ID_WIDTH: usize = 24;
 const LONGEST_SNOWFLAKE: usize = 19;
 
 pub(super) enum Found {
@@ -95,8 +94,7 @@ impl Recognizer {
 
 /// Also true of a damaged one, so that the error speaks of ObjectIds.
 fn looks_like_object_id(text: &str) -> bool {
-    text.len() == OBJECT_ID_WIDTH && !text.contains('_')
-        || text.len() > LONGEST_SNOWFLAKE && is_word(text)
+    ObjectId::from_hex(text).is_some() || text.len() > LONGEST_SNOWFLAKE && is_word(text)
 }
 
 /// Whether `text` is alphanumeric, and no decimal number.
