@@ -5,6 +5,7 @@
 mod help;
 mod inspect;
 mod inspect_input;
+mod next;
 mod range;
 
 use std::io::Write;

@@ -6,6 +6,7 @@ use coreflake::{Generator, Layout};
 
 use crate::failure::Failure;
 use crate::node_args::NodeArgs;
+use crate::style::Style;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -19,21 +20,24 @@ pub(crate) struct Args {
     layout: Layout,
 
     #[command(flatten)]
+    style: Style,
+
+    #[command(flatten)]
     node: NodeArgs,
 }
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
-    args.node.with_generator(args.layout, |ids| print(ids, args.count, out))
+    args.node.with_generator(args.layout, |ids| print(ids, args.count, args.style, out))
 }
 
-fn print(ids: &Generator, count: u64, out: &mut impl Write) -> Result<(), Failure> {
+fn print(ids: &Generator, count: u64, style: Style, out: &mut impl Write) -> Result<(), Failure> {
     let mut left = count;
     while left > 0 {
         // Small blocks keep each ID's time close to when it is printed.
         let block = ids.reserve(left.min(1024) as usize)?;
         left -= block.len() as u64;
         for id in block {
-            writeln!(out, "{id}")?;
+            writeln!(out, "{}", style.display(id))?;
         }
     }
     Ok(())
