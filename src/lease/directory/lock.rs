@@ -77,3 +77,27 @@ impl Drop for Lock {
         }
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use alloc::string::ToString;
+    use std::{env, fs};
+
+    use super::*;
+    use crate::object_id::ObjectId;
+
+    /// A cloned descriptor shares its lock just as a forked one does.
+    #[test]
+    fn only_the_process_that_took_a_lock_ends_it() {
+        let path = env::temp_dir().join(ObjectId::new().to_string());
+        let lock = Lock::take(&path).unwrap();
+        let (in_child, _lingering) =
+            (lock.file.try_clone().unwrap(), lock.file.try_clone().unwrap());
+
+        drop(Lock { file: in_child, owner: Generation(lock.owner.0 + 1) });
+        assert_eq!(Lock::is_held(&path), Ok(true));
+        drop(lock);
+        assert_eq!(Lock::is_held(&path), Ok(false));
+        fs::remove_file(path).unwrap();
+    }
+}
