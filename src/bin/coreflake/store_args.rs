@@ -7,7 +7,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::Arc;
 
-use coreflake::lease::{DirectoryStore, Name, Store};
+use coreflake::lease::{self, Name, Store};
 
 use crate::failure::Failure;
 
@@ -35,7 +35,7 @@ impl StoreArgs {
     /// `None` if neither a flag nor the variable names one.
     pub(crate) fn store(&self) -> Result<Option<Arc<dyn Store>>, Failure> {
         match &self.store {
-            _ if self.local => Ok(Some(Arc::new(DirectoryStore::local()?))),
+            _ if self.local => Ok(Some(Arc::new(lease::DirectoryStore::local()?))),
             Some(address) => store_at(address, "--store").map(Some),
             None => env::var_os(STORE_VARIABLE).map(|at| store_at(&at, STORE_VARIABLE)).transpose(),
         }
@@ -48,15 +48,20 @@ impl StoreArgs {
 
 fn store_at(address: &OsStr, setting: &str) -> Result<Arc<dyn Store>, Failure> {
     let bad = |problem: &str| Err(Failure::BadInput(format!("{setting} {problem}")));
-    let lacks = |feature: &str| {
-        bad(&format!(
-            "names a store that this build lacks: install coreflake with --features cli,{feature}"
-        ))
-    };
     let text = address.to_string_lossy();
     match text.split_once("://").map(|(scheme, _)| scheme) {
-        Some("postgres" | "postgresql") => lacks("store-postgres"),
-        Some("etcd") => lacks("store-etcd"),
+        #[cfg(feature = "store-postgres")]
+        Some("postgres" | "postgresql") => Ok(Arc::new(lease::PostgresStore::new(&text)?)),
+        #[cfg(not(feature = "store-postgres"))]
+        Some("postgres" | "postgresql") => bad(
+            "names PostgreSQL, which this build lacks: install with --features cli,store-postgres",
+        ),
+        #[cfg(feature = "store-etcd")]
+        Some("etcd") => Ok(Arc::new(lease::EtcdStore::new(&text)?)),
+        #[cfg(not(feature = "store-etcd"))]
+        Some("etcd") => {
+            bad("names etcd, which this build lacks: install with --features cli,store-etcd")
+        }
         Some(_) => bad("has an unknown scheme: give a directory, postgres://… or etcd://…"),
         None if text.trim().is_empty() => {
             bad("is empty: give a directory, postgres://… or etcd://…")
@@ -64,7 +69,7 @@ fn store_at(address: &OsStr, setting: &str) -> Result<Arc<dyn Store>, Failure> {
         None if looks_like_an_address(&text) => bad(
             "looks like a mistyped URL: begin with postgres:// or etcd://, or with ./ for a directory",
         ),
-        None => Ok(Arc::new(DirectoryStore::new(address)?)),
+        None => Ok(Arc::new(lease::DirectoryStore::new(address)?)),
     }
 }
 

@@ -1,0 +1,100 @@
+//! Runs that share a directory.
+
+use std::collections::HashSet;
+use std::fs;
+
+use crate::scratch::Scratch;
+use crate::{Run, hold, run};
+
+fn store(scratch: &Scratch) -> [(&str, &str); 1] {
+    [("COREFLAKE_STORE", scratch.address())]
+}
+
+/// Each node and its state, as `coreflake nodes` lists them.
+fn states(scratch: &Scratch) -> Vec<String> {
+    let table = run(&store(scratch), "nodes").output();
+    let state = |row: &str| row.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
+    table.lines().skip(1).map(state).collect()
+}
+
+#[test]
+fn runs_that_race_from_the_first_start_repeat_no_id() {
+    let scratch = Scratch::new();
+    let runs: Vec<Run> =
+        (0..16).map(|_| run(&store(&scratch), "next -n 2000 --nodes 0-3")).collect();
+    let ids: HashSet<_> = runs.into_iter().flat_map(Run::ids).collect();
+    assert_eq!(ids.len(), 32_000);
+}
+
+#[test]
+fn a_clean_exit_and_a_closed_pipe_release_the_node() {
+    let scratch = Scratch::new();
+    assert_eq!(run(&store(&scratch), "next").node(), 0);
+    assert_eq!(states(&scratch), ["0 free"]);
+
+    let held = hold(&store(&scratch));
+    assert_eq!(states(&scratch), ["0 held"]);
+    held.close_the_pipe().output();
+    assert_eq!(states(&scratch), ["0 free"]);
+}
+
+#[test]
+fn a_failed_release_is_reported() {
+    let scratch = Scratch::new();
+    let held = hold(&store(&scratch));
+    fs::write(scratch.file("0.record"), "").unwrap();
+    let error = held.close_the_pipe().fails(1, "node 0 was not released");
+    assert!(error.contains("0.record\" is damaged"), "{error}");
+    for words in ["next", "nodes"] {
+        run(&store(&scratch), words).fails(1, "0.record\" is damaged");
+    }
+}
+
+#[test]
+fn nodes_lists_holders_and_marks() {
+    let scratch = Scratch::new();
+    let heading = "NODE    STATE    MARK                      HOLDER\n";
+    assert_eq!(run(&store(&scratch), "nodes").output(), heading);
+
+    let mut killed = hold(&store(&scratch));
+    killed.run.0.kill().unwrap();
+    killed.run.0.wait().unwrap();
+    let record = scratch.list().unwrap().remove(0);
+    let row = format!("0       resting  {}  {}\n", record.mark, record.holder);
+    assert_eq!(run(&store(&scratch), "nodes").output(), format!("{heading}{row}"));
+    assert_eq!(run(&store(&scratch), "nodes --namespace other").output(), heading);
+}
+
+#[test]
+fn a_given_node_is_leased_and_waited_for() {
+    let scratch = Scratch::new();
+    let held = hold(&[store(&scratch)[0], ("COREFLAKE_NODE", "7")]);
+    assert_eq!(states(&scratch), ["7 held"]);
+    run(&store(&scratch), "next --node 7 --wait 0.05").fails(1, "no node from 7 to 7 is free");
+
+    let waiting = run(&store(&scratch), "next --node 7 --wait 60");
+    held.close_the_pipe().output();
+    assert_eq!(waiting.node(), 7);
+}
+
+#[test]
+fn a_namespace_keeps_its_nodes_and_its_layout() {
+    let scratch = Scratch::new();
+    let next = |flags: &str| run(&store(&scratch), &format!("next --namespace {flags}"));
+    assert_eq!(next("orders --nodes 512-1023").node(), 512);
+    assert_eq!(next("orders").node(), 512);
+    assert_eq!(next("orders --nodes 600-700").node(), 600);
+    assert_eq!(next("users").node(), 0);
+    for flags in ["orders --node 7", "orders --nodes 0-1023"] {
+        next(flags).fails(2, "namespace orders allows 512 to 1023");
+    }
+    next("orders --layout discord").fails(2, "namespace orders has layout");
+}
+
+#[test]
+fn a_file_is_no_store() {
+    let scratch = Scratch::new();
+    fs::write(scratch.path().join("default"), "mine").unwrap();
+    run(&store(&scratch), "next").fails(1, "cannot ");
+    assert_eq!(fs::read(scratch.path().join("default")).unwrap(), b"mine");
+}
