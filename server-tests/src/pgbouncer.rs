@@ -1,0 +1,42 @@
+//! PgBouncer in transaction mode.
+
+use std::net::{Ipv4Addr, TcpStream};
+
+use crate::postgres::Postgres;
+use crate::process::{Process, Sandbox, free_port};
+
+/// Its clients take turns on two server sessions.
+pub struct PgBouncer {
+    _process: Process,
+    _sandbox: Sandbox,
+    port: u16,
+}
+
+impl PgBouncer {
+    pub fn start(server: &Postgres) -> Self {
+        let (sandbox, port) = (Sandbox::new("pgbouncer"), free_port());
+        sandbox.write("users", format!("\"postgres\" \"{}\"\n", Postgres::PASSWORD));
+        let settings = [
+            "[databases]",
+            &format!("postgres = host=127.0.0.1 port={}", server.port()),
+            "[pgbouncer]",
+            "listen_addr = 127.0.0.1",
+            &format!("listen_port = {port}"),
+            "unix_socket_dir =",
+            "auth_type = scram-sha-256",
+            "auth_file = users",
+            "pool_mode = transaction",
+            "default_pool_size = 2",
+            "server_round_robin = 1",
+        ];
+        sandbox.write("pgbouncer.ini", settings.join("\n") + "\n");
+        let mut command = sandbox.command("pgbouncer");
+        let mut process = Process::start(command.arg("pgbouncer.ini"), &sandbox, libc::SIGKILL);
+        process.wait_until_ready(|| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
+        Self { _process: process, _sandbox: sandbox, port }
+    }
+
+    pub fn url(&self) -> String {
+        Postgres::url_at(self.port)
+    }
+}

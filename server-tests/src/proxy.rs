@@ -1,0 +1,165 @@
+//! A TCP proxy on loopback that fails on demand.
+
+use std::io::{self, Read, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread;
+
+use crate::process::wait_until;
+
+/// What happens to a request. Either way its client hears nothing more on that connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mishap {
+    LoseReply,
+    /// It waits for [`Proxy::deliver`].
+    Delay,
+}
+
+pub struct Proxy {
+    port: u16,
+    state: Shared,
+}
+
+#[derive(Clone, Default)]
+struct Shared(Arc<Mutex<State>>);
+
+#[derive(Default)]
+struct State {
+    is_closed: bool,
+    hangs: bool,
+    connections: usize,
+    requests: String,
+    trap: Option<(&'static str, Mishap)>,
+    /// The connection that met the mishap.
+    trapped: Option<usize>,
+    delayed: Option<(TcpStream, Vec<u8>)>,
+    has_lost_reply: bool,
+}
+
+impl Proxy {
+    pub fn to(server_port: u16) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let proxy = Self { port: listener.local_addr().unwrap().port(), state: Shared::default() };
+        let state = proxy.state.clone();
+        thread::spawn(move || {
+            for client in listener.incoming().flatten().take_while(|_| !state.lock().is_closed) {
+                // If the server is down, the client sees its connection closed.
+                let _ = state.connect(client, server_port);
+            }
+        });
+        proxy
+    }
+
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// How many it has accepted.
+    pub fn connections(&self) -> usize {
+        self.state.lock().connections
+    }
+
+    /// How often clients have sent `text`.
+    pub fn count(&self, text: &str) -> usize {
+        self.state.lock().requests.matches(text).count()
+    }
+
+    /// A connection that sends anything while this is on stays open and silent for ever.
+    pub fn set_hanging(&self, hangs: bool) {
+        self.state.lock().hangs = hangs;
+    }
+
+    /// Sets a trap for the next request that contains `text`.
+    pub fn trap(&self, text: &'static str, mishap: Mishap) {
+        let mut state = self.state.lock();
+        (state.trap, state.trapped) = (Some((text, mishap)), None);
+        state.has_lost_reply = false;
+    }
+
+    /// Waits until the server has answered the trapped request.
+    pub fn wait_for_lost_reply(&self) {
+        wait_until("a reply is lost", || self.state.lock().has_lost_reply);
+    }
+
+    /// Waits until the client has given up on the trapped request.
+    pub fn wait_for_delayed_request(&self) {
+        wait_until("a request is delayed", || self.state.lock().delayed.is_some());
+    }
+
+    /// Lets the delayed request land.
+    pub fn deliver(&self) {
+        self.wait_for_delayed_request();
+        let (mut server, request) = self.state.lock().delayed.take().unwrap();
+        server.write_all(&request).unwrap();
+        self.wait_for_lost_reply();
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.state.lock().is_closed = true;
+        // Wakes the listener.
+        let _ = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
+    }
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap()
+    }
+
+    fn connect(&self, client: TcpStream, server_port: u16) -> io::Result<()> {
+        let server = TcpStream::connect((Ipv4Addr::LOCALHOST, server_port))?;
+        client.set_nodelay(true).and(server.set_nodelay(true))?;
+        self.lock().connections += 1;
+        let (id, up, down) = (self.lock().connections, self.clone(), self.clone());
+        let (from_client, to_server) = (client.try_clone()?, server.try_clone()?);
+        thread::spawn(move || up.carry_requests(id, from_client, to_server));
+        thread::spawn(move || down.carry_replies(id, server, client));
+        Ok(())
+    }
+
+    fn carry_requests(&self, id: usize, mut client: TcpStream, mut server: TcpStream) {
+        while let Some(mut bytes) = read_some(&mut client) {
+            let mut state = self.lock();
+            let text = String::from_utf8_lossy(&bytes);
+            state.requests += &text;
+            let mishap = state.trap.take_if(|(bait, _)| text.contains(*bait)).map(|trap| trap.1);
+            state.trapped = mishap.map(|_| id).or(state.trapped);
+            let hangs = state.hangs;
+            drop(state);
+
+            if hangs || mishap == Some(Mishap::Delay) {
+                let _ = client.read_to_end(&mut bytes);
+                if !hangs {
+                    self.lock().delayed = Some((server, bytes));
+                    return;
+                }
+            } else if server.write_all(&bytes).is_err() {
+                break;
+            }
+        }
+        // A server may drop a request whose connection closes, and this one must be answered.
+        if self.lock().trapped != Some(id) {
+            let _ = server.shutdown(Shutdown::Both);
+        }
+    }
+
+    fn carry_replies(&self, id: usize, mut server: TcpStream, mut client: TcpStream) {
+        while let Some(bytes) = read_some(&mut server) {
+            if self.lock().trapped == Some(id) {
+                self.lock().has_lost_reply = true;
+                return;
+            }
+            let _ = client.write_all(&bytes);
+        }
+        let _ = client.shutdown(Shutdown::Both);
+    }
+}
+
+fn read_some(stream: &mut TcpStream) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; 1 << 16];
+    let length = stream.read(&mut bytes).ok().filter(|length| *length > 0)?;
+    bytes.truncate(length);
+    Some(bytes)
+}

@@ -1,0 +1,92 @@
+//! Both stores on a healthy server.
+
+use std::collections::BTreeSet;
+use std::sync::Barrier;
+use std::thread;
+use std::time::Duration;
+
+use coreflake::ErrorKind::NoFreeNode;
+use coreflake::lease::conformance;
+use coreflake::{Generator, Layout};
+use coreflake_server_tests::{HOLDER_LAYOUT, Proxy, free_port, store_at};
+
+use crate::fleet::{Fleet, MINUTE_MS, Plan};
+use crate::server::{Frozen, Server, assert_fails, build, lease};
+
+on_each_server!(
+    conforms,
+    a_crowd_starts_at_once,
+    every_node_is_taken,
+    the_lowest_node_is_found_among_many,
+    works_inside_an_async_runtime,
+    an_endpoint_that_is_down_is_passed_over,
+);
+
+fn conforms(server: impl Server) {
+    conformance::check(|| store_at(&server.url())).unwrap();
+}
+
+/// On a new server, so PostgreSQL's tables are raced for too. It allows only 100 connections.
+fn a_crowd_starts_at_once(server: impl Server) {
+    const CROWD: u32 = 120;
+    let (url, barrier) = (server.url(), Barrier::new(CROWD as usize));
+    let start = || {
+        let lease = lease(&url).time(Duration::from_secs(600)).claim_wait(Duration::from_secs(120));
+        barrier.wait();
+        build(lease).unwrap()
+    };
+    let holders: Vec<Generator> = thread::scope(|scope| {
+        let threads: Vec<_> = (0..CROWD).map(|_| scope.spawn(start)).collect();
+        threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    let nodes = BTreeSet::from_iter(holders.iter().map(Generator::node));
+    assert_eq!(nodes, BTreeSet::from_iter(0..CROWD));
+}
+
+fn every_node_is_taken(server: impl Server) {
+    let fleet = Fleet::new();
+    let plan = Plan { lease_ms: 60 * MINUTE_MS, nodes: 0..=1, ..Plan::new(server.url()) };
+    let holders = ["first", "second"].map(|label| fleet.start_issuing(label, &plan));
+    let waiting = fleet.start("waiting", &plan);
+
+    let layout: Layout = HOLDER_LAYOUT.parse().unwrap();
+    let refused = Generator::builder().layout(layout).lease(lease(&server.url()).within(0..=1));
+    assert_fails(refused.build(), NoFreeNode, &server.records()[0].mark.to_string());
+    assert_eq!(waiting.ids(), []);
+
+    holders[1].order("release");
+    waiting.wait_for_ids();
+    assert_eq!(waiting.node(), 1);
+}
+
+fn the_lowest_node_is_found_among_many(server: impl Server) {
+    let lease = lease(&server.url()).time(Duration::from_secs(600)).within(5..=74);
+    let holders: Vec<_> = (5..=74).map(|_| build(lease.clone()).unwrap()).collect();
+    assert_eq!(Vec::from_iter(holders.iter().map(Generator::node)), Vec::from_iter(5..=74));
+    assert_fails(build(lease.clone()), NoFreeNode, "from 5 to 74");
+
+    // None has issued an ID, so a release frees its node for any clock.
+    [69, 32, 31].iter().for_each(|index| holders[*index].release().unwrap());
+    let next = [(); 3].map(|()| build(lease.clone()).unwrap());
+    assert_eq!(next.each_ref().map(Generator::node), [36, 37, 74]);
+}
+
+fn works_inside_an_async_runtime(server: impl Server) {
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    runtime.block_on(async {
+        let holder = Frozen::build(lease(&server.url()));
+        holder.renew().unwrap();
+        assert!(server.records()[0].live);
+    });
+    assert!(!server.records()[0].live);
+}
+
+fn an_endpoint_that_is_down_is_passed_over<S: Server>(server: S) {
+    let (down, hung) = (free_port(), Proxy::to(server.port()));
+    hung.set_hanging(true);
+    let hosts = format!("127.0.0.1:{down},127.0.0.1:{},localhost:", hung.port());
+    let url = S::url_at(server.port(), 4).replace("127.0.0.1:", &hosts);
+
+    Frozen::build(lease(&url)).renew().unwrap();
+    assert_eq!(hung.connections(), 1, "later calls go straight to the endpoint that works");
+}

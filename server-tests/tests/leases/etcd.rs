@@ -1,0 +1,105 @@
+//! What only etcd has: a cluster, and logins that expire.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use coreflake::ErrorKind::StoreRefused;
+use coreflake::lease::conformance;
+use coreflake_server_tests::{Certificates, Etcd, Proxy, store_at, wait_until};
+
+use crate::fleet::{Fleet, Plan};
+use crate::server::{Frozen, assert_fails, lease, list};
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn conforms_over_verified_tls_with_a_password() {
+    let (ours, theirs) = (Certificates::generate(), Certificates::generate());
+    let mut server = Etcd::start_with(1, &["--bcrypt-cost=4"], Some(&ours));
+    server.ask_for_passwords();
+    let [right, wrong] =
+        [&ours, &theirs].map(|c| format!("sslrootcert={}", c.authority().display()));
+    let (port, password) = (server.port(0), Etcd::PASSWORD);
+    let url = format!("etcd://app:{password}@127.0.0.1:{port}?connect_timeout=60&{right}");
+    conformance::check(|| store_at(&url)).unwrap();
+
+    for (part, replacement, words) in [
+        (&right[..], &wrong[..], "invalid peer certificate"),
+        (&right, "sslmode=verify-full", "UnknownIssuer"),
+        ("127.0.0.1", "localhost", "not valid for name"),
+        (password, "shut-sesame", "authentication failed"),
+        (&format!("app:{password}@"), "", "it wants a user and a password"),
+    ] {
+        assert_fails(list(&url.replace(part, replacement)), StoreRefused, words);
+    }
+    server.ctl("role revoke-permission app --prefix coreflake/");
+    assert_fails(list(&url), StoreRefused, "permission denied");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn never_goes_without_the_tls_that_was_asked_for() {
+    let server = Etcd::start();
+    let proxy = Proxy::to(server.port(0));
+    let url = format!("etcd://app:sesame@127.0.0.1:{}?sslmode=require", proxy.port());
+    assert!(list(&url).is_err());
+    assert_eq!((proxy.connections(), proxy.count("sesame")), (1, 0));
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn logs_in_again_whenever_it_must() {
+    let mut server = Etcd::start_with(1, &["--bcrypt-cost=4", "--auth-token-ttl=2"], None);
+    let proxy = Proxy::to(server.port(0));
+    let url =
+        format!("etcd://app:{}@127.0.0.1:{}?connect_timeout=60", Etcd::PASSWORD, proxy.port());
+    let holder = Frozen::build(lease(&url));
+
+    server.ask_for_passwords();
+    holder.renew().unwrap();
+    server.ctl("role add another");
+    holder.renew().unwrap();
+
+    let logins = proxy.count("auth/authenticate");
+    wait_until("the token expires", || {
+        // Each use prolongs it.
+        sleep(Duration::from_secs(4));
+        holder.renew().unwrap();
+        proxy.count("auth/authenticate") > logins
+    });
+    assert_eq!(proxy.connections(), 1);
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn the_leader_is_lost() {
+    let (mut cluster, fleet) = (Etcd::start_with(3, &[], None), Fleet::new());
+    // Each holder starts on another member, so one of them is on the leader.
+    let ports = [0, 1, 2].map(|member| cluster.port(member));
+    let plan = |first: usize, lease_ms| {
+        let hosts = [0, 1, 2].map(|next| format!("127.0.0.1:{}", ports[(first + next) % 3]));
+        let url = format!("etcd://{}?connect_timeout=2", hosts.join(","));
+        Plan { lease_ms, nodes: 0..=9, ..Plan::new(url) }
+    };
+    let hasty =
+        [0, 1, 2].map(|first| fleet.start_issuing(&format!("hasty {first}"), &plan(first, 1500)));
+
+    for round in 0..2 {
+        wait_until("there is a leader", || cluster.leader().is_some());
+        let leader = cluster.leader().unwrap_or(0);
+        cluster.crash(leader);
+        let newcomer = Plan { clock_offset_ms: -2000, ..plan(leader, 60_000) };
+        let _newcomer = fleet.start_issuing(&format!("newcomer {round}"), &newcomer);
+
+        // IDs that come later than this rest on a renewal with the new leader.
+        sleep(Duration::from_millis(1500));
+        hasty.iter().for_each(|holder| holder.wait_for_ids());
+        cluster.restart();
+    }
+
+    // Without a quorum nothing is granted.
+    cluster.crash(0);
+    cluster.crash(1);
+    hasty.iter().for_each(|holder| holder.wait_for_expiry());
+    cluster.restart();
+    hasty.iter().for_each(|holder| holder.wait_for_ids());
+}

@@ -1,0 +1,32 @@
+//! The PostgreSQL and etcd stores against real servers, with real processes as holders.
+
+#![cfg(unix)]
+
+/// Makes a test of each scenario for each kind of server.
+macro_rules! on_each_server {
+    ($($scenario:ident),* $(,)?) => {
+        on_each_server!(postgres, Postgres: $($scenario),*);
+        on_each_server!(etcd, Etcd: $($scenario),*);
+    };
+    ($module:ident, $server:ident: $($scenario:ident),*) => {
+        mod $module {
+            $(
+                #[test]
+                #[ignore = "needs a server: run .ci/servers"]
+                fn $scenario() {
+                    super::$scenario(<coreflake_server_tests::$server as crate::server::Server>::new());
+                }
+            )*
+        }
+    };
+}
+
+mod calls;
+mod etcd;
+mod fleet;
+mod holders;
+mod outages;
+mod postgres;
+mod records;
+mod server;
+mod urls;
