@@ -84,3 +84,7 @@ struct Integrations;
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/deployment.md")]
 struct Deployment;
+
+#[cfg(all(doctest, feature = "store-etcd", feature = "store-postgres"))]
+#[doc = include_str!("../docs/stores.md")]
+struct Stores;

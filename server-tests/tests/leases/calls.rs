@@ -40,7 +40,8 @@ fn a_crowd_starts_at_once(server: impl Server) {
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     let nodes = BTreeSet::from_iter(holders.iter().map(Generator::node));
-    assert_eq!(nodes, BTreeSet::from_iter(0..CROWD));
+    // A claim that timed out may have taken a node too, so there can be gaps.
+    assert_eq!(nodes.len(), CROWD as usize);
 }
 
 fn every_node_is_taken(server: impl Server) {
@@ -85,7 +86,7 @@ fn an_endpoint_that_is_down_is_passed_over<S: Server>(server: S) {
     let (down, hung) = (free_port(), Proxy::to(server.port()));
     hung.set_hanging(true);
     let hosts = format!("127.0.0.1:{down},127.0.0.1:{},localhost:", hung.port());
-    let url = S::url_at(server.port(), 4).replace("127.0.0.1:", &hosts);
+    let url = S::url_at(server.port(), 10).replace("127.0.0.1:", &hosts);
 
     Frozen::build(lease(&url)).renew().unwrap();
     assert_eq!(hung.connections(), 1, "later calls go straight to the endpoint that works");

@@ -7,7 +7,7 @@ use coreflake_server_tests::{Etcd, Postgres, run};
 
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
 
-const LAYOUT: &str = "time=41,node=10,seq=12,epoch=1288834974657,tick=1";
+const LAYOUT: &str = "time=41,datacenter=5,worker=5,seq=12,epoch=1288834974657,tick=1";
 const NODE_KEY: &str = "coreflake/default/nodes/0000000000";
 const NAMESPACE_KEY: &str = "coreflake/default/namespace";
 

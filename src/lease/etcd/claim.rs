@@ -16,10 +16,11 @@ use crate::lease::store::{Claim, Claimed};
 use crate::os;
 use crate::timestamp::Timestamp;
 
-/// Nodes are searched in windows of this many. etcd allows a transaction 128 steps by default, and
-/// taking a node of a window needs two for each.
+/// Nodes are searched in windows of this many.
 const WINDOW: u32 = 32;
 const WINDOWS_PER_COUNT: usize = 32;
+/// How many free nodes one transaction tries. Its cost to etcd grows with the square of this.
+const CHOICES: usize = 8;
 
 struct FreeNode {
     node: u32,
@@ -31,6 +32,7 @@ impl EtcdStore {
     pub(super) fn claim_lowest(&self, claim: &Claim) -> Result<Claimed, Error> {
         let (started, mut retry) = (Instant::now(), Retry::new(self.pool.timeout));
         loop {
+            let round = Instant::now();
             let free = self.lowest_free_nodes(claim)?;
             if free.is_empty() {
                 let records = self.records(&claim.namespace, &claim.candidates)?;
@@ -43,7 +45,9 @@ impl EtcdStore {
             if started.elapsed() > self.pool.timeout {
                 return Err(unavailable("etcd: others kept taking the free nodes first"));
             }
-            os::sleep(retry.pause());
+            // A slow round means a crowd, which thins out if each sits out up to eight such rounds.
+            let rounds = (os::random()? % 1024) as f32 / 128.0;
+            os::sleep((retry.pause() + round.elapsed().mul_f32(rounds)).min(self.pool.timeout));
         }
     }
 
@@ -113,7 +117,9 @@ impl EtcdStore {
                 vec![kv::put(&key, &entry), kv::put_leased(&live.key(free.node), &lease_id)];
             kv::if_unchanged(&key, free.revision, writes, Vec::new())
         };
-        let Some(transaction) = kv::first_of(free.iter().map(take)) else { return Ok(None) };
+        let Some(transaction) = kv::first_of(free.iter().take(CHOICES).map(take)) else {
+            return Ok(None);
+        };
         // Sent twice, it would take two nodes.
         let reply = self.call(Resend::Never, "kv/txn", &transaction)?;
         Ok(kv::position_of_success(&reply).and_then(|position| free.get(position)))
