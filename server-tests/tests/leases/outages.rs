@@ -42,10 +42,11 @@ fn the_server_crashes_and_restarts(mut server: impl Server) {
 
 fn an_acknowledged_mark_survives_a_crash(mut server: impl Server) {
     let holder = Frozen::build(lease(&server.url()));
-    holder.renew().unwrap();
+    // An asynchronous commit may be written out by chance, but hardly the last of several.
+    (0..5).for_each(|_| holder.renew().unwrap());
     server.crash();
     server.restart();
-    assert_eq!(server.records()[0].mark.unix_ms(), Frozen::START.unix_ms() + 70_000);
+    assert_eq!(server.records()[0].mark.unix_ms(), Frozen::START.unix_ms() + 110_000);
     // The dead connection is noticed before it can cost a call.
     holder.renew().unwrap();
 }
