@@ -26,6 +26,13 @@ fn a_table_needs_no_header_for_a_number() {
 }
 
 #[test]
+fn a_cell_that_holds_json_is_only_a_cell() {
+    for options in [BY_NAME, BY_NUMBER] {
+        check("body\tid\n{\"_id\":1}\t7\n{\t7", options).finds("7\tf:2\tf:3");
+    }
+}
+
+#[test]
 fn the_separator_can_be_stated() {
     let rows = "a;b,7\nc;d,7";
     check(rows, BY_NUMBER).fails("f:1:");

@@ -5,7 +5,7 @@ use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use coreflake::ObjectId;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::id::Id;
@@ -18,8 +18,8 @@ const UUID_SUBTYPE: u8 = 4;
 
 pub(super) fn id_of(document: &str) -> Result<Id, String> {
     let (mut id, mut count) = ("", 0);
-    let keep_id = |name, value| {
-        if string(name).is_some_and(|name| name == "_id") {
+    let keep_id = |name: Cow<'_, str>, value| {
+        if name == "_id" {
             (id, count) = (value, count + 1);
         }
     };
@@ -32,11 +32,14 @@ pub(super) fn id_of(document: &str) -> Result<Id, String> {
     }
 }
 
-/// Hands out names and values as they are written, in their order, so no number is rounded.
-fn each_field<'a>(object: &'a str, visit: impl FnMut(&'a str, &'a str)) -> serde_json::Result<()> {
+/// Hands out the fields in their order, with each value as it is written, so no number is rounded.
+fn each_field<'a>(
+    object: &'a str,
+    visit: impl FnMut(Cow<'a, str>, &'a str),
+) -> serde_json::Result<()> {
     struct Fields<F>(F);
 
-    impl<'a, F: FnMut(&'a str, &'a str)> Visitor<'a> for Fields<F> {
+    impl<'a, F: FnMut(Cow<'a, str>, &'a str)> Visitor<'a> for Fields<F> {
         type Value = ();
 
         fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -44,8 +47,8 @@ fn each_field<'a>(object: &'a str, visit: impl FnMut(&'a str, &'a str)) -> serde
         }
 
         fn visit_map<A: MapAccess<'a>>(mut self, mut fields: A) -> Result<(), A::Error> {
-            while let Some((name, value)) = fields.next_entry::<&RawValue, &RawValue>()? {
-                self.0(name.get(), value.get());
+            while let Some(name) = fields.next_key_seed(Name)? {
+                self.0(name, fields.next_value::<&RawValue>()?.get());
             }
             Ok(())
         }
@@ -56,10 +59,37 @@ fn each_field<'a>(object: &'a str, visit: impl FnMut(&'a str, &'a str)) -> serde
     parser.end()
 }
 
+/// Reads a field's name, and copies it only if it has escapes.
+struct Name;
+
+impl<'a> DeserializeSeed<'a> for Name {
+    type Value = Cow<'a, str>;
+
+    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Self::Value, D::Error> {
+        parser.deserialize_str(self)
+    }
+}
+
+impl<'a> Visitor<'a> for Name {
+    type Value = Cow<'a, str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_borrowed_str<E>(self, name: &'a str) -> Result<Self::Value, E> {
+        Ok(name.into())
+    }
+
+    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
+        Ok(name.to_owned().into())
+    }
+}
+
 fn fields(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
     let mut fields = Vec::new();
     each_field(object, |name, value| fields.push((name, value))).ok()?;
-    fields.into_iter().map(|(name, value)| Some((string(name)?, value))).collect()
+    Some(fields)
 }
 
 /// The values of exactly these two fields, which may stand in either order.

@@ -126,7 +126,7 @@ impl Margin {
 /// `(3 rows)`. These hold no ID wherever they stand.
 #[inline]
 pub(crate) fn is_decoration(text: &str) -> bool {
-    if text.starts_with(|found: char| found.is_ascii_alphanumeric()) {
+    if text.starts_with(|found: char| found.is_ascii_alphanumeric() || matches!(found, '"' | '{')) {
         return false;
     }
     let text = text.trim_matches(|found: char| found.is_whitespace() || ",;".contains(found));

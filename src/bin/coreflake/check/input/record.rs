@@ -112,15 +112,21 @@ impl Record {
 
     /// The parser forgives a stray quote, and would take the rows up to the next one for a cell.
     fn is_well_quoted(&self) -> bool {
+        let is_quote = |byte: &u8| *byte == b'"';
         let mut start = 0;
-        self.cells().all(|cell| {
-            let rest = &self.raw[start..];
-            let is_quoted = rest.starts_with('"');
-            let len = cell.len() + if is_quoted { cell.matches('"').count() + 2 } else { 0 };
+        (0..self.width).map(|index| self.bytes_of(index)).all(|cell| {
+            let rest = &self.raw.as_bytes()[start..self.raw.len() - 1];
+            if !rest.starts_with(b"\"") {
+                start += cell.len() + 1;
+                return true;
+            }
+            let len = cell.len() + cell.iter().copied().filter(is_quote).count() + 2;
             start += len + 1;
-            let inside = || rest.get(1..len)?.trim_end_matches([' ', '\t']).strip_suffix('"');
-            !is_quoted
-                || inside().is_some_and(|text| text.split("\"\"").all(|part| !part.contains('"')))
+            let inside = rest.get(1..len).and_then(|it| it.trim_ascii_end().strip_suffix(b"\""));
+            inside.is_some_and(|text| {
+                let mut runs = text.chunk_by(|a, b| is_quote(a) == is_quote(b));
+                runs.all(|run| !is_quote(&run[0]) || run.len() % 2 == 0)
+            })
         })
     }
 
@@ -128,10 +134,17 @@ impl Record {
         self.width
     }
 
-    pub(super) fn cell(&self, index: usize) -> Option<&str> {
-        let end = *self.ends[..self.width].get(index)?;
+    pub(super) fn is_blank(&self) -> bool {
+        self.unquoted[..self.filled].trim_ascii().is_empty()
+    }
+
+    fn bytes_of(&self, index: usize) -> &[u8] {
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        str::from_utf8(&self.unquoted[start..end]).ok()
+        &self.unquoted[start..self.ends[index]]
+    }
+
+    pub(super) fn cell(&self, index: usize) -> Option<&str> {
+        (index < self.width).then(|| str::from_utf8(self.bytes_of(index)).ok())?
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = &str> {

@@ -90,7 +90,7 @@ impl<'a> Table<'a> {
 
     /// Whether neither the header nor a row has come yet.
     pub(super) fn is_unknown(&self) -> bool {
-        self.shape.is_none()
+        self.shape.is_none() && self.above.is_none()
     }
 
     /// Starts `record` with `line`, unless that is the `sep=;` with which Excel names a separator.
@@ -130,7 +130,7 @@ impl<'a> Table<'a> {
         report: impl FnOnce(Found<'_>),
     ) -> Result<(), BadLine> {
         let id = match (&self.shape, self.column) {
-            _ if record.cells().all(|cell| cell.trim().is_empty()) => return Ok(()),
+            _ if record.is_blank() => return Ok(()),
             (Some(shape), _) => self.read_row(shape, record, margin)?,
             (None, Column::Name(_)) => self.seek_header(record, margin).map(|()| None)?,
             (None, Column::Number(number)) => self.seek_row(number.get() - 1, record, margin)?,
