@@ -1,0 +1,117 @@
+//! Lists, tables and JSON as programs save them: `check` finds exactly the IDs that were written.
+
+#![no_main]
+#![allow(dead_code, unused_imports)]
+
+#[path = "../../src/bin/coreflake/check/input/mod.rs"]
+mod input;
+#[path = "../../src/bin/coreflake/lines.rs"]
+mod lines;
+#[path = "../src/reader.rs"]
+mod reader;
+#[path = "../../src/bin/coreflake/wrapping.rs"]
+mod wrapping;
+
+use coreflake::{Format, ObjectId, Snowflake};
+use libfuzzer_sys::arbitrary::{self, Arbitrary};
+use serde_json::json;
+
+use self::input::{Found, Id};
+
+#[derive(Arbitrary, Debug)]
+struct File {
+    form: Form,
+    encoding: Encoding,
+    line_end: u8,
+    rows: Vec<Row>,
+}
+
+#[derive(Arbitrary, Clone, Copy, Debug)]
+enum Form {
+    List,
+    Table { separator: u8, by_name: bool },
+    Json { is_pretty: bool },
+}
+
+#[derive(Arbitrary, Debug)]
+enum Encoding {
+    Utf8 { has_mark: bool },
+    Utf16 { is_big_endian: bool },
+}
+
+#[derive(Arbitrary, Debug)]
+struct Row {
+    id: Result<u64, [u8; 12]>,
+    style: u8,
+    note: String,
+}
+
+libfuzzer_sys::fuzz_target!(|file: File| {
+    let separator = |index: u8| [",", ";", "\t", "|"][usize::from(index % 4)];
+    let (mut text, column) = match file.form {
+        Form::Table { separator: index, by_name } => {
+            (format!("note{}id\n", separator(index)), Some(if by_name { "id" } else { "2" }))
+        }
+        _ => ("Orders\n".into(), None),
+    };
+    let mut expected = Vec::new();
+    for Row { id, style, note } in &file.rows {
+        let (id, cell, value) = spell(*id, *style);
+        expected.push((text.matches('\n').count() as u32 + 1, id));
+        let note = note.replace('\r', "");
+        text += &match file.form {
+            Form::List => cell,
+            Form::Table { separator: index, .. } => {
+                [quote(&note), quote(&cell)].join(separator(index))
+            }
+            Form::Json { is_pretty } => {
+                let (inner, gap) = (json!({ "_id": note }), if is_pretty { "\n" } else { "" });
+                format!("{{{gap}\"a\":{gap}{inner},{gap}\"_id\":{value}{gap}}}")
+            }
+        };
+        text += if style & 0x80 == 0 { "\n" } else { "\n\n" };
+    }
+
+    let text = text.replace('\n', ["\n", "\r\n", "\r"][usize::from(file.line_end % 3)]);
+    let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
+    let bytes = match file.encoding {
+        Encoding::Utf8 { has_mark: false } => text.into_bytes(),
+        Encoding::Utf8 { has_mark: true } => format!("\u{feff}{text}").into_bytes(),
+        Encoding::Utf16 { is_big_endian: true } => units.flat_map(u16::to_be_bytes).collect(),
+        Encoding::Utf16 { is_big_endian: false } => units.flat_map(u16::to_le_bytes).collect(),
+    };
+    let mut found = Vec::new();
+    let keep = |number, find: Found<'_>| match find {
+        Found::Id(id) => found.push((number, id)),
+        Found::Skipped(_) => assert_eq!(number, 1),
+    };
+    reader::read(Format::Decimal, column, &bytes, keep).unwrap();
+    assert_eq!(found, expected);
+});
+
+/// The ID, and one way each to write it in a list and in JSON.
+fn spell(id: Result<u64, [u8; 12]>, style: u8) -> (Id, String, String) {
+    let style = usize::from(style % 4);
+    match id.map(|bits| Snowflake::from_u64(bits >> 1).unwrap()).map_err(ObjectId::from_bytes) {
+        Ok(id) => {
+            let cell = ["@", " \"@\" ", "=\"@\"", "NumberLong('@'),"][style];
+            let is_exact = id.to_u64() < 1 << 53;
+            let double = if is_exact { "@.0" } else { "@" };
+            let value = ["@", r#"{"$numberLong":"@"}"#, r#"{"$numberDecimal":"@0E-1"}"#, double];
+            let [cell, value] = [cell, value[style]].map(|it| it.replace('@', &id.to_string()));
+            (Id::Snowflake(id), cell, value)
+        }
+        Err(id) => {
+            let hex = if style == 0 { id.to_string() } else { id.to_string().to_uppercase() };
+            let cell = ["@", "'@'", "ObjectId(\"@\")", "ObjectId(@)"][style].replace('@', &hex);
+            (Id::Object(id), cell, json!({ "$oid": hex }).to_string())
+        }
+    }
+}
+
+fn quote(cell: &str) -> String {
+    match cell.contains(['"', '\n', ',', ';', '\t', '|']) {
+        true => format!("\"{}\"", cell.replace('"', "\"\"")),
+        false => cell.into(),
+    }
+}

@@ -1,0 +1,70 @@
+//! IDs as text, against parsers that take one digit at a time.
+
+#![no_main]
+
+use coreflake::{ErrorKind, Format, ObjectId, Prefix, Snowflake};
+
+libfuzzer_sys::fuzz_target!(|input: (u64, u64, &str)| {
+    let (a, b, text) = input;
+    let [a, b] = [a, b].map(|bits| Snowflake::from_u64(bits >> 1).unwrap());
+    for &format in Format::ALL {
+        let parsed = Snowflake::parse(text, format).map_err(|error| error.kind());
+        assert_eq!(parsed, snowflake(text, format).ok_or(ErrorKind::InvalidId));
+        assert_eq!(snowflake(&a.encode(format), format), Some(a));
+        assert_eq!(Snowflake::parse(&a.encode(format), format), Ok(a));
+        if format.width().is_some() {
+            assert_eq!(a.encode(format).as_str().cmp(&b.encode(format)), a.cmp(&b));
+        }
+
+        let parts = text.rsplit_once('_').filter(|(word, _)| is_word(word));
+        let expected = parts.and_then(|(word, digits)| Some((word, snowflake(digits, format)?)));
+        let split = Prefix::split(text, format).ok();
+        assert_eq!(split.as_ref().map(|(prefix, id)| (prefix.as_str(), *id)), expected);
+        let as_user = Prefix::new("USER").unwrap().parse(text, format).ok();
+        assert_eq!(as_user, expected.filter(|(word, _)| *word == "USER").map(|(_, id)| id));
+    }
+
+    let prefix = text.parse::<Prefix>();
+    assert_eq!(prefix.is_ok(), is_word(text.strip_suffix('_').unwrap_or(text)));
+    if let Ok(prefix) = prefix {
+        let written = prefix.display(a, Format::Base62).to_string();
+        assert_eq!(Prefix::split(&written, Format::Base62), Ok((prefix, a)));
+    }
+
+    let is_object_id = text.len() == 24 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let object_id = text.parse::<ObjectId>().ok();
+    assert_eq!(object_id.is_some(), is_object_id);
+    if let Some(id) = object_id {
+        assert_eq!(id.to_bytes(), u128::from_str_radix(text, 16).unwrap().to_be_bytes()[4..]);
+        assert_eq!(id.to_string(), text.to_lowercase());
+    }
+});
+
+fn snowflake(text: &str, format: Format) -> Option<Snowflake> {
+    const DIGITS: &str = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+    let upper = text.to_ascii_uppercase();
+    let (alphabet, digits, fits) = match format {
+        Format::Decimal => {
+            let is_padded = text.len() > 1 && text.starts_with('0');
+            (&DIGITS[..10], upper, !text.is_empty() && !is_padded)
+        }
+        Format::Hex => (&DIGITS[..16], upper, text.len() == 16),
+        Format::Base32 => {
+            let digits = upper.replace('O', "0").replace(['I', 'L'], "1");
+            ("0123456789ABCDEFGHJKMNPQRSTVWXYZ", digits, text.len() == 13)
+        }
+        Format::Base62 => (DIGITS, text.into(), text.len() == 11),
+        _ => unreachable!("{format} needs a model"),
+    };
+    let value = digits.chars().try_fold(0_i64, |value, digit| {
+        value.checked_mul(alphabet.len() as i64)?.checked_add(alphabet.find(digit)? as i64)
+    });
+    Snowflake::from_i64(value.filter(|_| fits)?)
+}
+
+fn is_word(word: &str) -> bool {
+    word.len() <= 32
+        && word.starts_with(|first: char| first.is_ascii_alphabetic())
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !word.ends_with('_')
+}
