@@ -1,1 +1,40 @@
-//! Loom models.
+//! The shipped modules, compiled against loom's atomics, and the models that check them.
+//!
+//! Only `sync` and the machine-facing part of `os` are replaced. Nothing is copied.
+
+#![cfg(test)]
+#![allow(dead_code, unused_imports, unused_macros)]
+
+extern crate alloc;
+
+#[path = "../../src/clock/mod.rs"]
+mod clock;
+#[path = "../../src/error.rs"]
+mod error;
+#[path = "../../src/object_id/mod.rs"]
+mod object_id;
+#[path = "../../src/snowflake/mod.rs"]
+mod snowflake;
+#[path = "../../src/text/mod.rs"]
+mod text;
+#[path = "../../src/timestamp.rs"]
+mod timestamp;
+
+/// Without the stores that do I/O.
+#[path = "../../src/lease"]
+mod lease {
+    mod events;
+    mod holder;
+    mod keeper;
+    pub(crate) mod memory;
+    pub(crate) mod namespace;
+    mod retry;
+    pub(crate) mod settings;
+    pub(crate) mod store;
+}
+
+mod models;
+mod os;
+mod sync;
+
+use snowflake::Layout;

@@ -4,7 +4,7 @@
 pub(crate) mod cached;
 mod exact;
 mod manual;
-mod source;
+pub(crate) mod source;
 mod watch;
 
 use core::time::Duration;

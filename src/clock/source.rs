@@ -38,13 +38,13 @@ impl fmt::Debug for ClockChoice {
 /// A clock that is ready to be read.
 #[derive(Clone)]
 pub(crate) struct Source {
-    pub(super) kind: Kind,
+    pub(crate) kind: Kind,
     pub(super) rate: Rate,
     pub(crate) process: &'static ProcessWords,
 }
 
 #[derive(Clone)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Exact,
     #[cfg(feature = "std")]
     Cached(&'static Ticker),

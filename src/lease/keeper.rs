@@ -19,7 +19,7 @@ const RENEWALS_PER_LEASE: u32 = 6;
 const LONGEST_SKIP: Duration = Duration::from_secs(1);
 
 /// A lease's settings, once checked.
-pub(crate) struct Terms {
+pub(super) struct Terms {
     pub(super) store: Arc<dyn Store>,
     pub(super) name: Name,
     pub(super) proposed: Namespace,
@@ -39,7 +39,7 @@ struct Held {
     renewed_at: Duration,
 }
 
-pub(crate) struct Keeper {
+pub(super) struct Keeper {
     pub(super) issuer: Issuer,
     terms: Terms,
     /// `None` before the first claim, and after the node was lost or released.
@@ -49,7 +49,7 @@ pub(crate) struct Keeper {
 }
 
 impl Keeper {
-    pub(crate) fn new(issuer: Issuer, terms: Terms) -> Self {
+    pub(super) fn new(issuer: Issuer, terms: Terms) -> Self {
         Self { issuer, terms, held: None, granted_until: None }
     }
 
@@ -58,7 +58,7 @@ impl Keeper {
     }
 
     /// Does whatever is due, which is mostly nothing. `Ok` means that a node is held.
-    pub(crate) fn tend(&mut self) -> Result<(), Error> {
+    pub(super) fn tend(&mut self) -> Result<(), Error> {
         let Some(position) = self.issuer.position() else { return Err(Error::lease_released()) };
         let layout = self.issuer.layout;
         let mark = self.granted_until.map_or(Timestamp::UNIX_EPOCH, |tick| layout.end_of(tick));
@@ -158,7 +158,7 @@ impl Keeper {
     }
 
     /// Stops all issuing, and hands the unused time back. After an error it can be called again.
-    pub(crate) fn release(&mut self) -> Result<(), Error> {
+    pub(super) fn release(&mut self) -> Result<(), Error> {
         let Issuer { layout, rules, state, .. } = &self.issuer;
         // The seal comes first, and says what was issued. A load could miss a call under way.
         let last = state.seal();

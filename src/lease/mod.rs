@@ -25,7 +25,7 @@ mod etcd;
 mod events;
 mod given;
 mod holder;
-pub(crate) mod keeper;
+mod keeper;
 mod memory;
 mod namespace;
 #[cfg(feature = "store-postgres")]

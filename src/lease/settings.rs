@@ -95,7 +95,7 @@ impl Lease {
         Self { renews_itself: false, ..self }
     }
 
-    pub(crate) fn terms(&self, issuer: &Issuer, node: Option<u32>) -> Result<Terms, Error> {
+    fn terms(&self, issuer: &Issuer, node: Option<u32>) -> Result<Terms, Error> {
         let layout = issuer.layout;
         let all_nodes = 0..=layout.max_node();
         // Each range narrows the one before it.

@@ -52,7 +52,7 @@ impl Generator {
         Builder::default()
     }
 
-    pub(super) fn from_parts(issuer: Issuer, tenure: Option<Tenure>) -> Self {
+    pub(crate) fn from_parts(issuer: Issuer, tenure: Option<Tenure>) -> Self {
         Self(Arc::new(Inner { issuer, tenure }))
     }
 

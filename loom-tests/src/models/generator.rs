@@ -1,0 +1,210 @@
+//! The CAS loop, with blocks and handles.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Slot, builder, explore, has_duplicate, is_sound, race, sabotaged, slot};
+use crate::clock::ManualClock;
+use crate::error::ErrorKind;
+use crate::os;
+use crate::snowflake::{Builder, Generator};
+use crate::sync::{AtomicU64, Ordering, Sabotage};
+use crate::timestamp::Timestamp;
+
+fn build(builder: Builder, used: &[u64]) -> Generator {
+    os::set_wall(10);
+    let ids = builder.node(1).build().unwrap();
+    for &time in used {
+        os::set_wall(time);
+        ids.try_next_id().unwrap();
+    }
+    ids
+}
+
+/// `None` if the tick is used up. Any other error fails the model.
+fn take(ids: &Generator) -> Option<Slot> {
+    let id = ids.try_next_id().inspect_err(|error| assert_eq!(error.kind(), ErrorKind::Exhausted));
+    id.ok().map(|id| slot(ids, id))
+}
+
+/// Each thread makes a call at each of its times, after the calls at the times in `used`.
+fn calls(
+    builder: Builder,
+    used: &'static [u64],
+    times: &'static [&[u64]],
+) -> BTreeSet<Vec<Vec<Slot>>> {
+    explore(move || {
+        let ids = build(builder.clone(), used);
+        race(times.len(), move |thread| {
+            let call = |&time| {
+                os::set_wall(time);
+                take(&ids)
+            };
+            times[thread].iter().filter_map(call).collect()
+        })
+    })
+}
+
+/// Checks that every outcome is sound and uses just `slots`, and that there are `count` of them.
+#[track_caller]
+fn assert_deals(outcomes: &BTreeSet<Vec<Vec<Slot>>>, slots: &[Slot], count: usize) {
+    for outcome in outcomes {
+        assert!(is_sound(outcome), "{outcome:?}");
+        assert_eq!(BTreeSet::from_iter(outcome.concat()), BTreeSet::from_iter(slots.to_vec()));
+    }
+    assert_eq!(outcomes.len(), count, "{outcomes:?}");
+}
+
+fn one_each<const N: usize>(outcomes: &[[Slot; N]]) -> BTreeSet<Vec<Vec<Slot>>> {
+    outcomes.iter().map(|slots| slots.iter().map(|&slot| vec![slot]).collect()).collect()
+}
+
+#[test]
+fn threads_in_one_tick_reach_every_order() {
+    let slots: Vec<Slot> = (0..6).map(|sequence| (10, sequence)).collect();
+    assert_deals(&calls(builder(3), &[], &[&[10], &[10]]), &slots[..2], 2);
+    assert_deals(&calls(builder(3), &[], &[&[10], &[10], &[10]]), &slots[..3], 6);
+    assert_deals(&calls(builder(3), &[], &[&[10, 10], &[10, 10]]), &slots[..4], 6);
+    assert_deals(&calls(builder(3), &[], &[&[10, 10, 10], &[10, 10, 10]]), &slots, 20);
+}
+
+#[test]
+fn a_tick_change_restarts_the_sequence_once() {
+    assert_deals(
+        &calls(builder(2), &[10], &[&[11], &[11], &[11]]),
+        &[(11, 0), (11, 1), (11, 2)],
+        6,
+    );
+    let expected = one_each(&[[(10, 1), (11, 0)], [(11, 1), (11, 0)]]);
+    assert_eq!(calls(builder(2), &[10], &[&[10], &[11]]), expected);
+}
+
+#[test]
+fn exhaustion_turns_away_exactly_one_of_three() {
+    assert_deals(&calls(builder(1), &[], &[&[10], &[10], &[10]]), &[(10, 0), (10, 1)], 6);
+}
+
+#[test]
+fn a_lead_lends_one_tick_and_no_more() {
+    let leading = builder(1).max_lead(Duration::from_millis(1));
+    // Of four calls, the two that come first get IDs.
+    assert_deals(&calls(leading, &[10, 10], &[&[10, 10], &[10, 10]]), &[(11, 0), (11, 1)], 4);
+}
+
+#[test]
+fn a_clock_that_goes_back_keeps_the_order() {
+    assert_deals(
+        &calls(builder(3), &[10], &[&[10, 7], &[5, 10]]),
+        &[(10, 1), (10, 2), (10, 3), (10, 4)],
+        6,
+    );
+}
+
+#[test]
+fn a_clock_that_is_behind_moves_on_one_tick_at_a_time() {
+    // Monotonic time stands still, so only one move is due, and its tick holds two IDs.
+    let outcomes = calls(builder(1), &[10, 10], &[&[5, 5], &[5, 5]]);
+    assert_deals(&outcomes, &[(11, 0), (11, 1)], 4);
+}
+
+/// One thread moves the clock to 11 and issues, while the other may have read 10. No rollback is
+/// allowed.
+fn stale_reading() -> BTreeSet<Vec<Option<Slot>>> {
+    explore(|| {
+        let clock = ManualClock::new(Timestamp::from_unix_ms(10));
+        let ids = build(builder(2).clock(clock.clone()).max_rollback(Duration::ZERO), &[]);
+        race(2, move |thread| {
+            if thread == 0 {
+                clock.set_wall(Timestamp::from_unix_ms(11));
+            }
+            ids.try_next_id().ok().map(|id| slot(&ids, id))
+        })
+    })
+}
+
+#[test]
+fn a_stale_reading_is_not_taken_for_a_rollback() {
+    let expected = [[(11, 0), (10, 0)], [(11, 0), (11, 1)], [(11, 1), (11, 0)]];
+    assert_eq!(stale_reading(), expected.map(|slots| slots.map(Some).to_vec()).into());
+}
+
+#[test]
+fn a_block_a_handle_and_a_single_call_never_overlap() {
+    let outcomes = explore(|| {
+        let ids = build(builder(2), &[]);
+        race(3, move |thread| {
+            os::set_wall(10);
+            let taken = match thread {
+                0 => ids.try_reserve(2).unwrap().collect(),
+                1 => vec![ids.handle().try_next_id().unwrap()],
+                _ => vec![ids.try_next_id().unwrap()],
+            };
+            taken.into_iter().map(|id| slot(&ids, id)).collect()
+        })
+    });
+    assert_deals(&outcomes, &[(10, 0), (10, 1), (10, 2), (10, 3)], 6);
+}
+
+#[test]
+fn a_block_is_cut_short_at_the_end_of_its_tick() {
+    let outcomes = explore(|| {
+        let ids = build(builder(2), &[]);
+        race(2, move |_| {
+            os::set_wall(10);
+            ids.try_reserve(3).unwrap().map(|id| slot(&ids, id)).collect()
+        })
+    });
+    assert_deals(&outcomes, &[(10, 0), (10, 1), (10, 2), (10, 3)], 2);
+}
+
+#[test]
+fn a_handle_drops_its_block_when_the_tick_moves() {
+    let outcomes = explore(|| {
+        // With 18 sequence bits, a handle's first block holds four IDs.
+        let ids = build(builder(18), &[]);
+        race(2, move |thread| {
+            let mut local = ids.handle();
+            let mut call = |time| {
+                os::set_wall(time);
+                if thread == 0 { local.try_next_id() } else { ids.try_next_id() }.unwrap()
+            };
+            let times = if thread == 0 { &[10, 10, 11][..] } else { &[11] };
+            times.iter().map(|&time| slot(&ids, call(time))).collect::<Vec<_>>()
+        })
+    });
+    let expected = [
+        [vec![(10, 0), (10, 1), (11, 0)], vec![(11, 4)]],
+        [vec![(10, 0), (10, 1), (11, 1)], vec![(11, 0)]],
+        [vec![(11, 1), (11, 2), (11, 3)], vec![(11, 0)]],
+    ];
+    assert_eq!(outcomes, expected.map(Vec::from).into());
+}
+
+#[test]
+fn control_a_plain_store_for_the_cas_repeats_an_id() {
+    let outcomes =
+        sabotaged(Sabotage::CasIsAPlainStore, || calls(builder(3), &[], &[&[10], &[10]]));
+    assert!(outcomes.iter().any(|outcome| has_duplicate(outcome.concat())));
+}
+
+#[test]
+fn control_a_relaxed_cas_reports_a_rollback_that_never_was() {
+    let outcomes = sabotaged(Sabotage::CasIsRelaxed, stale_reading);
+    assert!(outcomes.iter().any(|outcome| outcome.contains(&None)));
+}
+
+#[test]
+fn control_a_sequence_reset_outside_the_cas_repeats_an_id() {
+    let outcomes = explore(|| {
+        let words = Arc::new((AtomicU64::new(10), AtomicU64::new(0)));
+        race(2, move |_| {
+            let (tick, sequence) = &*words;
+            if tick.compare_exchange(10, 11, Ordering::SeqCst, Ordering::SeqCst).is_ok() {
+                sequence.swap(0, Ordering::SeqCst);
+            }
+            (11, sequence.fetch_add(1, Ordering::SeqCst))
+        })
+    });
+    assert!(outcomes.iter().any(has_duplicate));
+}

@@ -1,0 +1,185 @@
+//! The grant against issuing. A lease lasts 100 ticks.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::{builder, explore, has_duplicate, race, sabotaged};
+use crate::error::{Error, ErrorKind};
+use crate::lease::memory::MemoryStore;
+use crate::lease::namespace::{Name, Namespace};
+use crate::lease::settings::Lease;
+use crate::lease::store::{Claim, Claimed, Hold, Record, Store};
+use crate::os;
+use crate::snowflake::{Generator, Snowflake};
+use crate::sync::Sabotage;
+use crate::timestamp::Timestamp;
+
+/// With 17 sequence bits, a handle's block holds two IDs.
+fn claim(store: impl Store, at: u64) -> Generator {
+    os::set_wall(at);
+    let lease = Lease::new(store).time(Duration::from_millis(100)).renew_manually();
+    builder(17).lease(lease).build().unwrap()
+}
+
+fn mark(store: &MemoryStore, node: usize) -> u64 {
+    store.list(&"default".parse().unwrap()).unwrap()[node].mark.unix_ms()
+}
+
+/// The tick, node and sequence.
+type Id = (u64, u32, u32);
+
+/// Two IDs from a block or from a handle, less those refused with `refusal`.
+fn take_two(ids: &Generator, through_a_handle: bool, refusal: ErrorKind) -> Vec<Id> {
+    let check = |error: &Error| assert_eq!(error.kind(), refusal, "{error}");
+    let taken: Vec<Snowflake> = if through_a_handle {
+        let mut local = ids.handle();
+        (0..2).map_while(|_| local.try_next_id().inspect_err(check).ok()).collect()
+    } else {
+        ids.try_reserve(2).inspect_err(check).into_iter().flatten().collect()
+    };
+    let parts = taken.into_iter().map(|id| ids.layout().decode(id));
+    parts.map(|parts| (parts.unix_ms(), parts.node(), parts.sequence())).collect()
+}
+
+/// Acknowledges an extension before it is durable, as if the grant were published first.
+struct Hasty(MemoryStore);
+
+impl Store for Hasty {
+    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+        self.0.open(name, proposed)
+    }
+    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+        self.0.claim(claim)
+    }
+    fn extend(&self, _: &Hold, _: Timestamp) -> Result<bool, Error> {
+        Ok(true)
+    }
+    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+        self.0.release(hold, mark)
+    }
+    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
+        self.0.list(name)
+    }
+}
+
+/// The mark is 110, and all threads read 111. Gives each thread's IDs, and whether the store's
+/// mark covered them when the thread had them.
+fn extension<S: Store>(wrap: fn(MemoryStore) -> S) -> BTreeSet<Vec<(Vec<Id>, bool)>> {
+    explore(move || {
+        let store = MemoryStore::new();
+        let ids = claim(wrap(store.clone()), 10);
+        let shared = ids.clone();
+        race(3, move |thread| {
+            os::set_wall(111);
+            if thread == 0 {
+                shared.renew().unwrap();
+                return (vec![], true);
+            }
+            let taken = take_two(&shared, thread == 1, ErrorKind::LeaseExpired);
+            let covered = taken.iter().all(|id| id.0 <= mark(&store, 0));
+            (taken, covered)
+        })
+    })
+}
+
+#[test]
+fn no_id_passes_the_mark_until_the_extension_is_recorded() {
+    let outcomes = extension(|store| store);
+    let (low, high) = (vec![(111, 0, 0), (111, 0, 1)], vec![(111, 0, 2), (111, 0, 3)]);
+    let none = Vec::new();
+    let expected = [(&none, &none), (&low, &none), (&none, &low), (&low, &high), (&high, &low)];
+    let expected = expected
+        .map(|(handle, block)| [&none, handle, block].map(|ids| (ids.clone(), true)).to_vec());
+    assert_eq!(outcomes, expected.into());
+}
+
+#[test]
+fn control_a_grant_before_the_record_passes_the_mark() {
+    assert!(extension(Hasty).iter().flatten().any(|(_, covered)| !covered));
+}
+
+/// A release beside a handle at 20 and a block at 30. Gives the ticks issued, and the mark left.
+fn release() -> BTreeSet<(Vec<u64>, u64)> {
+    explore(|| {
+        let store = MemoryStore::new();
+        let ids = claim(store.clone(), 10);
+        let shared = ids.clone();
+        let threads = race(3, move |thread| {
+            os::set_wall([10, 20, 30][thread]);
+            if thread == 0 {
+                shared.release().unwrap();
+                return vec![];
+            }
+            take_two(&shared, thread == 1, ErrorKind::LeaseReleased)
+        });
+        assert!(!has_duplicate(threads.concat()));
+        (threads.concat().iter().map(|id| id.0).collect(), mark(&store, 0))
+    })
+}
+
+#[test]
+fn a_release_leaves_the_mark_at_the_last_id() {
+    let expected = [
+        (vec![], 0),
+        (vec![20, 20], 20),
+        (vec![30, 30], 30),
+        (vec![20, 20, 30, 30], 30),
+        (vec![30, 30, 30, 30], 30),
+    ];
+    assert_eq!(release(), expected.into());
+}
+
+#[test]
+fn control_a_release_without_the_seal_leaves_ids_above_the_mark() {
+    let outcomes = sabotaged(Sabotage::SealOnlyLoads, release);
+    assert!(outcomes.iter().any(|(ticks, mark)| ticks.iter().any(|tick| tick > mark)));
+}
+
+/// The holder of node 1, up to 110, loses it and moves to node 0, which was used until 100.
+/// Meanwhile a thread whose clock reads 100 makes two calls. Gives their ticks and nodes.
+fn change_of_node(handle_first: bool) -> BTreeSet<Vec<(u64, u32)>> {
+    explore(move || {
+        let store = MemoryStore::new();
+        let earlier = claim(store.clone(), 10);
+        let ids = claim(store.clone(), 10);
+        os::set_wall(100);
+        earlier.try_next_id().unwrap();
+        let thief = {
+            // A claimant far ahead takes node 1, and cannot have node 0.
+            os::set_wall(500);
+            let lease = Lease::new(store).within(1..=1).renew_manually();
+            builder(17).lease(lease).build().unwrap()
+        };
+        earlier.release().unwrap();
+
+        let shared = ids.clone();
+        let threads = race(2, move |thread| {
+            os::set_wall([105, 100][thread]);
+            if thread == 0 {
+                shared.renew().unwrap();
+                return vec![];
+            }
+            [handle_first, !handle_first]
+                .map(|handle| take_two(&shared, handle, ErrorKind::LeaseExpired))
+                .concat()
+        });
+        assert_eq!((ids.node(), thief.node()), (0, 1));
+        assert!(!has_duplicate(&threads[1]));
+        threads[1].iter().step_by(2).map(|id| (id.0, id.1)).collect()
+    })
+}
+
+#[test]
+fn a_change_of_node_keeps_both_marks_and_the_order() {
+    let (old, new) = ((100, 1), (111, 0));
+    // A call between the raise and the new grant is refused.
+    let expected = [vec![], vec![old], vec![new], vec![old, old], vec![old, new], vec![new, new]];
+    assert_eq!(change_of_node(true), expected.clone().into());
+    assert_eq!(change_of_node(false), expected.into());
+}
+
+#[test]
+fn control_a_change_of_node_without_the_raise_reuses_the_new_nodes_past() {
+    let outcomes = sabotaged(Sabotage::RaiseDoesNothing, || change_of_node(true));
+    assert!(outcomes.iter().flatten().any(|&id| id == (100, 0)));
+}

@@ -1,0 +1,105 @@
+//! The twin of the shipped `os`: the same atomics, on a machine that behaves alike in every run.
+
+#[path = "../../src/os/ascii.rs"]
+mod ascii;
+#[path = "../../src/os/exclusive.rs"]
+mod exclusive;
+#[path = "../../src/os/fork.rs"]
+mod fork;
+#[path = "../../src/os/published.rs"]
+mod published;
+#[path = "../../src/os/counter.rs"]
+mod real_counter;
+
+use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+pub(crate) use ascii::*;
+pub(crate) use exclusive::Exclusive;
+pub(crate) use fork::{Generation, ProcessWords};
+pub(crate) use published::{Published, PublishedMap};
+
+use crate::error::Error;
+
+pub(crate) const HAS_CLOCK: bool = true;
+
+/// It leaps ahead, so that no reading of the clock is ever fresh.
+pub(crate) mod counter {
+    pub(crate) use super::real_counter::Rate;
+
+    pub(crate) fn read() -> u64 {
+        static COUNT: super::AtomicU64 = super::AtomicU64::new(0);
+        COUNT.fetch_add(1 << 20, super::Relaxed)
+    }
+}
+
+pub(crate) struct Shared<T>(Arc<T>);
+
+impl<T> Shared<T> {
+    pub(crate) fn new(value: T) -> Result<Self, Error> {
+        Ok(Self(value.into()))
+    }
+}
+
+impl<T> Clone for Shared<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> std::ops::Deref for Shared<T> {
+    type Target = Arc<T>;
+
+    fn deref(&self) -> &Arc<T> {
+        &self.0
+    }
+}
+
+loom::lazy_static! {
+    static ref WORDS: ProcessWords = ProcessWords::new();
+}
+
+loom::thread_local! {
+    /// Each thread has its own time, so that a model can set readings against each other.
+    static WALL: Cell<Duration> = Cell::new(Duration::ZERO);
+}
+
+std::thread_local! {
+    pub(crate) static DRAWS: Cell<u64> = const { Cell::new(0) };
+}
+
+pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
+    Ok(&WORDS)
+}
+
+pub(crate) fn set_wall(unix_ms: u64) {
+    WALL.with(|wall| wall.set(Duration::from_millis(unix_ms)));
+}
+
+pub(crate) fn wall() -> Duration {
+    WALL.with(Cell::get)
+}
+
+pub(crate) fn coarse_wall() -> Option<Duration> {
+    None
+}
+
+pub(crate) fn monotonic() -> Duration {
+    Duration::from_secs(1)
+}
+
+pub(crate) fn sleep(span: Duration) {
+    WALL.with(|wall| wall.set(wall.get() + span));
+}
+
+/// The nth draw is `n << 56`.
+pub(crate) fn random() -> Result<u64, Error> {
+    DRAWS.set(DRAWS.get() + 1);
+    Ok(DRAWS.get() << 56)
+}
+
+pub(crate) fn host_name() -> String {
+    "model".into()
+}

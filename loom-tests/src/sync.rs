@@ -1,0 +1,91 @@
+//! The twin of the shipped `sync`, on loom. A control can sabotage its atomics, to show that a
+//! model would notice such a fault in the shipped source.
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+pub(crate) use loom::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+pub(crate) use loom::thread;
+
+pub(crate) type Statistic = std::sync::atomic::AtomicU64;
+
+/// A pause only changes the timing, and loom tries every timing.
+pub(crate) fn spin_loop() {}
+
+macro_rules! process_wide {
+    ($(#[$doc:meta])* static $name:ident: $type:ty = $value:expr;) => {
+        loom::lazy_static! { static ref $name: $type = $value; }
+    };
+}
+
+macro_rules! const_fn {
+    ($($function:tt)*) => { $($function)* };
+}
+
+macro_rules! per_thread {
+    ($(#[$doc:meta])* static $name:ident: $type:ty = const $value:block;) => {
+        loom::thread_local! { #[allow(unused_braces)] static $name: $type = $value; }
+    };
+}
+
+pub(crate) use {const_fn, per_thread as thread_local, process_wide};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Sabotage {
+    CasIsAPlainStore,
+    CasIsRelaxed,
+    SealOnlyLoads,
+    RaiseDoesNothing,
+}
+
+std::thread_local! {
+    /// Loom runs all the threads of a model on the test's own.
+    pub(crate) static SABOTAGE: Cell<Option<Sabotage>> = const { Cell::new(None) };
+}
+
+pub(crate) struct AtomicU64(loom::sync::atomic::AtomicU64);
+
+impl AtomicU64 {
+    pub(crate) fn new(value: u64) -> Self {
+        Self(value.into())
+    }
+
+    pub(crate) fn compare_exchange(
+        &self,
+        old: u64,
+        new: u64,
+        success: Ordering,
+        failure: Ordering,
+    ) -> Result<u64, u64> {
+        match SABOTAGE.get() {
+            Some(Sabotage::CasIsAPlainStore) => {
+                self.0.store(new, Ordering::Release);
+                Ok(old)
+            }
+            Some(Sabotage::CasIsRelaxed) => {
+                self.0.compare_exchange(old, new, Ordering::Relaxed, Ordering::Relaxed)
+            }
+            _ => self.0.compare_exchange(old, new, success, failure),
+        }
+    }
+
+    pub(crate) fn fetch_or(&self, bits: u64, order: Ordering) -> u64 {
+        self.0
+            .fetch_or(if SABOTAGE.get() == Some(Sabotage::SealOnlyLoads) { 0 } else { bits }, order)
+    }
+
+    pub(crate) fn fetch_max(&self, value: u64, order: Ordering) -> u64 {
+        self.0.fetch_max(
+            if SABOTAGE.get() == Some(Sabotage::RaiseDoesNothing) { 0 } else { value },
+            order,
+        )
+    }
+}
+
+impl Deref for AtomicU64 {
+    type Target = loom::sync::atomic::AtomicU64;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
