@@ -1,0 +1,89 @@
+//! Generators with a seed, which no other test disturbs.
+
+use std::time::Duration;
+
+use coreflake::ErrorKind::{InvalidSetting, TimeOutOfRange};
+use coreflake::object_id::Generator;
+use coreflake::{ManualClock, ObjectId};
+
+use crate::support::*;
+use crate::{LAP, tail};
+
+fn frozen(seed: u64) -> (ManualClock, Generator) {
+    let clock = ManualClock::new(at(T));
+    (clock.clone(), Generator::builder().clock(clock).seed(seed).build().unwrap())
+}
+
+fn skip(ids: &Generator, mut count: u64) {
+    while count > 0 {
+        count -= ids.reserve(count.min(1 << 20) as usize).unwrap().len() as u64;
+    }
+}
+
+#[test]
+fn a_seed_fixes_the_ids() {
+    let first = |seed| frozen(seed).1.next_id().unwrap().to_string();
+    assert_eq!(
+        [first(1), first(1), first(2)],
+        ["659200809e3779b97f4a7c15", "659200809e3779b97f4a7c15", "659200803c6ef372fe94f82a"]
+    );
+}
+
+#[test]
+fn the_first_lap_follows_the_specification_and_the_next_has_a_new_field() {
+    let (_, ids) = frozen(1);
+    skip(&ids, LAP - 0x4a_7c15 - 1);
+    let next = || tail(ids.next_id().unwrap());
+    assert_eq!([next(), next()], [0x9e37_79b9_7fff_ffff, 0x9e37_79b9_7f00_0000]);
+    skip(&ids, 0x4a_7c15 - 2);
+    let block: Vec<_> = ids.reserve(2).unwrap().map(tail).collect();
+    assert_eq!(block, [0x9e37_79b9_7f4a_7c14, 0x9e37_79b9_804a_7c15]);
+}
+
+#[test]
+fn nothing_repeats_when_all_32_bits_wrap_on_a_frozen_clock() {
+    // With seed 0 a tail is the count so far, so that blocks can be checked by their first IDs.
+    let (_, ids) = frozen(0);
+    let first_of_a_block = || tail(ids.reserve(4096).unwrap().next().unwrap());
+    let threads = on_threads(4, |_| (0..600_000).map(|_| first_of_a_block()).collect::<Vec<_>>());
+    threads.iter().for_each(|firsts| assert_increasing(firsts));
+    assert!(threads.concat().iter().all(|first| first % 4096 == 0));
+    assert_distinct(threads.concat(), 2_400_000);
+    assert!(first_of_a_block() > 2 << 32);
+}
+
+#[test]
+fn ids_follow_a_clock_that_goes_back_and_stay_distinct() {
+    let (clock, ids) = frozen(3);
+    let mut local = ids.handle();
+    let mut all = Vec::new();
+    for time in [T, T + 1999, T, 0, 2_147_483_648_000, T] {
+        clock.set_wall(at(time));
+        let mut batch: Vec<ObjectId> = (0..1500).map(|_| local.next_id().unwrap()).collect();
+        batch.extend(ids.reserve(10).unwrap().chain(ids.next_id()));
+        assert!(batch.iter().all(|id| id.time() == at(time / 1000 * 1000)));
+        all.extend(batch.into_iter().map(tail));
+    }
+    assert_distinct(all, 6 * 1511);
+    clock.advance(Duration::MAX);
+    assert!(local.generator().next_id().is_ok());
+}
+
+#[test]
+fn a_backfill_gets_distinct_ids_of_its_second() {
+    let (_, ids) = frozen(4);
+    let old: Vec<_> = (0..5000).map(|_| ids.next_id_at(at(1_000_000_000_500)).unwrap()).collect();
+    assert!(old.iter().all(|id| id.time() == at(1_000_000_000_000)));
+    assert_distinct(old, 5000);
+    assert_fails(ids.next_id_at(at(1000 << 32)), TimeOutOfRange, &["2106"]);
+}
+
+#[test]
+fn a_block_holds_1_to_4096_ids() {
+    let (_, ids) = frozen(5);
+    assert_eq!(
+        [1, 4096, usize::MAX].map(|count| ids.reserve(count).unwrap().count()),
+        [1, 4096, 4096]
+    );
+    assert_fails(ids.reserve(0), InvalidSetting, &["count 0"]);
+}

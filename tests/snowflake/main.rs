@@ -1,0 +1,15 @@
+//! Snowflakes through the public API. Tests on the system clock each have a node of their own.
+
+#![cfg(feature = "std")]
+
+mod clock_steps;
+mod exhaustion;
+#[cfg(unix)]
+mod forks;
+mod handles;
+mod layouts;
+mod settings;
+#[path = "../support/mod.rs"]
+mod support;
+mod system_clock;
+mod threads;
