@@ -1,0 +1,60 @@
+use std::sync::{Arc, Mutex};
+
+use coreflake::lease::{Fault, MemoryStore};
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Metadata, Subscriber};
+
+use crate::support::T;
+use crate::{SECOND, by_hand, process};
+
+struct Log(Arc<Mutex<Vec<String>>>);
+
+impl Subscriber for Log {
+    fn event(&self, event: &Event<'_>) {
+        let mut line = event.metadata().level().to_string();
+        event.record(&mut |_: &tracing::field::Field, value: &dyn std::fmt::Debug| {
+            line += &format!(" {value:?}")
+        });
+        self.0.lock().unwrap().push(line);
+    }
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        metadata.target() == "coreflake::lease"
+            && std::thread::current().name().is_some_and(|name| name.starts_with("events"))
+    }
+    fn register_callsite(&self, _: &'static Metadata<'static>) -> tracing::subscriber::Interest {
+        tracing::subscriber::Interest::sometimes()
+    }
+    fn new_span(&self, _: &Attributes<'_>) -> Id {
+        Id::from_u64(1)
+    }
+    fn record(&self, _: &Id, _: &Record<'_>) {}
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+    fn enter(&self, _: &Id) {}
+    fn exit(&self, _: &Id) {}
+}
+
+#[test]
+fn each_turn_of_a_lease_is_logged_once() {
+    let lines = Arc::default();
+    tracing::subscriber::set_global_default(Log(Arc::clone(&lines))).unwrap();
+    let life = || {
+        let store = MemoryStore::new();
+        let (clock, builder) = process(T, by_hand(&store));
+        let ids = builder.build().unwrap();
+        clock.advance(10 * SECOND);
+        store.set_fault(Some(Fault::Unreachable));
+        assert!(ids.renew().is_err() && ids.renew().is_err());
+        store.set_fault(None);
+        ids.renew().unwrap();
+    };
+    std::thread::Builder::new().name("events".into()).spawn(life).unwrap().join().unwrap();
+    assert_eq!(
+        *lines.lock().unwrap(),
+        [
+            "INFO claimed a node 0 default 2024-01-01T00:01:00.000Z",
+            "WARN cannot renew the lease the memory store is set to be unreachable",
+            "DEBUG extended the lease 0",
+            "INFO released the node 0 1970-01-01T00:00:00.000Z",
+        ]
+    );
+}

@@ -1,0 +1,45 @@
+use coreflake::ErrorKind::LeaseInherited;
+use coreflake::Generator;
+use coreflake::lease::{Lease, MemoryStore};
+
+use crate::marks;
+use crate::support::fork::fork;
+use crate::support::*;
+
+#[test]
+fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
+    let store = MemoryStore::new();
+    let ids = Generator::builder().lease(Lease::new(store.clone()).time(200 * MS)).build().unwrap();
+    let first_mark = marks(&store)[0].0;
+    // It goes on past the first mark. On a loaded machine a renewal may come late.
+    let outlast = |ids: &Generator| {
+        let mut taken = Vec::new();
+        eventually(|| {
+            let id = ids.next_id().ok()?;
+            taken.push(u128::from(id.to_u64()));
+            (slot(id).0 > first_mark).then_some(())
+        });
+        taken
+    };
+
+    let mut inherited = Some(ids);
+    let child = fork(|| {
+        let ids = inherited.take().unwrap();
+        assert_fails(ids.release(), LeaseInherited, &["only the process that claimed"]);
+        assert_fails(ids.renew(), LeaseInherited, &[]);
+        assert_eq!(ids.lease_status().unwrap().node, 0);
+        outlast(&ids)
+    });
+    let ids = inherited.unwrap();
+    let all = [outlast(&ids), child.join()].concat();
+    assert_distinct(all.clone(), all.len());
+
+    // The child's drop released nothing.
+    eventually(|| ids.next_id().ok());
+    ids.release().unwrap();
+    fork(|| {
+        assert_fails(ids.next_id(), LeaseInherited, &["build a generator"]);
+        vec![]
+    })
+    .join();
+}

@@ -1,0 +1,45 @@
+//! Leases on the memory store.
+
+#![cfg(feature = "std")]
+
+mod claims;
+#[cfg(feature = "tracing")]
+mod events;
+#[cfg(unix)]
+mod forks;
+mod releases;
+mod renewal;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::time::Duration;
+
+use coreflake::lease::{Lease, MemoryStore, Store};
+use coreflake::{Builder, Generator, ManualClock};
+use support::at;
+
+const SECOND: Duration = Duration::from_secs(1);
+
+/// A lease without a thread.
+fn by_hand(store: &MemoryStore) -> Lease {
+    Lease::new(store.clone()).renew_manually()
+}
+
+/// A process whose clock shows `time`.
+fn process(time: u64, lease: Lease) -> (ManualClock, Builder) {
+    let clock = ManualClock::new(at(time));
+    (clock.clone(), Generator::builder().clock(clock).lease(lease))
+}
+
+/// Each node's mark, and whether it is held.
+fn marks(store: &MemoryStore) -> Vec<(u64, bool)> {
+    let records = store.list(&"default".parse().unwrap()).unwrap();
+    records.iter().map(|record| (record.mark.unix_ms(), record.live)).collect()
+}
+
+/// Ends a holder without a release.
+fn crash(store: &MemoryStore, ids: Generator) {
+    store.set_fault(Some(coreflake::lease::Fault::Unreachable));
+    drop(ids);
+    store.set_fault(None);
+}

@@ -1,0 +1,141 @@
+use std::time::Duration;
+
+use coreflake::ErrorKind::{LeaseExpired, StoreUnavailable};
+use coreflake::lease::{Fault, Lease, MemoryStore};
+use coreflake::{Generator, Layout};
+
+use crate::support::*;
+use crate::{SECOND, by_hand, marks, process};
+
+#[test]
+fn a_renewal_is_due_every_sixth_of_the_lease_by_either_clock() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, by_hand(&store));
+    let ids = builder.build().unwrap();
+    let renewed_mark = || ids.renew().map(|()| marks(&store)[0].0 - T).unwrap();
+    clock.set_wall(at(T + 9999));
+    assert_eq!(renewed_mark(), 60_000);
+    clock.set_wall(at(T + 10_000));
+    assert_eq!(renewed_mark(), 70_000);
+
+    // With the wall clock behind, a renewal still goes out, and lowers no mark.
+    clock.step_back(3600 * SECOND);
+    store.set_fault(Some(Fault::Unreachable));
+    clock.set_monotonic(10 * SECOND - MS);
+    assert_eq!(ids.renew(), Ok(()));
+    clock.set_monotonic(10 * SECOND);
+    assert_fails(ids.renew(), StoreUnavailable, &[]);
+    store.set_fault(None);
+    assert_eq!(renewed_mark(), 70_000);
+    store.set_fault(Some(Fault::Unreachable));
+    clock.set_wall(at(T + 10_000));
+    assert_eq!(ids.renew(), Ok(()));
+    assert_eq!(ids.lease_status().unwrap().time_left, 60 * SECOND);
+}
+
+#[test]
+fn the_mark_keeps_ahead_of_a_generator_that_is_ahead_of_its_clock() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, by_hand(&store).time(120 * MS));
+    let ids = builder.build().unwrap();
+    drop(ids.reserve(4096));
+    clock.step_back(3600 * SECOND);
+    for time in T + 1..T + 500 {
+        assert_eq!(slot(ids.try_reserve(4096).unwrap().next().unwrap()), (time, 0));
+        clock.advance(MS);
+        ids.renew().unwrap();
+    }
+}
+
+#[test]
+fn the_defaults_ride_out_an_outage_of_30_seconds() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, Lease::new(store.clone()));
+    let ids = builder.build().unwrap();
+    // The worst moment is just before a renewal.
+    clock.advance(10 * SECOND - MS);
+    store.set_fault(Some(Fault::Unreachable));
+    for _ in 0..30_000 {
+        clock.advance(MS);
+        ids.try_next_id().unwrap();
+    }
+    let status = eventually(|| ids.lease_status().filter(|status| status.last_error.is_some()));
+    assert_eq!((status.node, status.time_left), (0, 20 * SECOND + MS));
+    assert_eq!(status.last_error.unwrap().kind(), StoreUnavailable);
+
+    store.set_fault(None);
+    let status = eventually(|| ids.lease_status().filter(|status| status.last_error.is_none()));
+    assert_eq!(status.time_left, 60 * SECOND);
+}
+
+#[test]
+fn an_extension_whose_reply_is_lost_does_not_count() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, by_hand(&store));
+    let ids = builder.build().unwrap();
+    clock.advance(60 * SECOND);
+    store.set_fault(Some(Fault::LostReply));
+    assert_fails(ids.renew(), StoreUnavailable, &[]);
+    store.set_fault(None);
+    assert_eq!(marks(&store), [(T + 120_000, true)]);
+
+    assert_eq!(slot(ids.next_id().unwrap()).0, T + 60_000);
+    clock.advance(MS);
+    assert_fails(ids.next_id(), LeaseExpired, &["node 0", "2024-01-01T00:01:00.000Z"]);
+    assert_fails(ids.handle().next_id(), LeaseExpired, &[]);
+    assert_fails(ids.reserve(2), LeaseExpired, &[]);
+}
+
+#[test]
+fn a_holder_whose_lease_lapsed_and_was_taken_resumes_unaided_on_another_node() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, Lease::new(store.clone()));
+    let ids = builder.build().unwrap();
+    let mut all = vec![ids.next_id().unwrap()];
+    let taker = process(T + 61_000, by_hand(&store)).1.build().unwrap();
+    assert_eq!(taker.node(), 0);
+
+    store.set_fault(Some(Fault::Unreachable));
+    clock.advance(61 * SECOND);
+    assert_fails(ids.next_id(), LeaseExpired, &[]);
+    assert_eq!(ids.lease_status().unwrap().time_left, Duration::ZERO);
+    store.set_fault(None);
+    all.push(eventually(|| ids.next_id().ok()));
+    assert_eq!(ids.node(), 1);
+    assert_increasing(&all);
+    all.push(taker.next_id().unwrap());
+    assert_distinct(all, 3);
+}
+
+#[test]
+fn a_lost_node_is_used_up_to_its_mark_and_changed_without_a_gap() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, by_hand(&store));
+    let ids = builder.build().unwrap();
+    let _far_ahead = process(T + 300_000, by_hand(&store)).1.build().unwrap();
+
+    clock.advance(59 * SECOND - MS);
+    assert_fails(ids.renew(), LeaseExpired, &["another holder", "00:01:00.000Z"]);
+    let old = ids.next_id().unwrap();
+    clock.advance(MS);
+    ids.renew().unwrap();
+    let new = ids.next_id().unwrap();
+    let fields = |id| (slot(id).0 - T, Layout::TWITTER.decode(id).node());
+    assert_eq!([fields(old), fields(new)], [(58_999, 0), (60_001, 1)]);
+}
+
+#[test]
+fn the_thread_keeps_a_short_lease_alive_on_the_system_clock() {
+    let store = MemoryStore::new();
+    let ids = Generator::builder().lease(Lease::new(store.clone()).time(100 * MS)).build().unwrap();
+    let first_mark = marks(&store)[0].0;
+    eventually(|| ids.next_id().ok().filter(|&id| slot(id).0 > first_mark + 300));
+}
+
+#[test]
+fn a_mark_stops_at_the_end_of_the_layout() {
+    let store = MemoryStore::new();
+    let end = Layout::TWITTER.last_time().unix_ms();
+    let ids = process(end, by_hand(&store)).1.build().unwrap();
+    assert_eq!((slot(ids.next_id().unwrap()).0, marks(&store)), (end, vec![(end, true)]));
+}

@@ -1,0 +1,207 @@
+//! One run: processes that issue, renew, pause, crash and restart, on clocks that disagree.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use coreflake::lease::Lease;
+use coreflake::{Builder, ErrorKind, Generator, Handle, Layout, ManualClock, Snowflake, Timestamp};
+use fastrand::Rng;
+
+use crate::network::{Flaw, Network};
+
+/// Ticks are long against the lease and hold few IDs, so that a fault soon shows as a repeat.
+const TICK_MS: u64 = 10;
+const LEASE_MS: u64 = 180;
+const WORST_SKEW_MS: i64 = 500;
+
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Tally {
+    pub(crate) ids: u64,
+    /// Changes with any ID.
+    checksum: u64,
+    pub(crate) expired: u64,
+    pub(crate) node_changes: u64,
+    pub(crate) crashes: u64,
+    pub(crate) late: u64,
+}
+
+impl Tally {
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.ids += other.ids;
+        self.checksum ^= other.checksum;
+        self.expired += other.expired;
+        self.node_changes += other.node_changes;
+        self.crashes += other.crashes;
+        self.late += other.late;
+    }
+}
+
+struct Machine {
+    clock: ManualClock,
+    skew_ms: i64,
+    paused_until: u64,
+    builder: Builder,
+    process: Option<Process>,
+}
+
+struct Process {
+    handle: Handle,
+    /// The last ID of the generator, and of the handle.
+    last: [Option<Snowflake>; 2],
+}
+
+struct Fleet {
+    rng: Rng,
+    now_ms: u64,
+    network: Arc<Network>,
+    machines: Vec<Machine>,
+    seen: HashSet<Snowflake>,
+    tally: Tally,
+}
+
+/// What happened, or what went wrong.
+pub(crate) fn run(seed: u64, flaw: Option<Flaw>) -> Result<Tally, String> {
+    let mut fleet = Fleet::new(seed, flaw);
+    let machines = fleet.machines.len();
+    for _ in 0..(40_000 / machines).clamp(30, 1000) {
+        fleet.weather();
+        (0..machines).try_for_each(|index| fleet.turn(index))?;
+    }
+    fleet.recover()?;
+    Ok(fleet.tally)
+}
+
+impl Fleet {
+    fn new(seed: u64, flaw: Option<Flaw>) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        // Every hundredth fleet fills 1,024 nodes. The rest are small, so that nodes are reused.
+        let node_bits = if seed.is_multiple_of(100) { 10 } else { rng.u32(1..=4) };
+        let (node, sequence) = (format!("node={node_bits}"), format!("seq={}", rng.u32(1..=6)));
+        let fields = if rng.bool() { [node, sequence] } else { [sequence, node] }.join(",");
+        let layout: Layout = format!("time=40,{fields},epoch=0,tick={TICK_MS}").parse().unwrap();
+        let count = if node_bits == 10 { 1024 } else { rng.usize(2..=1 << node_bits) };
+
+        let network = Network::new(rng.fork(), flaw);
+        let lease = Lease::new(Arc::clone(&network)).time(Duration::from_millis(LEASE_MS));
+        let lease = lease.holder("").renew_manually();
+        let machine = |_| {
+            let clock = ManualClock::new(Timestamp::UNIX_EPOCH);
+            let builder =
+                Generator::builder().layout(layout).clock(clock.clone()).lease(lease.clone());
+            let builder = builder.max_lead(Duration::from_millis(TICK_MS * rng.u64(..3)));
+            let builder =
+                if rng.u8(..5) == 0 { builder.max_rollback(Duration::ZERO) } else { builder };
+            Machine { clock, skew_ms: 0, paused_until: 0, builder, process: None }
+        };
+        let machines = (0..count).map(machine).collect();
+        Self {
+            rng,
+            now_ms: 1_000_000,
+            network,
+            machines,
+            seen: HashSet::new(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// Time passes, and the network changes.
+    fn weather(&mut self) {
+        self.now_ms += self.rng.u64(..2 * TICK_MS);
+        if self.rng.u8(..20) == 0 {
+            self.network.wire.lock().unwrap().trouble =
+                self.rng.choice([0, 0, 10, 50, 100]).unwrap();
+        }
+        while self.rng.u8(..4) == 0 && self.network.deliver_one() {
+            self.tally.late += 1;
+        }
+    }
+
+    fn turn(&mut self, index: usize) -> Result<(), String> {
+        let machine = &mut self.machines[index];
+        if machine.paused_until > self.now_ms {
+            return Ok(());
+        }
+        match self.rng.u8(..100) {
+            0 => machine.paused_until = self.now_ms + self.rng.u64(..4 * LEASE_MS),
+            1 | 2 => machine.skew_ms = self.rng.i64(-WORST_SKEW_MS..=WORST_SKEW_MS),
+            3..=6 => machine.skew_ms = self.rng.i64(-30..=30),
+            7 => machine.process = None,
+            8 => {
+                // A crash is a drop whose release goes nowhere.
+                self.network.wire.lock().unwrap().is_down = true;
+                self.tally.crashes += u64::from(machine.process.take().is_some());
+                self.network.wire.lock().unwrap().is_down = false;
+            }
+            9..=54 => self.start_or_renew(index),
+            _ => drop(self.issue(index)?),
+        }
+        Ok(())
+    }
+
+    fn machine_now(&mut self, index: usize) -> &mut Machine {
+        let machine = &mut self.machines[index];
+        machine
+            .clock
+            .set_wall(Timestamp::from_unix_ms(self.now_ms.saturating_add_signed(machine.skew_ms)));
+        machine.clock.set_monotonic(Duration::from_millis(self.now_ms));
+        machine
+    }
+
+    fn start_or_renew(&mut self, index: usize) {
+        let machine = self.machine_now(index);
+        if let Some(Process { handle, .. }) = &machine.process {
+            let (ids, node) = (handle.generator(), handle.generator().node());
+            self.tally.node_changes += u64::from(ids.renew().is_ok() && ids.node() != node);
+        } else if let Ok(ids) = machine.builder.clone().build() {
+            machine.process = Some(Process { handle: ids.handle(), last: [None; 2] });
+        }
+    }
+
+    /// Whether the process got any IDs.
+    fn issue(&mut self, index: usize) -> Result<bool, String> {
+        let (way, count) = (self.rng.usize(..2), self.rng.usize(1..50));
+        self.machine_now(index);
+        let Some(Process { handle, last }) = &mut self.machines[index].process else {
+            return Ok(false);
+        };
+        let mut taken = Vec::new();
+        let result = match way {
+            0 => handle.generator().try_reserve(count).map(|block| taken.extend(block)),
+            _ => (0..count).try_for_each(|_| handle.try_next_id().map(|id| taken.push(id))),
+        };
+        match result.as_ref().map_err(coreflake::Error::kind) {
+            Err(ErrorKind::LeaseExpired) => self.tally.expired += 1,
+            Ok(()) | Err(ErrorKind::Exhausted | ErrorKind::ClockWentBack) => {}
+            Err(_) => return Err(format!("machine {index} got {result:?}")),
+        }
+        for &id in &taken {
+            if !self.seen.insert(id) {
+                return Err(format!("{id} was issued twice"));
+            } else if last[way].replace(id) >= Some(id) {
+                return Err(format!("{id} is out of order on machine {index}"));
+            }
+            self.tally.ids += 1;
+            self.tally.checksum = self.tally.checksum.rotate_left(7) ^ id.to_u64();
+        }
+        Ok(!taken.is_empty())
+    }
+
+    /// The faults end. Once every stray mark has passed, every machine must be issuing.
+    fn recover(&mut self) -> Result<(), String> {
+        self.network.wire.lock().unwrap().trouble = 0;
+        while self.network.deliver_one() {}
+        self.machines.iter_mut().for_each(|machine| machine.skew_ms = 0);
+        let (machines, step) = (self.machines.len(), LEASE_MS / 2);
+        for _ in 0..(WORST_SKEW_MS as u64 + 3 * LEASE_MS) / step {
+            self.now_ms += step;
+            (0..machines).for_each(|index| self.start_or_renew(index));
+        }
+        for index in 0..machines {
+            if !self.issue(index)? {
+                return Err(format!("machine {index} did not recover"));
+            }
+        }
+        Ok(())
+    }
+}
