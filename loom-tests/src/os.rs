@@ -6,6 +6,8 @@ mod ascii;
 mod exclusive;
 #[path = "../../src/os/fork.rs"]
 mod fork;
+#[path = "../../src/os/hex.rs"]
+pub(crate) mod hex;
 #[path = "../../src/os/published.rs"]
 mod published;
 #[path = "../../src/os/counter.rs"]

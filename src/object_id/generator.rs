@@ -40,7 +40,7 @@ impl Generator {
     ///
     /// # Errors
     /// Only in a forked child, which needs new random bytes, if the operating system has none.
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&self) -> Result<ObjectId, Error> {
         self.id_of(self.clock.second(), self.tails.counter.take(1))
     }

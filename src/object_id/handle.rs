@@ -53,7 +53,7 @@ impl Handle {
     ///
     /// # Errors
     /// As [`Generator::next_id`].
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&mut self) -> Result<ObjectId, Error> {
         let number = self.cursor.take(&self.generator);
         self.generator.id_of(self.generator.clock.second(), number)

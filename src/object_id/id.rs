@@ -5,6 +5,7 @@ use core::ops::RangeInclusive;
 use core::str::FromStr;
 
 use crate::error::{Error, ErrorKind};
+use crate::os;
 use crate::text::{Text, hex};
 use crate::timestamp::Timestamp;
 
@@ -64,11 +65,11 @@ impl ObjectId {
     /// 24 lower-case hex digits, on the stack.
     #[inline]
     pub fn to_hex(self) -> Text {
-        let mut text = [0; 24];
-        for (digits, word) in text.as_chunks_mut().0.iter_mut().zip(self.0.as_chunks().0) {
-            *digits = hex::encode(u32::from_be_bytes(*word));
-        }
-        Text::from_ascii(&text)
+        let portable = || {
+            let digits = |word: usize| hex::encode(u32::from_be_bytes(self.0.as_chunks().0[word]));
+            [0, 1, 2].map(|word| u64::from_le_bytes(digits(word)))
+        };
+        Text::from_words(os::hex::encode(self.0).unwrap_or_else(portable), 24)
     }
 
     /// The second in which the ID was made, from 1970 to 2106.
@@ -101,9 +102,10 @@ impl ObjectId {
     #[inline]
     pub(super) const fn from_parts(second: u32, tail: u64) -> Self {
         let mut bytes = [0; 12];
-        let (head, rest) = bytes.split_at_mut(4);
-        head.copy_from_slice(&second.to_be_bytes());
-        rest.copy_from_slice(&tail.to_be_bytes());
+        // Written as 8 and 4 bytes, the way it is later copied: a load across two stores stalls.
+        let (head, rest) = bytes.split_at_mut(8);
+        head.copy_from_slice(&((second as u64) << 32 | tail >> 32).to_be_bytes());
+        rest.copy_from_slice(&(tail as u32).to_be_bytes());
         Self(bytes)
     }
 }
@@ -115,10 +117,18 @@ pub(super) fn second_of(time: Timestamp) -> Result<u32, Error> {
 impl FromStr for ObjectId {
     type Err = Error;
 
-    #[inline]
+    #[inline(always)]
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::from_hex(text).ok_or_else(|| explain(text))
+        match os::hex::decode(text) {
+            Some(bytes) => Ok(Self(bytes)),
+            None => parse_portably(text),
+        }
     }
+}
+
+#[inline(never)]
+fn parse_portably(text: &str) -> Result<ObjectId, Error> {
+    ObjectId::from_hex(text).ok_or_else(|| explain(text))
 }
 
 #[cold]

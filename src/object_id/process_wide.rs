@@ -44,7 +44,7 @@ impl ObjectId {
     ///
     /// # Errors
     /// If the operating system has no random bytes for the first ID of a process.
-    #[inline]
+    #[inline(always)]
     pub fn try_new() -> Result<Self, Error> {
         default_generator()?.next_id()
     }

@@ -4,6 +4,7 @@ mod ascii;
 pub(crate) mod counter;
 mod exclusive;
 mod fork;
+pub(crate) mod hex;
 mod published;
 mod random;
 

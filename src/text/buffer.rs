@@ -34,7 +34,7 @@ impl Text {
     /// This is the faster way. Reading a word back just after narrower stores stalls the CPU, and
     /// the mask lets the compiler drop the check in `as_str`.
     #[inline]
-    pub(super) fn from_words(words: [u64; 3], len: usize) -> Self {
+    pub(crate) fn from_words(words: [u64; 3], len: usize) -> Self {
         let mut ascii = [0; Self::CAPACITY];
         for (bytes, word) in ascii.as_chunks_mut().0.iter_mut().zip(words) {
             *bytes = (word & 0x7f7f_7f7f_7f7f_7f7f).to_le_bytes();

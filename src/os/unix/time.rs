@@ -31,6 +31,8 @@ fn read(clock: libc::clockid_t) -> Duration {
         libc::clock_gettime(clock, time.as_mut_ptr());
         time.assume_init()
     };
-    u64::try_from(time.tv_sec)
-        .map_or(Duration::ZERO, |seconds| Duration::new(seconds, time.tv_nsec as u32))
+    // The `min` changes nothing, but spares `Duration::new` its carry.
+    u64::try_from(time.tv_sec).map_or(Duration::ZERO, |seconds| {
+        Duration::new(seconds, (time.tv_nsec as u32).min(999_999_999))
+    })
 }
