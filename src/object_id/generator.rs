@@ -72,7 +72,7 @@ impl Generator {
     }
 
     #[inline(always)]
-    pub(super) fn id_of(&self, second: u32, number: u64) -> Result<ObjectId, Error> {
+    fn id_of(&self, second: u32, number: u64) -> Result<ObjectId, Error> {
         Ok(ObjectId::from_parts(second, self.tails.seed()?.tail(number)))
     }
 }

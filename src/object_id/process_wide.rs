@@ -1,7 +1,5 @@
 //! The generator behind `ObjectId::new`, which starts itself on first use.
 
-use core::cell::Cell;
-
 use super::generator::Generator;
 use super::handle::Cursor;
 use super::id::ObjectId;
@@ -15,7 +13,7 @@ process_wide! {
 }
 
 thread_local! {
-    static CURSOR: Cell<Cursor> = const { Cell::new(Cursor::EMPTY) };
+    static CURSOR: Cursor = const { Cursor::new() };
 }
 
 #[inline]
@@ -57,15 +55,8 @@ impl ObjectId {
 #[inline]
 pub fn next_id() -> Result<ObjectId, Error> {
     let generator = default_generator()?;
-    let own = CURSOR.try_with(|kept| {
-        let mut cursor = kept.get();
-        let number = cursor.take(generator);
-        kept.set(cursor);
-        number
-    });
     // A platform without native thread-locals tears down even those that have no destructor.
-    let number = own.unwrap_or_else(|_| generator.tails.counter.take(1));
-    generator.id_of(generator.clock.second(), number)
+    CURSOR.try_with(|cursor| cursor.next_id(generator)).unwrap_or_else(|_| generator.next_id())
 }
 
 /// Draws a new random field, for every thread and handle. Call it when a snapshot of the process

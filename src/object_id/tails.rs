@@ -23,49 +23,68 @@ impl Seed {
         let laps = (number - (self.0 & COUNTER_MASK)) & !COUNTER_MASK;
         (self.0 & !COUNTER_MASK).wrapping_add(laps) | number & COUNTER_MASK
     }
+
+    /// The first number above `number` at which the counter wraps or a lap ends.
+    pub(super) fn counts_up_until(self, number: u64) -> u64 {
+        let left = |count: u64| COUNTER_MASK + 1 - (count & COUNTER_MASK);
+        number + left(number).min(left(number - (self.0 & COUNTER_MASK)))
+    }
 }
 
 pub(crate) struct Tails {
     pub(crate) counter: Counter,
-    counter_seed: u64,
-    /// The process's word, which a fork wipes. Without one, `fixed_field` stands.
-    process_field: Option<&'static AtomicU64>,
-    fixed_field: u64,
+    /// The random field. It is the process's word, which a fork wipes, or `NOT_RANDOM`.
+    pub(super) field: &'static AtomicU64,
+    /// The counter's seed, and above it the field of a generator with a fixed seed.
+    fixed: u64,
 }
 
 process_wide! {
     static OF_PROCESS: Published<Arc<Tails>> = Published::new();
 }
 
+process_wide! {
+    /// A field of zero that counts as drawn.
+    static NOT_RANDOM: AtomicU64 = AtomicU64::new(1);
+}
+
 impl Tails {
     /// The tails that all generators without a fixed seed share.
     pub(crate) fn of_process() -> Result<Arc<Self>, Error> {
         let tails = OF_PROCESS.get_or_make(|| {
-            let process_field = Some(&os::process_words()?.object_id_field);
-            Ok(Arc::new(Self { process_field, ..Self::starting_at(os::random()?) }))
+            let field = &os::process_words()?.object_id_field;
+            Ok(Arc::new(Self { field, ..Self::starting_at(os::random()? & COUNTER_MASK) }))
         })?;
-        tails.seed()?;
+        tails.read_field()?;
         Ok(Arc::clone(tails))
     }
 
     pub(crate) fn starting_at(first_tail: u64) -> Self {
-        let counter_seed = first_tail & COUNTER_MASK;
-        let counter = Counter::new(counter_seed as u32);
-        Self { counter, counter_seed, process_field: None, fixed_field: first_tail & !COUNTER_MASK }
+        Self {
+            counter: Counter::new((first_tail & COUNTER_MASK) as u32),
+            field: &NOT_RANDOM,
+            fixed: first_tail,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn seed(&self) -> Result<Seed, Error> {
+        Ok(self.seed_from(self.read_field()?))
     }
 
     /// Fails only if the process is new or just forked, and the OS has no random bytes.
     #[inline(always)]
-    pub(crate) fn seed(&self) -> Result<Seed, Error> {
-        let field = match self.process_field {
-            // Relaxed: the word stands alone. Any value that it has had gives distinct tails.
-            Some(word) => match word.load(Ordering::Relaxed) {
-                0 => first_field(word)?,
-                field => field,
-            },
-            None => self.fixed_field,
-        };
-        Ok(Seed(field & !COUNTER_MASK | self.counter_seed))
+    pub(super) fn read_field(&self) -> Result<u64, Error> {
+        // Relaxed: the word stands alone. Any value that it has had gives distinct tails.
+        match self.field.load(Ordering::Relaxed) {
+            0 => first_field(self.field),
+            field => Ok(field),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn seed_from(&self, field: u64) -> Seed {
+        Seed(field & !COUNTER_MASK | self.fixed)
     }
 }
 

@@ -41,6 +41,17 @@ fn the_first_lap_follows_the_specification_and_the_next_has_a_new_field() {
 }
 
 #[test]
+fn a_handle_gives_the_same_tails_as_its_generator_across_a_wrap_and_a_lap() {
+    for before_the_edge in [LAP - 0x4a_7c15 - 700, LAP - 700] {
+        let [shared, owned] = [(); 2].map(|()| frozen(1).1);
+        skip(&shared, before_the_edge);
+        skip(&owned, before_the_edge);
+        let mut local = owned.handle();
+        (0..3000).for_each(|_| assert_eq!(local.next_id(), shared.next_id()));
+    }
+}
+
+#[test]
 fn nothing_repeats_when_all_32_bits_wrap_on_a_frozen_clock() {
     // With seed 0 a tail is the count so far, so that blocks can be checked by their first IDs.
     let (_, ids) = frozen(0);
