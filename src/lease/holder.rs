@@ -3,6 +3,7 @@
 use alloc::sync::Arc;
 use core::mem;
 use core::time::Duration;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
@@ -45,14 +46,16 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Locks {
     fn tend(&self) -> Result<(), Error> {
         let mut keeper = lock(&self.keeper);
-        let result = keeper.tend();
+        // A caller's store that panics once must not end renewal for good.
+        let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
+        let result = catch_unwind(AssertUnwindSafe(|| keeper.tend())).unwrap_or(Err(panicked));
         if !keeper.issuer.state.is_sealed() {
-            let mut last_error = lock(&self.last_error);
-            let error = result.clone().err();
-            if let Some(_error) = error.as_ref().filter(|_| error != *last_error) {
+            let before = mem::replace(&mut *lock(&self.last_error), result.clone().err());
+            if let Some(_error) =
+                result.as_ref().err().filter(|&error| Some(error) != before.as_ref())
+            {
                 event!(warn, error = %_error, "cannot renew the lease");
             }
-            *last_error = error;
         }
         result
     }
@@ -139,7 +142,7 @@ impl Drop for Holder {
             event!(warn, error = %_error, "cannot release the node; it comes free at its mark");
         }
         if let Some(thread) = self.thread.take() {
-            // A store that panicked has been reported by the panic hook.
+            // The panic hook has reported a panic, if there was one.
             let _ = thread.join();
         }
     }

@@ -46,11 +46,13 @@ pub(super) struct Keeper {
     held: Option<Held>,
     /// The last tick of the published grant.
     granted_until: Option<u64>,
+    /// A claim on one given node whose reply never came. If it landed, no other claim can succeed.
+    unanswered: Option<Claim>,
 }
 
 impl Keeper {
     pub(super) fn new(issuer: Issuer, terms: Terms) -> Self {
-        Self { issuer, terms, held: None, granted_until: None }
+        Self { issuer, terms, held: None, granted_until: None, unanswered: None }
     }
 
     pub(super) fn renewal_interval(&self) -> Duration {
@@ -84,7 +86,8 @@ impl Keeper {
             self.held = None;
             event!(warn, node, "lost the node to another holder");
         }
-        if mark.saturating_duration_since(position) > LONGEST_SKIP.min(interval) {
+        let tolerated = layout.span_of(self.issuer.rules.max_rollback);
+        if mark.saturating_duration_since(position) > LONGEST_SKIP.min(interval).min(tolerated) {
             return Err(Error::new(
                 ErrorKind::LeaseExpired,
                 format_args!(
@@ -96,31 +99,12 @@ impl Keeper {
     }
 
     fn claim(&mut self, last_tick: u64, started: Duration) -> Result<(), Error> {
-        let (Issuer { layout, rules, state, .. }, terms) = (&self.issuer, &self.terms);
-        let mark = layout.end_of(last_tick);
-        let claim = Claim {
-            namespace: terms.name.clone(),
-            candidates: self.candidates()?,
-            holder: terms.holder.clone(),
-            token: Token::fresh()?,
-            now: self.issuer.clock.true_now().min(mark),
-            mark,
-            lease_time: terms.time,
+        let mark = self.issuer.layout.end_of(last_tick);
+        let (hold, previous_mark) = match self.adopt_unanswered(mark)? {
+            Some(adopted) => adopted,
+            None => self.request(mark)?,
         };
-        let (node, previous_mark) = match terms.store.claim(&claim)? {
-            Claimed::Granted { node, previous_mark }
-                if claim.candidates.contains(&node) && previous_mark < mark =>
-            {
-                (node, previous_mark)
-            }
-            Claimed::Busy { earliest_mark } => return Err(no_free_node(&claim, earliest_mark)),
-            wrong => {
-                return Err(Error::new(
-                    ErrorKind::StoreRefused,
-                    format_args!("the store answered {claim:?} with {wrong:?}"),
-                ));
-            }
-        };
+        let Issuer { layout, rules, state, .. } = &self.issuer;
 
         // First the state, then the grant. Past the old grant's mark, calls that still hold that
         // grant fail its check, which keeps the order. Past the node's previous mark, its last
@@ -128,10 +112,50 @@ impl Keeper {
         if let Some(used) = self.granted_until.max(layout.tick_at(previous_mark)) {
             state.raise(rules.end_of(used));
         }
-        self.publish(node, last_tick);
-        self.held = Some(Held { hold: Hold::of(&claim, node), previous_mark, renewed_at: started });
-        event!(info, node, namespace = %claim.namespace, %mark, "claimed a node");
+        self.publish(hold.node, last_tick);
+        event!(info, node = hold.node, namespace = %hold.namespace, %mark, "claimed a node");
+        (self.held, self.unanswered) =
+            (Some(Held { hold, previous_mark, renewed_at: started }), None);
         Ok(())
+    }
+
+    /// A new hold up to `mark`, and its node's previous mark.
+    fn request(&mut self, mark: Timestamp) -> Result<(Hold, Timestamp), Error> {
+        let claim = Claim {
+            namespace: self.terms.name.clone(),
+            candidates: self.candidates()?,
+            holder: self.terms.holder.clone(),
+            token: Token::fresh()?,
+            now: self.issuer.clock.true_now().min(mark),
+            mark,
+            lease_time: self.terms.time,
+        };
+        match self.terms.store.claim(&claim) {
+            Ok(Claimed::Granted { node, previous_mark })
+                if claim.candidates.contains(&node) && previous_mark < mark =>
+            {
+                Ok((Hold::of(&claim, node), previous_mark))
+            }
+            Ok(Claimed::Busy { earliest_mark }) => Err(no_free_node(&claim, earliest_mark)),
+            Ok(wrong) => Err(Error::new(
+                ErrorKind::StoreRefused,
+                format_args!("the store answered {claim:?} with {wrong:?}"),
+            )),
+            Err(error) => {
+                self.unanswered =
+                    Some(claim).filter(|claim| claim.candidates.start() == claim.candidates.end());
+                Err(error)
+            }
+        }
+    }
+
+    /// The same, if the unanswered claim did land. The mark that it found was before its `now`.
+    fn adopt_unanswered(&self, mark: Timestamp) -> Result<Option<(Hold, Timestamp)>, Error> {
+        let Some(claim) = self.unanswered.as_ref().filter(|claim| claim.now < mark) else {
+            return Ok(None);
+        };
+        let hold = Hold::of(claim, *claim.candidates.start());
+        Ok(self.terms.store.extend(&hold, mark)?.then_some((hold, claim.now)))
     }
 
     /// Opens the namespace, and checks that it is what the caller took it for.

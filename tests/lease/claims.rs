@@ -186,3 +186,60 @@ fn a_grant_that_breaks_the_rules_is_not_used() {
         assert_fails(process(T, lease).1.build(), StoreRefused, &["the store answered"]);
     }
 }
+
+/// The memory store, with a hook that runs after each claim and extension has taken effect.
+struct Hooked<Hook>(MemoryStore, Hook);
+
+impl<Hook: Fn(&str) -> Result<(), Error> + Send + Sync + 'static> Store for Hooked<Hook> {
+    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+        self.0.open(name, proposed)
+    }
+    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+        self.0.claim(claim).and_then(|answer| self.1("claim").map(|()| answer))
+    }
+    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
+        self.0.extend(hold, mark).and_then(|held| self.1("extend").map(|()| held))
+    }
+    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+        self.0.release(hold, mark)
+    }
+    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
+        self.0.list(name)
+    }
+}
+
+#[test]
+fn a_given_node_is_not_lost_with_the_reply_to_its_claim() {
+    let store = MemoryStore::new();
+    let loses_claims = |call: &str| {
+        if call == "claim" { Err(Error::new(StoreUnavailable, "lost")) } else { Ok(()) }
+    };
+    let lease =
+        Lease::new(Hooked(store.clone(), loses_claims)).claim_wait(SECOND / 5).renew_manually();
+    let (clock, builder) = process(T, lease);
+    let ids = builder.clone().node(7).build().unwrap();
+
+    // The previous mark is not known, only that it lay before the claim.
+    clock.step_back(SECOND);
+    assert_eq!((ids.node(), slot(ids.next_id().unwrap())), (7, (T + 1, 0)));
+    assert_fails(builder.node(7).build(), StoreUnavailable, &["lost"]);
+}
+
+#[test]
+fn a_store_that_panics_is_an_error_and_is_tried_again() {
+    let is_broken = std::sync::atomic::AtomicBool::new(true);
+    let panics_once = move |call: &str| {
+        assert!(
+            call == "claim" || !is_broken.swap(false, std::sync::atomic::Ordering::Relaxed),
+            "on purpose"
+        );
+        Ok(())
+    };
+    let (clock, builder) =
+        process(T, Lease::new(Hooked(MemoryStore::new(), panics_once)).renew_manually());
+    let ids = builder.build().unwrap();
+    clock.advance(10 * SECOND);
+    assert_fails(ids.renew(), StoreUnavailable, &["panicked"]);
+    assert!(ids.lease_status().unwrap().last_error.is_some());
+    assert_eq!(ids.renew(), Ok(()));
+}

@@ -125,6 +125,20 @@ fn a_lost_node_is_used_up_to_its_mark_and_changed_without_a_gap() {
 }
 
 #[test]
+fn a_change_of_node_skips_no_further_than_max_rollback_allows() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, by_hand(&store));
+    let ids = builder.max_rollback(Duration::ZERO).build().unwrap();
+    let _far_ahead = process(T + 300_000, by_hand(&store)).1.build().unwrap();
+    clock.advance(60 * SECOND - MS);
+    assert_fails(ids.renew(), LeaseExpired, &["another holder"]);
+    assert!(ids.next_id().is_ok());
+    clock.advance(2 * MS);
+    ids.renew().unwrap();
+    assert_eq!((slot(ids.next_id().unwrap()), ids.node()), ((T + 60_001, 0), 1));
+}
+
+#[test]
 fn the_thread_keeps_a_short_lease_alive_on_the_system_clock() {
     let store = MemoryStore::new();
     let ids = Generator::builder().lease(Lease::new(store.clone()).time(100 * MS)).build().unwrap();
