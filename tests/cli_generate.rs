@@ -67,6 +67,7 @@ fn bad_input_is_one_line_and_exit_code_2() {
         ("next --node 1 --layout twiter", "unknown layout"),
         ("next --node 1 --layout baidu", "2024-11-20"),
         ("next --node 1 --layout time=41,node=10,seq=12,epoch=1704067200", "seconds"),
+        ("next postgres://ids:secret@db/ids", "'postgres://…' found"),
         ("oid -n many", "many"),
         ("nxet", "nxet"),
     ] {

@@ -41,7 +41,17 @@ fn is_help(error: &clap::Error) -> bool {
 fn first_paragraph(error: &clap::Error) -> String {
     let text = error.to_string();
     let lines = text.trim_start_matches("error: ").lines().map(str::trim);
-    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    without_url(&lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" "))
+}
+
+/// Clap quotes an argument that it cannot place, and a misplaced store's URL may hold a password.
+fn without_url(cause: &str) -> String {
+    match cause.split_once("://") {
+        Some((before, after)) => {
+            format!("{before}://…{}", after.rfind('\'').map_or("", |end| &after[end..]))
+        }
+        None => cause.into(),
+    }
 }
 
 impl From<clap::Error> for Failure {

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use coreflake::{Generator, Layout};
+use coreflake::{ErrorKind, Generator, Layout};
 
 use crate::failure::Failure;
 use crate::node_args::NodeArgs;
@@ -34,7 +34,14 @@ fn print(ids: &Generator, count: u64, style: Style, out: &mut impl Write) -> Res
     let mut left = count;
     while left > 0 {
         // Small blocks keep each ID's time close to when it is printed.
-        let block = ids.reserve(left.min(1024) as usize)?;
+        let reserve = || ids.reserve(left.min(1024) as usize);
+        let block = match reserve() {
+            // After a suspend, the renewal thread may not have had its turn yet.
+            Err(error) if error.kind() == ErrorKind::LeaseExpired => {
+                ids.renew().and_then(|()| reserve())
+            }
+            result => result,
+        }?;
         left -= block.len() as u64;
         for id in block {
             writeln!(out, "{}", style.display(id))?;
