@@ -22,7 +22,7 @@
 //! - **Ordered.** The IDs of a [`Generator`] strictly increase, and so do those of a [`Handle`].
 //!   Across handles and nodes, IDs are ordered by tick only.
 //! - **Timely.** On the default clock an ID carries the tick of its call, within 50 µs, unless
-//!   the clock went back or you allowed a [lead](Builder::max_lead).
+//!   the clock went back, you allowed a [lead](Builder::max_lead), or a leased node just changed.
 //! - **Bounded.** `try_*` calls take no lock, allocate nothing and never sleep. Calls that wait
 //!   have a [deadline](Builder::max_wait).
 //!

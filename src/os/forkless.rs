@@ -44,6 +44,8 @@ pub(crate) fn host_name() -> alloc::string::String {
 
 pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
     static WORDS: ProcessWords = ProcessWords::new();
+    // The first reading may wait for another thread, so it is taken here and not in a call.
+    monotonic();
     Ok(&WORDS)
 }
 

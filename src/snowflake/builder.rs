@@ -109,7 +109,9 @@ impl Builder {
 
     /// Issues only IDs above `id`, to take a node over from another system.
     ///
-    /// An `id` from the future has the effect of a clock that went back.
+    /// An `id` from the future has the effect of a clock that went back. Until the clock passes
+    /// it, a restart with the same `id` repeats IDs: look the greatest up at each start, or lease
+    /// the node.
     pub fn after(self, id: Snowflake) -> Self {
         Self { after: Some(id), ..self }
     }

@@ -126,10 +126,7 @@ impl Issuer {
                     Err(Duration::ZERO) => continue,
                     Err(wait) => return Err(self.exhausted(wait)),
                 },
-                Step::WaitFor(tick) => {
-                    let wait = self.layout.start_of(tick).to_wall().saturating_sub(wall);
-                    return Err(self.exhausted(wait));
-                }
+                Step::Wait => return Err(self.exhausted(self.layout.left_of_tick(wall))),
                 Step::Refuse => {
                     let allowed = self.layout.span_of(self.rules.max_rollback);
                     return Err(Error::clock_went_back(self.layout.span_of(behind), allowed));

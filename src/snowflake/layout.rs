@@ -174,6 +174,13 @@ impl Layout {
         Duration::from_millis(ticks.saturating_mul(self.tick_ms as u64))
     }
 
+    /// The time from a reading of the wall clock to the next tick, also before the epoch.
+    pub(crate) fn left_of_tick(&self, wall: Duration) -> Duration {
+        let since_epoch = wall.as_nanos() as i128 - self.epoch.to_wall().as_nanos() as i128;
+        self.tick()
+            - Duration::from_nanos(since_epoch.rem_euclid(self.tick().as_nanos() as i128) as u64)
+    }
+
     /// The whole ticks in `span`.
     pub(crate) const fn ticks_in(&self, span: Duration) -> u64 {
         crate::timestamp::whole_ms(span) / self.tick_ms as u64

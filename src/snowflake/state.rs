@@ -5,7 +5,7 @@
 //! 1. `last` only grows, and only by read-modify-write. Each successful `advance` therefore owns
 //!    the slots between its two values, under any memory ordering. Uniqueness rests on this alone.
 //! 2. A clock read after loading `last` is no older than the reading that `last` was made from.
-//!    If it shows an earlier tick, the clock really went back.
+//!    If it shows an earlier tick, the clock really went back, or `last` was raised past it.
 //! 3. No slot is issued in a tick above the mark of the grant whose node it carries. A grant is
 //!    published only once its mark is durable, and a new node only once `last` is raised for it.
 //! 4. The top bit of `last` seals it. A sealed value lies above every tick, so nothing advances it.

@@ -20,8 +20,8 @@ pub(crate) enum Step {
     /// The clock is behind and the last tick is used up. The run may be taken at the pace of the
     /// monotonic clock.
     Pace(Run),
-    /// Nothing may be issued until the clock reaches this tick.
-    WaitFor(u64),
+    /// Nothing may be issued until the clock's next tick.
+    Wait,
     /// The clock is too far behind.
     Refuse,
 }
@@ -63,7 +63,7 @@ impl Rules {
         } else if 0 < behind && behind < self.max_rollback {
             Step::Pace(run)
         } else {
-            Step::WaitFor(tick.saturating_sub(self.max_lead))
+            Step::Wait
         }
     }
 
@@ -113,7 +113,7 @@ mod tests {
         } else if gap > 0 && gap < rules.max_rollback as i64 {
             Step::Pace(run)
         } else {
-            Step::WaitFor(run.tick.saturating_sub(rules.max_lead))
+            Step::Wait
         }
     }
 

@@ -62,7 +62,7 @@ fn max_rollback_names_the_gap_and_is_not_passed_by_pacing() {
     clock.step_back(9 * MS);
     assert_eq!(slot(ids.reserve(4096).unwrap().next().unwrap()), (T + 1, 0));
     clock.set_monotonic(HOUR);
-    assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(11 * MS));
+    assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(MS));
     clock.step_back(MS);
     assert_fails(ids.next_id(), ClockWentBack, &["11 ms behind", "0 to 10 ms"]);
 }
