@@ -3,24 +3,22 @@
 #![cfg(unix)]
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use coreflake_server_tests::{Etcd, Postgres};
 
-/// Through Cargo, since a test is only told where its own package's binaries are.
+/// A test is only told where its own package's binaries are. A build of the whole workspace puts
+/// the command beside them.
 fn start(url: &str, words: &str) -> Child {
-    Command::new(env!("CARGO"))
-        .args(
-            "run --quiet --package coreflake --features cli,store-etcd,store-postgres --"
-                .split(' '),
-        )
+    Command::new(Path::new(env!("CARGO_BIN_EXE_holder")).with_file_name("coreflake"))
         .args(words.split(' '))
         .env("COREFLAKE_STORE", url)
         .env_remove("COREFLAKE_NODE")
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()
-        .unwrap()
+        .expect("the command is built: run .ci/servers")
 }
 
 /// The standard output and error of a run that must end with this code.

@@ -1,0 +1,60 @@
+# Shared by the scripts beside it, which all run from the repository's root.
+# shellcheck shell=bash
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/coreflake"
+
+has() { command -v "$1" >/dev/null; }
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+fail() { echo "error: $*" >&2 && exit 1; }
+
+# step NAME COMMAND...: runs the command, and prints how long it took.
+step() {
+    local TIMEFORMAT="<== $1: %0R s (CPU: %0U s user, %0S s system)"
+    echo "==> $1" >&2
+    time "${@:2}"
+}
+
+# Debian starts a service as it installs it, unless policy-rc.d forbids that.
+apt_install() (
+    has apt-get || fail "install what Debian calls: $*"
+    policy=/usr/sbin/policy-rc.d
+    if [[ ! -e $policy ]]; then
+        trap 'as_root rm -f $policy' EXIT
+        printf '#!/bin/sh\nexit 101\n' | as_root install -m 755 /dev/stdin $policy
+    fi
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
+)
+
+# conda_install NAME PACKAGE...: installs packages from conda-forge in $cache/NAME.
+conda_install() {
+    has micromamba || fail "micromamba is needed to install $1"
+    micromamba create --yes --quiet --prefix "$cache/$1" --override-channels -c conda-forge "${@:2}"
+}
+
+# The MongoDB driver of the server tests links to OpenSSL.
+need_openssl_headers() {
+    pkg-config --exists openssl 2>/dev/null || apt_install libssl-dev pkg-config
+}
+
+# Switches to the manifest's `rust-version`, with other targets' standard libraries.
+use_minimum_rust() {
+    local version target
+    version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
+    local toolchain="$cache/rust-$version" packages=("rust=$version" "rust-src=$version")
+    local complete=true
+    for target in x86_64-{unknown-linux-gnu,apple-darwin,pc-windows-msvc} \
+        aarch64-unknown-linux-gnu wasm32-unknown-unknown; do
+        packages+=("rust-std-$target=$version")
+        [[ -d $toolchain/lib/rustlib/$target ]] || complete=false
+    done
+    # Without dependencies, which are a C toolchain: the system's does the linking.
+    $complete || step "install Rust $version" conda_install "rust-$version" --no-deps "${packages[@]}"
+
+    export PATH="$toolchain/bin:$PATH"
+    export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-target}/minimum" RUSTFLAGS="-D warnings"
+    [[ $(rustc --version) == "rustc $version."* ]] || fail "$(rustc --version) is not $version"
+}
