@@ -54,8 +54,9 @@ pub use error::{Error, ErrorKind};
 #[cfg(feature = "serde")]
 pub use interop::serde;
 pub use object_id::ObjectId;
-pub use snowflake::{Backfill, Id, Tag};
-pub use snowflake::{Block, Builder, Generator, Handle, Layout, Parts, PerCore, Snowflake, Stats};
+pub use snowflake::{
+    Backfill, Block, Builder, Generator, Handle, Id, Layout, Parts, PerCore, Snowflake, Stats, Tag,
+};
 #[cfg(feature = "std")]
 pub use snowflake::{install, next_id, try_next_id};
 pub use text::{Format, Prefix, Text};
@@ -88,3 +89,7 @@ struct Deployment;
 #[cfg(all(doctest, feature = "store-etcd", feature = "store-postgres"))]
 #[doc = include_str!("../docs/stores.md")]
 struct Stores;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/object-ids.md")]
+struct ObjectIds;
