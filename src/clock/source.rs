@@ -2,6 +2,7 @@
 
 use alloc::sync::Arc;
 use core::fmt;
+use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::time::Duration;
 
 #[cfg(feature = "std")]
@@ -139,3 +140,7 @@ impl Source {
         }
     }
 }
+
+// A caller's clock that panics leaves nothing half done: it is only read, and before any write.
+impl UnwindSafe for Source {}
+impl RefUnwindSafe for Source {}

@@ -6,6 +6,8 @@ pub(crate) struct Exclusive<T>(T);
 // SAFETY: nothing can be done with a shared reference to it.
 unsafe impl<T> Sync for Exclusive<T> {}
 
+impl<T> core::panic::RefUnwindSafe for Exclusive<T> {}
+
 impl<T> Exclusive<T> {
     pub(crate) const fn new(value: T) -> Self {
         Self(value)

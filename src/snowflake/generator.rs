@@ -2,6 +2,7 @@
 
 use alloc::sync::Arc;
 use core::fmt;
+use core::panic::RefUnwindSafe;
 
 use super::block::Block;
 use super::builder::Builder;
@@ -147,3 +148,6 @@ impl fmt::Debug for Generator {
             .finish_non_exhaustive()
     }
 }
+
+// The tenure is opaque, but a lease is sound between any two of its calls to a store.
+impl RefUnwindSafe for Inner {}

@@ -1,0 +1,49 @@
+//! Properties of the public types that a program can come to rely on without naming them.
+
+#![cfg(feature = "std")]
+
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+use std::str::FromStr;
+
+use coreflake::*;
+
+typed_id!(UserId: UserTag = "USER");
+
+macro_rules! all_are {
+    ($bounds:tt for $($type:ty),+) => { $(all_are!(@ $bounds $type);)+ };
+    (@ [$($bounds:tt)+] $type:ty) => {{
+        fn is<T: Send + Sync + Unpin + Debug + 'static + $($bounds)+>() {}
+        is::<$type>();
+    }};
+}
+
+/// The compiler makes these checks.
+const _: fn() = || {
+    all_are!([Copy + Ord + Hash + Display + FromStr<Err = Error>] for Snowflake, ObjectId, UserId);
+    all_are!([Copy + Eq + Hash + Display + FromStr<Err = Error>] for Layout, Format, Prefix);
+    all_are!([Copy + Eq + UnwindSafe + RefUnwindSafe] for Snowflake, ObjectId, UserId, Layout, Parts, Stats);
+    all_are!([Copy + Eq + UnwindSafe + RefUnwindSafe] for Text, Timestamp, ErrorKind, lease::Token);
+    all_are!([Clone + Eq + std::error::Error + UnwindSafe + RefUnwindSafe] for Error);
+    all_are!([Clone + UnwindSafe + RefUnwindSafe] for Generator, PerCore, object_id::Generator, ManualClock);
+    all_are!([UnwindSafe + RefUnwindSafe] for Handle, object_id::Handle, Backfill);
+    all_are!([Clone + Default] for Builder, object_id::Builder, lease::MemoryStore);
+    all_are!([Clone] for lease::Lease, lease::Status, lease::Claim, lease::Hold, lease::Record);
+    all_are!([ExactSizeIterator + std::iter::FusedIterator] for Block, object_id::Block);
+    all_are!([lease::Store] for lease::DirectoryStore);
+};
+
+#[test]
+fn ids_are_as_small_as_their_bits() {
+    assert_eq!([size_of::<Snowflake>(), size_of::<UserId>(), size_of::<ObjectId>()], [8, 8, 12]);
+    assert_eq!(align_of::<ObjectId>(), 1);
+}
+
+#[cfg(target_pointer_width = "64")]
+#[test]
+fn errors_and_handles_are_small() {
+    assert_eq!([size_of::<Error>(), size_of::<Result<Snowflake, Error>>()], [24, 24]);
+    assert_eq!([size_of::<Generator>(), size_of::<PerCore>()], [8, 8]);
+    assert_eq!([size_of::<Handle>(), size_of::<object_id::Handle>()], [128, 128]);
+}
