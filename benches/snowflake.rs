@@ -1,30 +1,37 @@
-//! Snowflakes beside the classic algorithm. A time is wall time divided by IDs.
+//! Snowflakes beside the classic algorithm, the peers and the hardware's limits.
 
-use std::time::Duration;
+mod common;
 
 use coreflake_benches::ours::{self, WIDE, wide};
-use coreflake_benches::{classic, sustained};
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use coreflake_benches::{batches, classic, limits, peers, sustained};
+use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+
+use common::{THREADS, compare, compare_generators};
 
 fn cost_of_a_call(criterion: &mut Criterion) {
-    let subjects = [
+    let mut subjects = vec![
         classic::std_mutex(*WIDE),
         classic::parking_lot_mutex(*WIDE),
         ours::shared("shared", wide()),
+        ours::shared("shared, leased", ours::leased()),
         ours::shared("shared, cached clock", wide().cached_clock()),
         ours::handle("handle", wide()),
         ours::handle("handle, cached clock", wide().cached_clock()),
+        ours::handle("handle, cached clock, leased", ours::leased().cached_clock()),
         ours::process_wide("process-wide, cached clock", wide().cached_clock()),
     ];
-    let mut group = criterion.benchmark_group("call");
-    for threads in [1, 2, 8] {
-        for subject in &subjects {
-            assert_eq!(subject.duplicates(threads, 100_000), 0, "{}", subject.name);
-            group.bench_function(BenchmarkId::new(subject.name, threads), |bencher| {
-                bencher.iter_custom(|ids| subject.time(threads, ids));
-            });
-        }
-    }
+    subjects.extend(peers::on_the_wall_clock());
+    subjects.extend(peers::on_a_ticker());
+    compare_generators(criterion, "call", &subjects);
+    ours::assert_nothing_waited();
+}
+
+fn hardware_limits(criterion: &mut Criterion) {
+    compare(criterion, "limit", &limits::all(), &THREADS);
+}
+
+fn cost_of_a_batch(criterion: &mut Criterion) {
+    compare(criterion, "batch of 1,000", &batches::all(), &[1]);
     ours::assert_nothing_waited();
 }
 
@@ -40,8 +47,8 @@ fn sustained_rate(criterion: &mut Criterion) {
 
 criterion_group! {
     name = benches;
-    // Few, long samples: each starts its threads anew, and must span many ticks.
-    config = Criterion::default().sample_size(10).warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(2));
-    targets = cost_of_a_call, sustained_rate
+    config = common::config();
+    // The sustained rate is first, since ferroid's thread never stops once it is started.
+    targets = sustained_rate, cost_of_a_call, hardware_limits, cost_of_a_batch
 }
 criterion_main!(benches);

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use coreflake::lease::{Lease, MemoryStore};
 use coreflake::{Builder, Generator, Layout};
 
 use crate::classic::unix_ms;
@@ -17,6 +18,11 @@ pub static WIDE: LazyLock<Layout> = LazyLock::new(|| {
 /// Every subject on the wide layout uses node 0, so that `assert_nothing_waited` sees them all.
 pub fn wide() -> Builder {
     Generator::builder().layout(*WIDE).node(0)
+}
+
+/// The same on a node that a store of its own has leased to it.
+pub fn leased() -> Builder {
+    Generator::builder().layout(*WIDE).lease(Lease::new(MemoryStore::new()))
 }
 
 pub fn assert_nothing_waited() {

@@ -34,6 +34,11 @@ impl Subject {
         self.loops.latency(threads, load, span)
     }
 
+    /// Panics unless what is timed on `threads` threads yields distinct IDs.
+    pub fn assert_distinct(&self, threads: usize) {
+        assert_eq!(self.duplicates(threads, 100_000), 0, "{} repeats IDs", self.name);
+    }
+
     /// How many of `ids` IDs repeat an earlier one.
     pub fn duplicates(&self, threads: usize, ids: usize) -> usize {
         self.loops.duplicates(threads, ids / threads)

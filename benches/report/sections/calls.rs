@@ -1,0 +1,83 @@
+//! The cost of a call, beside the classic algorithm, the peers and the hardware's limits.
+
+use coreflake_benches::ours::{self, WIDE, wide};
+use coreflake_benches::peers::{self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING};
+use coreflake_benches::{classic, limits};
+
+use super::{CACHED_HANDLE, CACHED_SHARED, Findings, HANDLE, MUTEXES, SHARED};
+use crate::rounds::and_all_cores;
+use crate::table::{Column, side_by_side};
+use crate::target::Goal::{AtMost, Faster, Within};
+use crate::target::{Figure, Target};
+
+const PROCESS_WIDE: &str = "process-wide, cached clock";
+
+pub fn measure(findings: &mut Findings) {
+    let mut subjects = vec![
+        ours::shared(SHARED, wide()),
+        ours::shared(CACHED_SHARED, wide().cached_clock()),
+        ours::handle(HANDLE, wide()),
+        ours::handle(CACHED_HANDLE, wide().cached_clock()),
+        ours::process_wide(PROCESS_WIDE, wide().cached_clock()),
+    ];
+    let our_count = subjects.len();
+    let on_the_wall_clock = peers::on_the_wall_clock();
+    let wall_peers: Vec<&str> = on_the_wall_clock.iter().map(|peer| peer.name).collect();
+    subjects.extend(peers::on_a_ticker());
+    subjects.extend(on_the_wall_clock);
+    subjects.extend([classic::std_mutex(*WIDE), classic::parking_lot_mutex(*WIDE)]);
+    let threads = and_all_cores(&[1, 2, 8]);
+    for subject in &subjects {
+        threads.iter().for_each(|&threads| subject.assert_distinct(threads));
+    }
+    let generator_count = subjects.len();
+    subjects.extend(limits::all());
+
+    let columns: Vec<_> =
+        threads.iter().map(|&threads| Column::of_costs(&subjects, threads)).collect();
+    ours::assert_nothing_waited();
+
+    findings.add(format_args!(
+        "Wall time divided by IDs, with a sequence too wide to run out. The first {our_count} rows \
+         are coreflake's, and those from the empty loop on are the hardware's limits. \
+         `snowflaked` has a fixed sequence of 12 bits, so its row shows that cap and not its call."
+    ));
+    findings.add(side_by_side("Time for an ID", &columns));
+    findings.targets = targets(&columns[0], &columns[1], &wall_peers);
+    for column in &columns[..2] {
+        let mut panel = column.clone();
+        panel.figures.truncate(generator_count);
+        panel.figures[..our_count].iter_mut().for_each(|figure| {
+            figure.name = format!("coreflake {}", figure.name).leak();
+        });
+        findings.chart.push(panel);
+    }
+}
+
+fn targets(one: &Column, two: &Column, wall_peers: &[&str]) -> Vec<Target> {
+    let ferroid = [FERROID_YIELDING, FERROID_SPINNING];
+    let versus = |column: &Column, ours: &str, what: &str, others: &[&str], goal| {
+        let measure = format!("Call: {ours}, against {what}, {}", column.heading);
+        Target::new(measure, column.get(ours), column.least(others), goal)
+    };
+    let scaling = |ours: &str| {
+        let alone = Figure { name: "1 thread", ..one.get(ours) };
+        Target::new(format!("Scaling: {ours}, 2 threads"), two.get(ours), alone, Faster(1.9))
+    };
+    vec![
+        versus(one, SHARED, "the faster mutex", &MUTEXES, Faster(3.5)),
+        versus(two, SHARED, "the faster mutex", &MUTEXES, Faster(3.5)),
+        versus(two, SHARED, "the `std` mutex", &MUTEXES[..1], Faster(7.0)),
+        versus(one, SHARED, "the fastest peer on the wall clock", wall_peers, Faster(3.0)),
+        versus(two, SHARED, "the fastest peer on the wall clock", wall_peers, Faster(2.5)),
+        versus(one, CACHED_SHARED, "ferroid's atomic", &ferroid, AtMost(1.1)),
+        versus(two, CACHED_SHARED, "ferroid's atomic", &ferroid, AtMost(1.1)),
+        versus(one, CACHED_HANDLE, "the faster mutex", &MUTEXES, Faster(30.0)),
+        versus(one, CACHED_HANDLE, "ferroid's atomic", &ferroid, Faster(5.0)),
+        versus(two, CACHED_HANDLE, "ferroid's atomic", &ferroid, Faster(10.0)),
+        versus(one, CACHED_HANDLE, "ferroid's unshared", &[FERROID_UNSHARED], AtMost(1.05)),
+        versus(one, PROCESS_WIDE, "an owned handle", &[CACHED_HANDLE], Within(1.0)),
+        scaling(HANDLE),
+        scaling(CACHED_HANDLE),
+    ]
+}

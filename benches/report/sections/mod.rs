@@ -1,0 +1,81 @@
+//! The report's sections, one to a file.
+
+mod batches;
+mod calls;
+mod leases;
+mod object_ids;
+mod text;
+
+use std::fmt::Display;
+use std::time::Instant;
+
+use crate::table::Column;
+use crate::target::{self, Target};
+
+const MUTEXES: [&str; 2] = ["std Mutex", "parking_lot Mutex"];
+const SHARED: &str = "shared";
+const CACHED_SHARED: &str = "shared, cached clock";
+const HANDLE: &str = "handle";
+const CACHED_HANDLE: &str = "handle, cached clock";
+
+pub struct Section {
+    pub name: &'static str,
+    title: &'static str,
+    measure: fn(&mut Findings),
+    starts_ferroid: bool,
+}
+
+impl Section {
+    const fn new(name: &'static str, title: &'static str, measure: fn(&mut Findings)) -> Self {
+        Self { name, title, measure, starts_ferroid: false }
+    }
+
+    const fn with_ferroid(self) -> Self {
+        Self { starts_ferroid: true, ..self }
+    }
+}
+
+pub const ALL: &[Section] = &[
+    Section::new("calls", "The cost of a call", calls::measure).with_ferroid(),
+    Section::new("batches", "Batches of 1,000", batches::measure),
+    Section::new("object-ids", "ObjectIds", object_ids::measure),
+    Section::new("text", "Text", text::measure),
+    Section::new("leases", "Leases", leases::measure),
+];
+
+#[derive(Default)]
+pub struct Findings {
+    pub targets: Vec<Target>,
+    /// The section's text and tables, in Markdown.
+    pub details: String,
+    /// The panels that it adds to the chart.
+    pub chart: Vec<Column>,
+}
+
+impl Findings {
+    fn add(&mut self, paragraph: impl Display) {
+        self.details += paragraph.to_string().trim_end();
+        self.details += "\n\n";
+    }
+}
+
+/// Measures and prints each section, and returns their findings in the order given.
+pub fn run<'a>(sections: impl Iterator<Item = &'a Section>) -> Vec<Findings> {
+    let mut queue: Vec<_> = sections.map(|section| (section, Findings::default())).collect();
+    // Ferroid's thread never stops, so whatever can do without it goes first.
+    for with_ferroid in [false, true] {
+        for (section, findings) in &mut queue {
+            if section.starts_ferroid == with_ferroid {
+                let started = Instant::now();
+                findings.add(format_args!("## {}", section.title));
+                (section.measure)(findings);
+                print!("{}", findings.details);
+                if !findings.targets.is_empty() {
+                    println!("{}", target::table(&findings.targets));
+                }
+                eprintln!("({} took {:.1?})\n", section.name, started.elapsed());
+            }
+        }
+    }
+    queue.into_iter().map(|(_, findings)| findings).collect()
+}
