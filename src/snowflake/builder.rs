@@ -205,7 +205,7 @@ impl Builder {
             )));
         }
         Ok(Rules {
-            sequence_bits: self.layout.sequence.bits,
+            per_tick: self.layout.ids_per_tick(),
             max_lead: self.layout.ticks_in(self.max_lead),
             max_rollback: self.max_rollback.map_or(u64::MAX, |limit| self.layout.ticks_in(limit)),
         })

@@ -41,9 +41,15 @@ pub struct Layout {
 pub(super) struct Field {
     pub(super) bits: u8,
     pub(super) shift: u8,
+    /// `1 << shift`. On x86-64 a multiplication is cheaper than a shift by a variable.
+    unit: u64,
 }
 
 impl Field {
+    pub(super) const fn new(bits: u8, shift: u8) -> Self {
+        Self { bits, shift, unit: 1 << shift }
+    }
+
     #[inline]
     pub(super) const fn max(self) -> u64 {
         (1 << self.bits) - 1
@@ -56,7 +62,7 @@ impl Field {
 
     #[inline]
     pub(super) const fn place(self, value: u64) -> u64 {
-        value << self.shift
+        value * self.unit
     }
 }
 

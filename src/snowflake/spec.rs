@@ -126,9 +126,9 @@ const fn arrange(Settings { values, places }: &Settings) -> Result<Layout, &'sta
         epoch: Timestamp::from_unix_ms(values[EPOCH]),
         span_ms,
         tick_ms: tick_ms as u32,
-        time: Field { bits: time_bits, shift: node_bits + sequence_bits },
-        node: Field { bits: node_bits, shift: if node_is_high { sequence_bits } else { 0 } },
-        sequence: Field { bits: sequence_bits, shift: if node_is_high { 0 } else { node_bits } },
+        time: Field::new(time_bits, node_bits + sequence_bits),
+        node: Field::new(node_bits, if node_is_high { sequence_bits } else { 0 }),
+        sequence: Field::new(sequence_bits, if node_is_high { 0 } else { node_bits }),
         worker_bits: values[WORKER] as u8,
     })
 }

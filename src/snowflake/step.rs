@@ -29,7 +29,8 @@ pub(crate) enum Step {
 /// Lengths of time are in ticks. A clock reading is signed, since it may lie before the epoch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
-    pub(crate) sequence_bits: u8,
+    /// The slots in a tick, a power of two.
+    pub(crate) per_tick: u64,
     pub(crate) max_lead: u64,
     pub(crate) max_rollback: u64,
 }
@@ -44,7 +45,7 @@ impl Rules {
     /// The same, for a tick that is known to have room.
     #[inline]
     fn run(&self, tick: u64, last: Slot, wanted: u64) -> Run {
-        let start = tick << self.sequence_bits;
+        let start = tick * self.per_tick;
         let first = start.max(last.0 + 1);
         let more = (wanted - 1).min(self.end_of(tick).0 - first);
         Run { tick, first_sequence: first - start, len: more + 1, last: Slot(first + more) }
@@ -76,13 +77,13 @@ impl Rules {
 
     #[inline]
     pub(crate) fn tick_of(&self, slot: Slot) -> u64 {
-        slot.0 >> self.sequence_bits
+        slot.0 >> self.per_tick.trailing_zeros()
     }
 
     /// The last slot of `tick`.
     #[inline]
     pub(crate) fn end_of(&self, tick: u64) -> Slot {
-        Slot(((tick + 1) << self.sequence_bits) - 1)
+        Slot(tick * self.per_tick + (self.per_tick - 1))
     }
 }
 
@@ -95,14 +96,14 @@ mod tests {
 
     /// The decision again, the slow way: walk to the first free slot that is not in the past.
     fn by_walking(rules: Rules, last: u64, now: i64, wanted: u64) -> Step {
-        let tick_of = |slot: u64| (slot / (1 << rules.sequence_bits)) as i64;
+        let tick_of = |slot: u64| (slot / rules.per_tick) as i64;
         let horizon = now + rules.max_lead as i64;
         let gap = tick_of(last) - horizon;
         let first = (last + 1..).find(|&slot| tick_of(slot) >= now).unwrap();
         let slots = (first..).take(wanted as usize).filter(|&slot| tick_of(slot) == tick_of(first));
         let run = Run {
             tick: tick_of(first) as u64,
-            first_sequence: first % (1 << rules.sequence_bits),
+            first_sequence: first % rules.per_tick,
             len: slots.clone().count() as u64,
             last: Slot(slots.last().unwrap()),
         };
@@ -130,7 +131,7 @@ mod tests {
             sequence_bits in 1..4u8, max_lead in 0..3u64, max_rollback in 0..6u64,
             last in 0..48u64, now in -3..14i64, wanted in 1..10u64,
         ) {
-            let rules = Rules { sequence_bits, max_lead, max_rollback };
+            let rules = Rules { per_tick: 1 << sequence_bits, max_lead, max_rollback };
             prop_assert_eq!(rules.step(Slot(last), now, wanted), by_walking(rules, last, now, wanted));
         }
 
@@ -140,7 +141,7 @@ mod tests {
             last in prop_oneof![0..=i64::MAX, Just(i64::MAX)],
             now in prop_oneof![any::<i64>(), Just(i64::MIN), Just(i64::MAX)],
         ) {
-            let rules = Rules { sequence_bits, max_lead, max_rollback: u64::MAX };
+            let rules = Rules { per_tick: 1 << sequence_bits, max_lead, max_rollback: u64::MAX };
             let (last, now) = (Slot(last as u64), now.min(i64::MAX >> sequence_bits));
             if let Step::Take(run) | Step::Pace(run) = rules.step(last, now, wanted) {
                 prop_assert!(run.last.0 - run.len >= last.0 && run.len <= wanted);
