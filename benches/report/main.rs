@@ -1,30 +1,68 @@
-//! Runs every measurement.
+//! Runs every measurement, and writes the results and their chart to `docs/benchmarks`. Given the
+//! names of sections, it runs only those and writes nothing.
 //!
 //! ```text
-//! cargo run --release -p coreflake-benches --bin report                  # everything
-//! cargo run --release -p coreflake-benches --bin report -- calls text    # prints these sections
+//! cargo run --release -p coreflake-benches --bin report
+//! cargo run --release -p coreflake-benches --bin report -- calls object-ids
 //! ```
 
+mod chart;
+mod child;
+mod libraries;
+mod page;
 mod rounds;
 mod sections;
 mod table;
 mod target;
 
-use std::env;
+use std::path::Path;
 use std::process::ExitCode;
+use std::{env, fs};
 
-use sections::{ALL, Section};
+use sections::ALL;
 
 fn main() -> ExitCode {
-    let names: Vec<String> = env::args().skip(1).collect();
-    let is_known = |name: &&String| ALL.iter().any(|section| section.name == *name);
-    if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
-        let known: Vec<&str> = ALL.iter().map(|section| section.name).collect();
-        eprintln!("no section is named {unknown}: pick from {}", known.join(", "));
-        return ExitCode::from(2);
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    let result = match &arguments[..] {
+        [] => write_report(),
+        [flag, check, library] if flag == child::FLAG => {
+            println!("{}", sections::in_child(check, library));
+            Ok(())
+        }
+        names => print_sections(names),
+    };
+    result.map_or_else(
+        |cause| {
+            eprintln!("error: {cause}");
+            ExitCode::from(2)
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn print_sections(names: &[String]) -> Result<(), String> {
+    let known: Vec<&str> = ALL.iter().map(|section| section.name).collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(format!("no section is named {unknown}: pick from {}", known.join(", ")));
     }
-    let is_picked =
-        |section: &&Section| names.is_empty() || names.iter().any(|name| name == section.name);
-    sections::run(ALL.iter().filter(is_picked));
-    ExitCode::SUCCESS
+    sections::run(ALL.iter().filter(|section| names.iter().any(|name| name == section.name)));
+    Ok(())
+}
+
+fn write_report() -> Result<(), String> {
+    if cfg!(debug_assertions) {
+        return Err("a debug build's figures mean nothing: add --release".into());
+    }
+    let set_up = page::set_up();
+    let findings = sections::run(ALL.iter());
+    let panels: Vec<_> = findings.iter().flat_map(|section| &section.chart).collect();
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs/benchmarks");
+    fs::create_dir_all(&directory)
+        .and_then(|()| fs::write(directory.join("results.md"), page::render(&set_up, &findings)))
+        .and_then(|()| {
+            fs::write(directory.join("chart.svg"), chart::render(&panels, &page::hardware()))
+        })
+        .map_err(|cause| format!("cannot write to {}: {cause}", directory.display()))?;
+    println!("Wrote results.md and chart.svg to {}", directory.display());
+    Ok(())
 }

@@ -56,7 +56,8 @@ pub fn costs(subjects: &[Subject], threads: usize) -> Vec<f64> {
 
 /// About how many calls fill `span`.
 fn calls_in(span: Duration, subject: &Subject, threads: usize) -> u64 {
-    let mut calls = 1000;
+    // Threads do not start at the same instant, which would swamp a few calls.
+    let mut calls = if threads == 1 { 1 } else { 1000 };
     loop {
         // The best of three, since one stall would make every round too short.
         let time = (0..3).map(|_| subject.time(threads, calls)).min().expect("a time");

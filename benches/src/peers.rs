@@ -26,6 +26,7 @@ define_snowflake_id!(
 pub const FERROID_YIELDING: &str = "ferroid atomic, yielding";
 pub const FERROID_SPINNING: &str = "ferroid atomic, spinning";
 pub const FERROID_UNSHARED: &str = "ferroid unshared";
+pub const SNOWFLAKED: &str = "snowflaked (capped)";
 
 /// The first call starts a thread that wakes each millisecond for the life of the process.
 fn ferroid_clock() -> MonotonicClock {
@@ -63,7 +64,7 @@ pub fn on_the_wall_clock() -> Vec<Subject> {
         sharing("snowflake_me", snowflake_me(), |ids| ids.next_id().expect("an ID").as_u64()),
         // Its sequence is always 12 bits, so this measures that cap: 244 ns.
         sharing(
-            "snowflaked (capped)",
+            SNOWFLAKED,
             snowflaked::sync::Generator::new(0),
             snowflaked::sync::Generator::generate::<u64>,
         ),

@@ -1,7 +1,9 @@
 //! The cost of a call, beside the classic algorithm, the peers and the hardware's limits.
 
 use coreflake_benches::ours::{self, WIDE, wide};
-use coreflake_benches::peers::{self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING};
+use coreflake_benches::peers::{
+    self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING, SNOWFLAKED,
+};
 use coreflake_benches::{classic, limits};
 
 use super::{CACHED_HANDLE, CACHED_SHARED, Findings, HANDLE, MUTEXES, SHARED};
@@ -47,6 +49,7 @@ pub fn measure(findings: &mut Findings) {
     for column in &columns[..2] {
         let mut panel = column.clone();
         panel.figures.truncate(generator_count);
+        panel.figures.retain(|figure| figure.name != SNOWFLAKED);
         panel.figures[..our_count].iter_mut().for_each(|figure| {
             figure.name = format!("coreflake {}", figure.name).leak();
         });

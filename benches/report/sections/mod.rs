@@ -2,13 +2,24 @@
 
 mod batches;
 mod calls;
+mod claims;
+mod faults;
+mod idle;
+mod lag;
+mod latency;
 mod leases;
+mod memory;
 mod object_ids;
+mod quiet;
+mod sequence;
+mod sustained;
 mod text;
 
 use std::fmt::Display;
+use std::panic;
 use std::time::Instant;
 
+use crate::libraries;
 use crate::table::Column;
 use crate::target::{self, Target};
 
@@ -38,9 +49,18 @@ impl Section {
 pub const ALL: &[Section] = &[
     Section::new("calls", "The cost of a call", calls::measure).with_ferroid(),
     Section::new("batches", "Batches of 1,000", batches::measure),
+    Section::new("sustained", "Sustained rates", sustained::measure),
+    Section::new("latency", "Latency under load", latency::measure).with_ferroid(),
+    Section::new("quiet", "A quiet service", quiet::measure),
+    Section::new("idle", "An idle process", idle::measure),
+    Section::new("lag", "Lag behind the wall clock", lag::measure).with_ferroid(),
+    Section::new("memory", "Memory", memory::measure),
     Section::new("object-ids", "ObjectIds", object_ids::measure),
     Section::new("text", "Text", text::measure),
     Section::new("leases", "Leases", leases::measure),
+    Section::new("claims", "Claims", claims::measure),
+    Section::new("nextval", "A database sequence", sequence::measure),
+    Section::new("faults", "Behaviour under faults", faults::measure),
 ];
 
 #[derive(Default)]
@@ -78,4 +98,25 @@ pub fn run<'a>(sections: impl Iterator<Item = &'a Section>) -> Vec<Findings> {
         }
     }
     queue.into_iter().map(|(_, findings)| findings).collect()
+}
+
+/// Runs the part of a section that needs a process of its own.
+pub fn in_child(check: &str, library: &str) -> String {
+    let library = libraries::named(library);
+    match check {
+        idle::CHECK => idle::in_child(library),
+        faults::FORK => faults::fork(library),
+        faults::REBUILD => faults::rebuild(library),
+        faults::STEP => faults::step(library),
+        _ => panic!("no check is named {check}"),
+    }
+}
+
+/// The servers' launcher is made for tests, and so panics if it cannot find a program.
+fn is_installed(program: &str) -> bool {
+    let hook = panic::take_hook();
+    panic::set_hook(Box::new(|_| {}));
+    let is_found = panic::catch_unwind(|| coreflake_server_tests::program(program)).is_ok();
+    panic::set_hook(hook);
+    is_found
 }
