@@ -78,6 +78,10 @@ struct TextPage;
 #[doc = include_str!("../docs/recipes.md")]
 struct Recipes;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/platforms.md")]
+struct Platforms;
+
 #[cfg(all(doctest, feature = "serde", feature = "tokio"))]
 #[doc = include_str!("../docs/integrations.md")]
 struct Integrations;
