@@ -37,6 +37,8 @@ extern crate std;
 
 mod bucket;
 mod clock;
+#[cfg(all(test, feature = "std"))]
+mod clock_tests;
 mod error;
 mod interop;
 #[cfg(feature = "std")]

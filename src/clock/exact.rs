@@ -135,6 +135,14 @@ mod tests {
     }
 
     #[test]
+    fn a_reading_is_fresh_within_its_window() {
+        let taken_now =
+            || Reading { taken_at: counter::read(), fresh_for: u32::MAX, ..Reading::STALE };
+        // A pause of a second or more would outlast even this window.
+        assert!((0..100).any(|_| taken_now().is_fresh()));
+    }
+
+    #[test]
     fn a_counter_that_jumped_either_way_is_stale() {
         for jump in [1 << 40, u64::MAX - (1 << 40)] {
             let taken_at = counter::read().wrapping_add(jump);

@@ -9,6 +9,7 @@ mod events;
 mod forks;
 mod releases;
 mod renewal;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 

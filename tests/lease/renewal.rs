@@ -153,3 +153,13 @@ fn a_mark_stops_at_the_end_of_the_layout() {
     let ids = process(end, by_hand(&store)).1.build().unwrap();
     assert_eq!((slot(ids.next_id().unwrap()).0, marks(&store)), (end, vec![(end, true)]));
 }
+
+#[test]
+fn a_lease_that_is_renewed_manually_is_left_alone() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, by_hand(&store));
+    let _ids = builder.build().unwrap();
+    clock.advance(30 * SECOND);
+    std::thread::sleep(100 * MS); // A thread would have looked at the clock 20 times.
+    assert_eq!(marks(&store), [(T + 60_000, true)]);
+}

@@ -98,3 +98,21 @@ fn a_block_holds_1_to_4096_ids() {
     );
     assert_fails(ids.reserve(0), InvalidSetting, &["count 0"]);
 }
+
+#[test]
+fn debug_shows_the_chosen_clock_and_not_the_random_field() {
+    let builder = Generator::builder().cached_clock();
+    assert!(format!("{builder:?}").contains("clock: cached"), "{builder:?}");
+    assert_eq!(format!("{:?}", frozen(1).1), "Generator { .. }");
+}
+
+#[test]
+fn a_handle_counts_on_from_the_seed_and_reserves_1024_at_a_time() {
+    let (_, ids) = frozen(0);
+    let mut local = ids.handle();
+    let mut take = |count| (0..count).map(|_| tail(local.next_id().unwrap())).collect::<Vec<_>>();
+    assert_eq!(take(1024), Vec::from_iter(0..1024));
+    assert_eq!(tail(ids.next_id().unwrap()), 1024);
+    assert_eq!(take(2), [1025, 1026]);
+    assert_eq!(tail(ids.next_id().unwrap()), 2049);
+}

@@ -107,3 +107,13 @@ fn the_last_millisecond_gives_positive_ids_and_the_next_an_error() {
         assert_fails(ids.next_id(), TimeOutOfRange, &["17:30:30.209Z", "2080-07-10T17:30:30.208Z"]);
     }
 }
+
+#[test]
+fn a_lead_may_borrow_the_last_tick() {
+    let (clock, builder) = manual();
+    let ids = builder.max_lead(MS).build().unwrap();
+    let end = Layout::TWITTER.last_time().unix_ms();
+    clock.set_wall(at(end - 1));
+    drop(ids.reserve(4096));
+    assert_eq!(slot(ids.try_next_id().unwrap()), (end, 0));
+}

@@ -3,6 +3,7 @@
 #![cfg(feature = "std")]
 
 mod clock_steps;
+mod debug;
 mod exhaustion;
 #[cfg(unix)]
 mod forks;

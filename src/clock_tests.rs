@@ -1,0 +1,110 @@
+//! The cached clock's parts, on words of their own.
+//!
+//! These tests use real atomics and threads, so they stand outside `clock`, which loom compiles.
+
+use alloc::boxed::Box;
+use core::time::Duration;
+use std::thread;
+use std::time::Instant;
+
+use crate::clock::cached::{self, Duty, Ticker};
+use crate::clock::source::Kind;
+use crate::clock::{ClockChoice, Source, Watch};
+use crate::os::{self, ProcessWords};
+use crate::sync::Ordering::Relaxed;
+use crate::timestamp::Timestamp;
+
+const T: u64 = 1_704_067_200_000;
+const MS: Duration = Duration::from_millis(1);
+/// It only keeps a broken build from hanging.
+const DEADLINE: Duration = Duration::from_secs(30);
+
+fn at(unix_ms: u64) -> Timestamp {
+    Timestamp::from_unix_ms(unix_ms)
+}
+
+/// A ticker without a thread.
+fn ticker() -> (&'static ProcessWords, &'static Ticker) {
+    let process = Box::leak(Box::new(ProcessWords::new()));
+    (process, Box::leak(Box::new(Ticker::new(process, Duty { busy: 3, span: 20 }))))
+}
+
+/// Whether this thread has been unparked, or is within `span`.
+fn is_woken_within(span: Duration) -> bool {
+    let started = Instant::now();
+    thread::park_timeout(span);
+    started.elapsed() < span
+}
+
+#[test]
+fn the_word_holds_the_time_below_the_generation() {
+    assert_eq!(cached::time_in(0), None);
+    assert_eq!(cached::time_in(5 << 48 | T), Some(at(T)));
+    assert_eq!(cached::time_in(u64::MAX), Some(at((1 << 48) - 1)));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "elsewhere a park may end early without a cause")]
+fn only_a_busy_millisecond_of_its_own_process_wakes_the_ticker() {
+    let (process, ticker) = ticker();
+    assert!(ticker.enlist());
+    assert!(!ticker.enlist());
+    let miss = |times: &[u64]| times.iter().for_each(|&time| ticker.note_miss(at(time)));
+
+    miss(&[T, T, T + 1, T + 1]);
+    assert!(!is_woken_within(10 * MS));
+    miss(&[T + 1]);
+    assert!(is_woken_within(DEADLINE));
+    miss(&[T + 1; 5]);
+    assert!(!is_woken_within(10 * MS), "once in a millisecond is enough");
+
+    process.generation.store(0, Relaxed); // As a fork does.
+    miss(&[T + 2; 3]);
+    assert!(!is_woken_within(10 * MS));
+}
+
+#[test]
+fn a_span_stores_the_time_and_the_generation_and_then_clears_them() {
+    let (process, ticker) = ticker();
+    let (started, before) = (Instant::now(), Timestamp::from_wall(os::wall()));
+    let mut word = 0;
+    // On a loaded machine, a whole span may pass unseen.
+    while word == 0 {
+        assert!(started.elapsed() < DEADLINE, "no time was stored");
+        let span = thread::spawn(move || {
+            let started = Instant::now();
+            thread::current().unpark();
+            ticker.serve_one_span();
+            started.elapsed()
+        });
+        while word == 0 && !span.is_finished() {
+            thread::sleep(MS);
+            word = process.cached_time.load(Relaxed);
+        }
+        assert!(span.join().unwrap() >= 18 * MS, "each store is followed by a sleep");
+    }
+    assert_eq!(word >> 48, process.generation().0);
+    assert!((before..=Timestamp::from_wall(os::wall())).contains(&cached::time_in(word).unwrap()));
+    assert_eq!(process.cached_time.load(Relaxed), 0);
+}
+
+#[test]
+fn a_watch_on_the_cached_clock_sees_every_change_of_the_word() {
+    let (process, ticker) = ticker();
+    let mut source = Source::start(&ClockChoice::Exact).unwrap();
+    (source.kind, source.process) = (Kind::Cached(ticker), process);
+    let (watch, word) = (Watch::new(), 1 << 48 | T);
+    assert!(!watch.is_unchanged());
+
+    // The next millisecond, a child's own ticker in the same one, and a ticker that stopped.
+    for changed in [word + 1, 2 << 48 | T, 0] {
+        process.cached_time.store(word, Relaxed);
+        assert_eq!((source.now(), source.second()), (at(T), (T / 1000) as u32));
+        assert_eq!(watch.read(&source), (at(T), process.generation()));
+        assert!(watch.is_unchanged());
+        process.cached_time.store(changed, Relaxed);
+        assert!(!watch.is_unchanged());
+    }
+    let before = Timestamp::from_wall(os::wall());
+    assert!(source.now().unix_ms() + 1 >= before.unix_ms(), "the exact clock stands in");
+}

@@ -1,0 +1,85 @@
+//! What a store is given, and the help that it gets.
+
+use std::sync::{Arc, Mutex};
+
+use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Name, Namespace, Record, Store};
+use coreflake::{Error, Timestamp};
+
+use crate::support::*;
+use crate::{SECOND, by_hand, process};
+
+/// A memory store that keeps the claims that it gets.
+#[derive(Default)]
+struct Spy {
+    store: MemoryStore,
+    claims: Mutex<Vec<Claim>>,
+}
+
+impl Store for Spy {
+    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+        self.store.open(name, proposed)
+    }
+    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+        self.claims.lock().unwrap().push(claim.clone());
+        self.store.claim(claim)
+    }
+    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
+        self.store.extend(hold, mark)
+    }
+    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+        self.store.release(hold, mark)
+    }
+    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
+        self.store.list(name)
+    }
+}
+
+/// The claims of `count` holders that start at `T`.
+fn claims(count: u32) -> Vec<Claim> {
+    let spy = Arc::new(Spy::default());
+    let lease = Lease::new(Arc::clone(&spy)).renew_manually();
+    process(T, lease).1.build_per_core(count).unwrap();
+    spy.claims.lock().unwrap().clone()
+}
+
+#[test]
+fn a_token_is_128_random_bits_in_32_hex_digits() {
+    let tokens: Vec<_> = claims(100).iter().map(|claim| claim.token.to_string()).collect();
+    assert!(tokens.iter().all(|token| token.len() == 32));
+    let bits = || tokens.iter().map(|token| u128::from_str_radix(token, 16).unwrap());
+    let ever_set = bits().fold(0, |all, bits| all | bits);
+    let always_set = bits().fold(u128::MAX, |all, bits| all & bits);
+    assert_eq!((ever_set, always_set), (u128::MAX, 0));
+    assert_distinct(tokens, 100);
+}
+
+#[test]
+fn a_claim_passes_over_live_holders_and_marks_that_are_not_yet_past() {
+    let records = [(0, T - 9, true), (1, T, false), (2, T - 1, false)]
+        .map(|(node, mark, live)| Record::new(node, at(mark), "", live));
+    let granted = Claimed::Granted { node: 2, previous_mark: at(T - 1) };
+    assert_eq!(claims(1)[0].choose(&records), granted);
+}
+
+#[test]
+fn a_store_behind_an_arc_gets_every_call() {
+    let store = Arc::new(MemoryStore::new());
+    let (clock, builder) = process(T, Lease::new(Arc::clone(&store)).holder("a").renew_manually());
+    let ids = builder.build().unwrap();
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    let records = <Arc<_>>::list(&store, &"default".parse().unwrap());
+    assert_eq!(records, Ok(vec![Record::new(0, at(T + 70_000), "a", true)]));
+}
+
+#[test]
+fn a_name_stays_as_it_was_given() {
+    let name: Name = "Orders_v2-eu.1".parse().unwrap();
+    assert_eq!([name.as_str(), &name.to_string()], ["Orders_v2-eu.1"; 2]);
+}
+
+#[test]
+fn a_lease_shows_its_settings_and_not_its_store() {
+    let lease = by_hand(&MemoryStore::new()).namespace("orders");
+    assert_eq!(format!("{lease:?}"), r#"Lease { namespace: "orders", time: 60s, .. }"#);
+}
