@@ -43,5 +43,7 @@ mod tests {
         }
         let pauses: BTreeSet<_> = (0..100).map(|_| retry.pause()).collect();
         assert!(pauses.len() > 50);
+        let spread = *pauses.last().unwrap() - *pauses.first().unwrap();
+        assert!(spread > Duration::from_millis(250), "{spread:?}");
     }
 }

@@ -243,3 +243,13 @@ fn a_store_that_panics_is_an_error_and_is_tried_again() {
     assert!(ids.lease_status().unwrap().last_error.is_some());
     assert_eq!(ids.renew(), Ok(()));
 }
+
+#[test]
+fn an_unanswered_claim_that_leaves_no_time_is_not_adopted() {
+    let loses_claims = |call: &str| {
+        if call == "claim" { Err(Error::new(StoreUnavailable, "lost")) } else { Ok(()) }
+    };
+    let lease = Lease::new(Hooked(MemoryStore::new(), loses_claims)).claim_wait(50 * MS);
+    let (_, builder) = process(Layout::TWITTER.last_time().unix_ms(), lease);
+    assert_fails(builder.node(7).build(), StoreUnavailable, &["lost"]);
+}

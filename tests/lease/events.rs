@@ -43,7 +43,7 @@ fn each_turn_of_a_lease_is_logged_once() {
         let ids = builder.build().unwrap();
         clock.advance(10 * SECOND);
         store.set_fault(Some(Fault::Unreachable));
-        assert!(ids.renew().is_err() && ids.renew().is_err());
+        assert!((0..3).all(|_| ids.renew().is_err()));
         store.set_fault(None);
         ids.renew().unwrap();
     };

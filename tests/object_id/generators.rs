@@ -104,6 +104,7 @@ fn debug_shows_the_chosen_clock_and_not_the_random_field() {
     let builder = Generator::builder().cached_clock();
     assert!(format!("{builder:?}").contains("clock: cached"), "{builder:?}");
     assert_eq!(format!("{:?}", frozen(1).1), "Generator { .. }");
+    assert_eq!(format!("{:?}", frozen(1).1.handle()), "Handle(Generator { .. })");
 }
 
 #[test]
@@ -115,4 +116,15 @@ fn a_handle_counts_on_from_the_seed_and_reserves_1024_at_a_time() {
     assert_eq!(tail(ids.next_id().unwrap()), 1024);
     assert_eq!(take(2), [1025, 1026]);
     assert_eq!(tail(ids.next_id().unwrap()), 2049);
+}
+
+#[test]
+fn each_half_of_the_32_bit_counter_goes_on_from_the_one_before() {
+    let (_, ids) = frozen(0);
+    for half in 1..=2 {
+        skip(&ids, 1 << 31);
+        // The call that finds the counter in a new half gives up the numbers that it took.
+        let lost = tail(ids.next_id().unwrap()).checked_sub(half << 31);
+        assert!(lost.is_some_and(|lost| lost <= half * 4096), "{lost:?} in half {half}");
+    }
 }

@@ -63,6 +63,16 @@ fn a_reseed_reaches_threads_and_handles_that_exist() {
     });
 }
 
+#[test]
+fn every_bit_of_the_field_is_drawn() {
+    let draw = |_| object_id::reseed().map(|()| tail(ObjectId::new()) / LAP).unwrap();
+    let fields: Vec<_> = (0..100).map(draw).collect();
+    for bit in 0..40 {
+        let set = fields.iter().filter(|&field| field >> bit & 1 == 1).count();
+        assert!(0 < set && set < 100, "bit {bit} never changes");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_prefork_server_repeats_nothing_and_each_child_has_a_new_field() {

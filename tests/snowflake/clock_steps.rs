@@ -139,6 +139,14 @@ impl Clock for Scripted {
     }
 }
 
+#[test]
+fn a_call_that_meets_no_trouble_reads_the_clock_once() {
+    let clock = Scripted(Mutex::new((T..T + 9).map(Duration::from_millis).collect()));
+    let ids = manual().1.clock(clock).build().unwrap();
+    let [first, second] = [(); 2].map(|()| slot(ids.next_id().unwrap()).0);
+    assert_eq!(second, first + 1);
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 
