@@ -33,6 +33,8 @@ mod postgres;
 #[cfg(any(feature = "store-etcd", feature = "store-postgres"))]
 mod remote;
 mod retry;
+#[cfg(test)]
+mod retry_tests;
 mod settings;
 mod store;
 

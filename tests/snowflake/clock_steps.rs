@@ -27,7 +27,7 @@ impl Clock for Paused {
 #[test]
 fn a_paused_caller_sees_no_false_rollback() {
     let (clock, builder) = manual();
-    let hook = Box::leak(Box::default());
+    let hook: &Mutex<_> = Box::leak(Box::default());
     let ids =
         builder.clock(Paused(clock.clone(), hook)).max_rollback(Duration::ZERO).build().unwrap();
     let other = ids.clone();
