@@ -35,7 +35,7 @@ impl Reading {
             && counter::read().wrapping_sub(self.taken_at) < u64::from(self.fresh_for)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn refresh(kept: &Cell<Self>, rate: Rate) -> Timestamp {
         let last = kept.get();
         // The counter comes first: a pause between the two reads then only shortens the window.

@@ -39,7 +39,7 @@ impl Watch {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&self, source: &Source) -> (Timestamp, Generation) {
         let generation = source.process.generation();
         let forks =

@@ -29,6 +29,12 @@ impl Iterator for Block {
         let len = self.0.len() as usize;
         (len, Some(len))
     }
+
+    /// A counted loop, which the compiler can unroll.
+    #[inline]
+    fn fold<Sum, Add: FnMut(Sum, Snowflake) -> Sum>(mut self, start: Sum, mut add: Add) -> Sum {
+        (0..self.0.len()).fold(start, |sum, _| add(sum, self.0.pop_first()))
+    }
 }
 
 impl ExactSizeIterator for Block {}
@@ -68,7 +74,7 @@ impl Series {
         (self.next != self.end).then(|| self.pop_first())
     }
 
-    /// For a series that was just reserved, and so is not empty.
+    /// For a series that is known not to be empty.
     #[inline]
     pub(super) fn pop_first(&mut self) -> Snowflake {
         let id = Snowflake::from_fields(self.next);

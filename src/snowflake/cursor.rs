@@ -50,7 +50,8 @@ impl Cursor {
         Some(id)
     }
 
-    #[cold]
+    /// Not `#[cold]`: every call of a quiet thread comes here.
+    #[inline(never)]
     pub(super) fn renew_and_pop(
         &self,
         issuer: &Issuer,
@@ -61,7 +62,7 @@ impl Cursor {
     }
 
     /// Reads the clock, and replaces the block if it is used up or out of date.
-    #[inline]
+    #[inline(always)]
     fn try_renew_and_pop(&self, issuer: &Issuer) -> Result<Snowflake, Error> {
         let (now, process) = self.watch.read(&issuer.clock);
         if self.owner.replace(process) != process || !self.is_in_date(issuer, now) {

@@ -41,7 +41,7 @@ impl Issuer {
     }
 
     /// Takes 1 to `wanted` IDs, or changes nothing. `now` may be a stale reading.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_reserve(&self, now: Timestamp, wanted: u64) -> Result<Series, Error> {
         self.attempt(now, wanted).or_else(|miss| self.reserve_after(miss, now, wanted))
     }
