@@ -35,11 +35,6 @@ conda_install() {
     micromamba create --yes --quiet --prefix "$cache/$1" --override-channels -c conda-forge "${@:2}"
 }
 
-# The MongoDB driver of the server tests links to OpenSSL.
-need_openssl_headers() {
-    pkg-config --exists openssl 2>/dev/null || apt_install libssl-dev pkg-config
-}
-
 # Switches to the manifest's `rust-version`, with other targets' standard libraries.
 use_minimum_rust() {
     local version target
