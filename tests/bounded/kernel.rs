@@ -40,7 +40,8 @@ fn forbid_system_calls() {
     }
 }
 
-/// A child that warms `call` up, and reports the page faults of 100,000 more.
+/// A child that warms `call` up, and reports the page faults of 100,000 more. It takes the best
+/// of three rounds, since the kernel may reclaim a page at any time.
 fn confined(call: &mut impl FnMut()) -> Child {
     fork(|| {
         // Long enough to pass the end of a second, where ObjectIds read another clock.
@@ -50,9 +51,12 @@ fn confined(call: &mut impl FnMut()) -> Child {
         }
         let mut faults = vec![page_faults()];
         forbid_system_calls();
-        faults[0] = page_faults();
-        (0..100_000).for_each(|_| call());
-        faults[0] = page_faults() - faults[0];
+        let round = |_| {
+            let before = page_faults();
+            (0..100_000).for_each(|_| call());
+            page_faults() - before
+        };
+        faults[0] = (0..3).map(round).min().unwrap();
         faults
     })
 }

@@ -100,6 +100,9 @@ async fn mysql() {
 
 #[tokio::test]
 async fn sqlite() {
-    let mut db = SqliteConnection::connect("sqlite::memory:").await.unwrap();
+    // Not in memory: both versions of sqlx would give their first such database the same name.
+    let directory = tempfile::tempdir().unwrap();
+    let url = format!("sqlite://{}?mode=rwc", directory.path().join("ids").display());
+    let mut db = SqliteConnection::connect(&url).await.unwrap();
     check_columns!(db, bytes: "BLOB", placeholders: "?" "?" "?");
 }
