@@ -32,11 +32,14 @@ impl Watch {
     /// Whether `read` would give the same millisecond and generation as it last did.
     #[inline(always)]
     pub(crate) fn is_unchanged(&self) -> bool {
-        self.sign.get().is_some_and(|sign| {
-            // Relaxed: only compared. After a fork, this very thread is the one that ran the wipe.
-            sign.word.load(Ordering::Relaxed) == sign.seen
-                && (sign.tells_time || self.reading.get().is_fresh())
-        })
+        // Relaxed: only compared. After a fork, this very thread is the one that ran the wipe.
+        let holds = |sign: Sign| sign.word.load(Ordering::Relaxed) == sign.seen;
+        match self.sign.get() {
+            Some(sign) if sign.tells_time => holds(sign),
+            // The reading first: it is stale on a quiet thread, which then touches no other page.
+            Some(sign) => self.reading.get().is_fresh() && holds(sign),
+            None => false,
+        }
     }
 
     #[inline(always)]
