@@ -4,36 +4,23 @@
 //!
 //! It obeys the lines `release` and `fork URL` on its input, and exits at the input's end.
 
+#[path = "../../../tests/support/offset_clock.rs"]
+mod offset_clock;
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 use std::{env, panic, thread};
 
 use coreflake::lease::{Lease, Store};
-use coreflake::{Builder, Clock, Error, ErrorKind, Generator};
+use coreflake::{Builder, Error, ErrorKind, Generator};
 use coreflake_server_tests::{HOLDER_FORKS, HOLDER_LAYOUT, store_at};
+use offset_clock::OffsetClock;
 
 /// Shorter than a tick. Every tick's first ID is thus issued, and any overlap is a duplicate.
 const PAUSE: Duration = Duration::from_millis(4);
-
-struct SkewedClock {
-    offset_ms: i64,
-    started: Instant,
-}
-
-impl Clock for SkewedClock {
-    fn wall(&self) -> Duration {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap();
-        let offset = Duration::from_millis(self.offset_ms.unsigned_abs());
-        if self.offset_ms < 0 { now - offset } else { now + offset }
-    }
-
-    fn monotonic(&self) -> Duration {
-        self.started.elapsed()
-    }
-}
 
 struct Log(File);
 
@@ -71,7 +58,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut builder = Generator::builder().layout(HOLDER_LAYOUT.parse()?).lease(lease);
     let offset_ms = offset_ms.parse()?;
     if offset_ms != 0 {
-        builder = builder.clock(SkewedClock { offset_ms, started: Instant::now() });
+        builder = builder.clock(OffsetClock { offset_ms, started: Instant::now() });
     }
     let ids = builder.clone().build()?;
 

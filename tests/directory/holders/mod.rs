@@ -7,6 +7,8 @@
 // Each binary that includes it uses a part.
 #![allow(dead_code)]
 
+#[path = "../../support/offset_clock.rs"]
+mod offset_clock;
 mod process;
 
 use std::collections::{HashMap, HashSet};

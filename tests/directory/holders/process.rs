@@ -3,29 +3,14 @@
 use std::fmt;
 use std::io;
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use coreflake::lease::{Lease, Store};
-use coreflake::{Clock, Error, Generator};
+use coreflake::{Error, Generator};
+
+use super::offset_clock::OffsetClock;
 
 const NOBODY: libc::uid_t = 65_534;
-
-struct OffsetClock {
-    offset_ms: i64,
-    started: Instant,
-}
-
-impl Clock for OffsetClock {
-    fn wall(&self) -> Duration {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap();
-        let offset = Duration::from_millis(self.offset_ms.unsigned_abs());
-        if self.offset_ms < 0 { now - offset } else { now + offset }
-    }
-
-    fn monotonic(&self) -> Duration {
-        self.started.elapsed()
-    }
-}
 
 /// One write and no lock, so that neither a kill nor a fork can tear a line.
 fn say(line: fmt::Arguments<'_>) {
