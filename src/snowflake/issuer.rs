@@ -105,19 +105,14 @@ impl Issuer {
                 self.state.counters.note_behind(last_tick);
             }
             let step = self.rules.step(last, now, wanted);
-            if let Step::Take(run) | Step::Pace(run) = step {
-                if run.tick > self.layout.time.max() {
-                    return Err(self.layout.out_of_range(self.layout.start_of(run.tick)));
-                } else if !grant.covers(&self.layout, run.tick) {
-                    // A renewal may have come since the grant was loaded (3).
-                    if self.state.grant() != grant {
-                        continue;
-                    }
-                    let mark = self.layout.end_of(grant.last_tick(&self.layout));
-                    return Err(
-                        self.lease_over(Error::lease_expired(grant.node(&self.layout), mark))
-                    );
+            if let Step::Take(run) | Step::Pace(run) = step
+                && let Err(error) = self.check_granted(grant, run.tick)
+            {
+                // A renewal may have come since the grant was loaded (3).
+                if self.state.grant() != grant {
+                    continue;
                 }
+                return Err(error);
             }
             let run = match step {
                 Step::Take(run) => run,
@@ -147,6 +142,18 @@ impl Issuer {
             return Ok(-(to_epoch.div_ceil(self.layout.tick_ms.into()) as i64));
         }
         Ok(self.layout.checked_tick_at(now)? as i64)
+    }
+
+    fn check_granted(&self, grant: Grant, tick: u64) -> Result<(), Error> {
+        let layout = &self.layout;
+        if tick > layout.time.max() {
+            return Err(layout.out_of_range(layout.start_of(tick)));
+        }
+        if !grant.covers(layout, tick) {
+            let mark = layout.end_of(grant.last_tick(layout));
+            return Err(self.lease_over(Error::lease_expired(grant.node(layout), mark)));
+        }
+        Ok(())
     }
 
     /// In a forked child, nothing will renew the lease once its parent has stopped.
