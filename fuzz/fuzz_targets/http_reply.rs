@@ -4,31 +4,33 @@
 
 extern crate alloc;
 
-#[path = "../../src/lease/etcd/http.rs"]
+#[path = "../../src/lease/stores/etcd/http.rs"]
 mod http;
 
 /// Bytes in memory take the socket's place.
 mod lease {
-    pub(crate) mod remote {
-        pub(crate) mod wire {
-            use std::io::{self, Cursor, Read};
+    pub(crate) mod stores {
+        pub(crate) mod network {
+            pub(crate) mod wire {
+                use std::io::{self, Cursor, Read};
 
-            pub(crate) struct Wire(pub(crate) Cursor<Vec<u8>>);
+                pub(crate) struct Wire(pub(crate) Cursor<Vec<u8>>);
 
-            impl Wire {
-                pub(crate) fn send(&mut self, _: &[u8]) -> io::Result<()> {
-                    Ok(())
+                impl Wire {
+                    pub(crate) fn send(&mut self, _: &[u8]) -> io::Result<()> {
+                        Ok(())
+                    }
                 }
-            }
 
-            impl Read for Wire {
-                fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-                    self.0.read(buffer)
+                impl Read for Wire {
+                    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+                        self.0.read(buffer)
+                    }
                 }
-            }
 
-            pub(crate) fn garbled(cause: &str) -> io::Error {
-                io::Error::new(io::ErrorKind::InvalidData, cause)
+                pub(crate) fn garbled(cause: &str) -> io::Error {
+                    io::Error::new(io::ErrorKind::InvalidData, cause)
+                }
             }
         }
     }
@@ -36,7 +38,7 @@ mod lease {
 
 use std::io::{self, BufReader, Cursor, Read};
 
-use self::lease::remote::wire::Wire;
+use self::lease::stores::network::wire::Wire;
 
 libfuzzer_sys::fuzz_target!(|input: (Vec<Vec<u8>>, bool, u16, &[u8])| {
     let (chunks, is_chunked, cut, noise) = input;

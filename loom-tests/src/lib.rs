@@ -26,11 +26,17 @@ mod lease {
     mod events;
     mod holder;
     mod keeper;
-    pub(crate) mod memory;
-    pub(crate) mod namespace;
     mod retry;
     pub(crate) mod settings;
-    pub(crate) mod store;
+
+    pub(crate) mod contract {
+        pub(crate) mod namespace;
+        pub(crate) mod store;
+    }
+
+    pub(crate) mod stores {
+        pub(crate) mod memory;
+    }
 }
 
 mod models;

@@ -5,9 +5,9 @@ use alloc::sync::Arc;
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
+use super::contract::namespace::{Name, Namespace, check_within};
+use super::contract::store::{Claim, Claimed, Hold, Store, Token};
 use super::events::event;
-use super::namespace::{Name, Namespace, check_within};
-use super::store::{Claim, Claimed, Hold, Store, Token};
 use crate::error::{Error, ErrorKind};
 use crate::snowflake::issuer::Issuer;
 use crate::snowflake::state::Grant;

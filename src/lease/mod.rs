@@ -18,34 +18,26 @@
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 
-pub mod conformance;
-mod directory;
-#[cfg(feature = "store-etcd")]
-mod etcd;
+mod contract;
 mod events;
-mod given;
+mod fixed_node;
 mod holder;
 mod keeper;
-mod memory;
-mod namespace;
-#[cfg(feature = "store-postgres")]
-mod postgres;
-#[cfg(any(feature = "store-etcd", feature = "store-postgres"))]
-mod remote;
 mod retry;
 #[cfg(test)]
 mod retry_tests;
 mod settings;
-mod store;
+mod stores;
 
-pub use directory::DirectoryStore;
-#[cfg(feature = "store-etcd")]
-pub use etcd::EtcdStore;
-pub use given::{node_from_env, node_from_pod_name};
+pub use contract::conformance;
+pub use contract::namespace::{Name, Namespace};
+pub use contract::store::{Claim, Claimed, Hold, Record, Store, Token};
+pub use fixed_node::{node_from_env, node_from_pod_name};
 pub use holder::Status;
-pub use memory::{Fault, MemoryStore};
-pub use namespace::{Name, Namespace};
-#[cfg(feature = "store-postgres")]
-pub use postgres::PostgresStore;
 pub use settings::Lease;
-pub use store::{Claim, Claimed, Hold, Record, Store, Token};
+pub use stores::directory::DirectoryStore;
+#[cfg(feature = "store-etcd")]
+pub use stores::etcd::EtcdStore;
+pub use stores::memory::{Fault, MemoryStore};
+#[cfg(feature = "store-postgres")]
+pub use stores::postgres::PostgresStore;

@@ -7,10 +7,10 @@ use core::fmt;
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
+use super::contract::namespace::{Namespace, check_within};
+use super::contract::store::Store;
 use super::holder::Holder;
 use super::keeper::{Keeper, Terms};
-use super::namespace::{Namespace, check_within};
-use super::store::Store;
 use crate::error::Error;
 use crate::os;
 use crate::snowflake::Builder;

@@ -1,8 +1,8 @@
 //! etcd's keys and values: what is written reads back, and damage is never read as a record.
 
-#[path = "../../../src/lease/etcd/kv.rs"]
+#[path = "../../../src/lease/stores/etcd/kv.rs"]
 mod kv;
-#[path = "../../../src/lease/etcd/records.rs"]
+#[path = "../../../src/lease/stores/etcd/records.rs"]
 mod records;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use self::kv::Pair;
 use self::records::{Entry, NodeKeys, decode_namespace, encode_namespace};
-use super::namespace::Namespace;
+use super::contract::namespace::Namespace;
 use crate::error::ErrorKind;
 use crate::timestamp::Timestamp;
 

@@ -2,9 +2,13 @@ pub mod etcd;
 pub mod postgres;
 pub mod urls;
 
-#[path = "../../../src/lease/namespace.rs"]
-mod namespace;
-#[path = "../../../src/lease/remote/mod.rs"]
-mod remote;
-#[path = "../../../src/lease/store.rs"]
-mod store;
+#[path = "../../../src/lease/contract"]
+mod contract {
+    pub(crate) mod namespace;
+    pub(crate) mod store;
+}
+
+#[path = "../../../src/lease/stores"]
+mod stores {
+    pub(crate) mod network;
+}

@@ -1,6 +1,6 @@
 //! PostgreSQL's rows: one is read exactly if its format is ours and each number fits.
 
-#[path = "../../../src/lease/postgres/tables.rs"]
+#[path = "../../../src/lease/stores/postgres/tables.rs"]
 mod tables;
 
 mod session {

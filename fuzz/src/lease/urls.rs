@@ -6,7 +6,7 @@ use std::num::NonZeroU16;
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::remote::url::{Dialect, Url};
+use super::stores::network::url::{Dialect, Url};
 use crate::error::ErrorKind;
 
 const DIALECT: Dialect =

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use super::{builder, explore, has_duplicate, race, sabotaged};
 use crate::error::{Error, ErrorKind};
-use crate::lease::memory::MemoryStore;
-use crate::lease::namespace::{Name, Namespace};
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::lease::settings::Lease;
-use crate::lease::store::{Claim, Claimed, Hold, Record, Store};
+use crate::lease::stores::memory::MemoryStore;
 use crate::os;
 use crate::snowflake::{Generator, Snowflake};
 use crate::sync::Sabotage;

@@ -6,8 +6,8 @@ use alloc::sync::Arc;
 use rustls::ClientConfig;
 
 use crate::error::Error;
-use crate::lease::remote::tls::Mode;
-use crate::lease::remote::url::{Dialect, Endpoint, Url};
+use crate::lease::stores::network::tls::Mode;
+use crate::lease::stores::network::url::{Dialect, Endpoint, Url};
 
 pub(super) const DIALECT: Dialect = Dialect {
     server: "PostgreSQL",

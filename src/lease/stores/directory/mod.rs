@@ -22,9 +22,9 @@ use self::beacons::Beacons;
 use self::format::Entry;
 use self::lock::Lock;
 use self::node::{NodeFiles, Standing};
-use super::namespace::{Name, Namespace};
-use super::store::{Claim, Claimed, Hold, Record, Store};
 use crate::error::Error;
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::timestamp::Timestamp;
 
 const NAMESPACE_FILE: &str = "namespace.record";

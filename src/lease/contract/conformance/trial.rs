@@ -7,8 +7,8 @@ use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use crate::error::{Error, ErrorKind};
-use crate::lease::namespace::{Name, Namespace};
-use crate::lease::store::{Claim, Claimed, Hold, Record, Store, Token};
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::os;
 use crate::snowflake::Layout;
 use crate::timestamp::Timestamp;

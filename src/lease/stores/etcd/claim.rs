@@ -9,10 +9,10 @@ use std::time::Instant;
 use super::records::{Entry, NodeKeys};
 use super::{EtcdStore, kv};
 use crate::error::Error;
-use crate::lease::remote::pool::Resend;
-use crate::lease::remote::unavailable;
+use crate::lease::contract::store::{Claim, Claimed};
 use crate::lease::retry::Retry;
-use crate::lease::store::{Claim, Claimed};
+use crate::lease::stores::network::pool::Resend;
+use crate::lease::stores::network::unavailable;
 use crate::os;
 use crate::timestamp::Timestamp;
 

@@ -22,12 +22,12 @@ use serde_json::{Value, json};
 use self::gateway::{DIALECT, Gateway, Login};
 use self::kv::Pair;
 use self::records::{Entry, NodeKeys, decode_namespace, encode_namespace, namespace_key};
-use super::namespace::{Name, Namespace};
-use super::remote::pool::{Pool, Resend};
-use super::remote::unavailable;
-use super::remote::url::Url;
-use super::store::{Claim, Claimed, Hold, Record, Store, Token};
+use super::network::pool::{Pool, Resend};
+use super::network::unavailable;
+use super::network::url::Url;
 use crate::error::Error;
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::timestamp::Timestamp;
 
 /// An update only has to try again if one of the holder's own requests has just landed late.

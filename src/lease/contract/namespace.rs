@@ -61,7 +61,7 @@ impl Namespace {
 }
 
 /// Checks that `nodes` are not empty and lie within what `owner` allows.
-pub(super) fn check_within(
+pub(crate) fn check_within(
     nodes: &RangeInclusive<u32>,
     owner: impl fmt::Display,
     allowed: &RangeInclusive<u32>,

@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 
 use super::http;
 use crate::error::Error;
-use crate::lease::remote::pool::Connection;
-use crate::lease::remote::tls::Mode;
-use crate::lease::remote::url::{Dialect, Endpoint, Url};
-use crate::lease::remote::wire::{Wire, failure};
-use crate::lease::remote::{refused, unavailable};
+use crate::lease::stores::network::pool::Connection;
+use crate::lease::stores::network::tls::Mode;
+use crate::lease::stores::network::url::{Dialect, Endpoint, Url};
+use crate::lease::stores::network::wire::{Wire, failure};
+use crate::lease::stores::network::{refused, unavailable};
 
 pub(super) const DIALECT: Dialect =
     Dialect { server: "etcd", schemes: &["etcd"], default_port: 2379, parameters: &[] };

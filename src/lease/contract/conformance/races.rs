@@ -7,7 +7,7 @@ use std::{panic, thread};
 
 use super::trial::{Outcome, Trial, broken, expect, fresh_name, twitter};
 use crate::error::{Error, ErrorKind};
-use crate::lease::store::{Claim, Claimed, Hold, Store};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Store};
 
 const RACERS: u32 = 6;
 const ROUNDS: u32 = 5;

@@ -9,7 +9,7 @@ use super::files::{self, cannot, if_present};
 use super::format::Entry;
 use super::lock::Lock;
 use crate::error::Error;
-use crate::lease::store::Token;
+use crate::lease::contract::store::Token;
 use crate::timestamp::Timestamp;
 
 /// The nodes that have any file. A listing may miss a record that is being replaced, but never the

@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use super::trial::{FRESH, Outcome, Trial, broken, expect, expect_busy, expect_grant};
 use crate::error::Error;
-use crate::lease::store::{Claim, Claimed, Hold, Store};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Store};
 use crate::os;
 
 const SHORT_LEASE: Duration = Duration::from_secs(1);

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use httparse::{EMPTY_HEADER, Response, Status, parse_chunk_size};
 
-use crate::lease::remote::wire::{Wire, garbled};
+use crate::lease::stores::network::wire::{Wire, garbled};
 
 const LONGEST_LINE: u64 = 16 * 1024;
 const MOST_HEADERS: usize = 64;

@@ -5,8 +5,8 @@ use alloc::string::{String, ToString};
 use core::fmt;
 use core::str::FromStr;
 
-use crate::lease::namespace::Namespace;
-use crate::lease::store::{Record, Token};
+use crate::lease::contract::namespace::Namespace;
+use crate::lease::contract::store::{Record, Token};
 use crate::timestamp::Timestamp;
 
 const VERSION: u64 = 1;

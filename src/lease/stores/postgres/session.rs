@@ -17,10 +17,10 @@ use postgres_protocol::message::frontend;
 
 use super::login::Login;
 use crate::error::Error;
-use crate::lease::remote::pool::Connection;
-use crate::lease::remote::url::Endpoint;
-use crate::lease::remote::wire::{Wire, failure, garbled};
-use crate::lease::remote::{refused, unavailable};
+use crate::lease::stores::network::pool::Connection;
+use crate::lease::stores::network::url::Endpoint;
+use crate::lease::stores::network::wire::{Wire, failure, garbled};
+use crate::lease::stores::network::{refused, unavailable};
 
 const LONGEST_MESSAGE: usize = 1 << 20;
 const HAS_ROOM: &str = "SELECT 2 * sum(numbackends) <= current_setting('max_connections')::int

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use super::kv::Pair;
 use crate::error::Error;
-use crate::lease::namespace::{Name, Namespace};
-use crate::lease::remote::{FORMAT, decode, refused};
-use crate::lease::store::Token;
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::Token;
+use crate::lease::stores::network::{FORMAT, decode, refused};
 use crate::timestamp::Timestamp;
 
 /// One key for each node, in the nodes' order.

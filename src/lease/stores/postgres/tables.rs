@@ -9,9 +9,9 @@ use postgres_protocol::escape::{escape_identifier, escape_literal};
 
 use super::session::Row;
 use crate::error::Error;
-use crate::lease::namespace::{Name, Namespace};
-use crate::lease::remote::{FORMAT, decode};
-use crate::lease::store::{Claim, Hold, Record};
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Hold, Record};
+use crate::lease::stores::network::{FORMAT, decode};
 use crate::timestamp::Timestamp;
 
 /// "coreflak" in ASCII. Racing `CREATE TABLE IF NOT EXISTS` can fail, so creators take turns.

@@ -11,12 +11,12 @@ use core::ops::RangeInclusive;
 use self::login::{DIALECT, Login};
 use self::session::{Row, Session};
 use self::tables::{Tables, column};
-use super::namespace::{Name, Namespace};
-use super::remote::pool::{Pool, Resend};
-use super::remote::unavailable;
-use super::remote::url::Url;
-use super::store::{Claim, Claimed, Hold, Record, Store};
+use super::network::pool::{Pool, Resend};
+use super::network::unavailable;
+use super::network::url::Url;
 use crate::error::Error;
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::timestamp::Timestamp;
 
 /// A claim only has to try again if a node was renewed or came free at that very moment.

@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::String;
 
 use super::trial::{FRESH, Outcome, Trial, expect, expect_busy, expect_grant, fresh_name, twitter};
-use crate::lease::namespace::Namespace;
-use crate::lease::store::{Claim, Hold, Record, Token};
+use crate::lease::contract::namespace::Namespace;
+use crate::lease::contract::store::{Claim, Hold, Record, Token};
 use crate::snowflake::Layout;
 use crate::timestamp::Timestamp;
 

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::lock::{Lock, this_process};
 use crate::error::Error;
-use crate::lease::store::Token;
+use crate::lease::contract::store::Token;
 use crate::os::{Generation, PublishedMap};
 
 /// Whoever looks at a beacon has it for microseconds, unless paused just then.

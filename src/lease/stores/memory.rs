@@ -5,9 +5,9 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::namespace::{Name, Namespace};
-use super::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::error::{Error, ErrorKind};
+use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::timestamp::Timestamp;
 
 /// A store in memory, which can be made to fail. Clones share their records.
