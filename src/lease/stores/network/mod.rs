@@ -3,28 +3,28 @@
 //! All I/O blocks on plain sockets. There is no runtime to clash with the caller's, and no
 //! background thread that a forked child would lack.
 
-pub(super) mod pool;
-pub(super) mod tls;
-pub(super) mod url;
-pub(super) mod wire;
+pub(crate) mod pool;
+pub(crate) mod tls;
+pub(crate) mod url;
+pub(crate) mod wire;
 
 use core::fmt;
 
 use crate::error::{Error, ErrorKind};
 
 /// The version of the records that this release reads and writes.
-pub(super) const FORMAT: u64 = 1;
+pub(crate) const FORMAT: u64 = 1;
 
-pub(super) fn unavailable(message: impl fmt::Display) -> Error {
+pub(crate) fn unavailable(message: impl fmt::Display) -> Error {
     Error::new(ErrorKind::StoreUnavailable, message)
 }
 
-pub(super) fn refused(message: impl fmt::Display) -> Error {
+pub(crate) fn refused(message: impl fmt::Display) -> Error {
     Error::new(ErrorKind::StoreRefused, message)
 }
 
 /// Decodes a record of our format, or says why the one called `name` cannot be read.
-pub(super) fn decode<T>(
+pub(crate) fn decode<T>(
     name: impl fmt::Display,
     format: Option<u64>,
     fields: impl FnOnce() -> Option<T>,
