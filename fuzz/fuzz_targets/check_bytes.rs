@@ -1,4 +1,5 @@
-//! Any bytes as the input of `check`: lines split as in a simple model, and no ID goes missing.
+//! Feeds arbitrary bytes to the input reader of `coreflake check`. Lines must be split as a simple
+//! model splits them, and no ID may be skipped.
 
 #![no_main]
 #![allow(dead_code, unused_imports)]

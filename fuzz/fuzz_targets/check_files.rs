@@ -1,4 +1,5 @@
-//! Lists, tables and JSON as programs save them: `check` finds exactly the IDs that were written.
+//! Generates well-formed lists, tables and JSON files. `coreflake check` must find exactly the IDs
+//! that were written.
 
 #![no_main]
 #![allow(dead_code, unused_imports)]
@@ -89,7 +90,8 @@ libfuzzer_sys::fuzz_target!(|file: File| {
     assert_eq!(found, expected);
 });
 
-/// The ID, and one way each to write it in a list and in JSON.
+/// Returns the ID, its text for a list or a table, and its text for JSON. `style` picks the
+/// notation.
 fn spell(id: Result<u64, [u8; 12]>, style: u8) -> (Id, String, String) {
     let style = usize::from(style % 4);
     match id.map(|bits| Snowflake::from_u64(bits >> 1).unwrap()).map_err(ObjectId::from_bytes) {

@@ -1,4 +1,5 @@
-//! The directory store's files: a damaged record is refused, and is never missing from the list.
+//! Damages a file of the directory store. `list` must either report what the file says or fail; it
+//! must never leave the record out.
 
 #![no_main]
 
@@ -15,24 +16,24 @@ struct Input<'a> {
     is_namespace: bool,
     mark: u64,
     token: Option<u128>,
-    /// Whether the checksum is made after the damage, which lets it reach the fields.
-    is_resealed: bool,
-    /// A start, a length and what takes that place.
+    /// Whether to compute the checksum after the damage, so that the field parsers see the damage.
+    fixes_checksum: bool,
+    /// The start and length of the bytes to replace, and their replacement.
     damage: (u8, u8, &'a [u8]),
 }
 
 libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
-    let Input { is_namespace, mark, token, is_resealed, damage: (start, len, patch) } = input;
+    let Input { is_namespace, mark, token, fixes_checksum, damage: (start, len, patch) } = input;
     let token = token.map_or("none".into(), |token| format!("{token:032x}"));
     let body = match is_namespace {
         true => format!("coreflake namespace 1\nlayout={}\nfirst=0\nlast=7\n", Layout::TSID),
         false => format!("coreflake node 1\nnode=7\nmark={mark}\ntoken={token}\nholder=web\n"),
     };
-    let sound = seal(body.as_bytes());
-    let mut bytes = if is_resealed { body.into_bytes() } else { sound.clone() };
+    let intact = with_checksum(body.as_bytes());
+    let mut bytes = if fixes_checksum { body.into_bytes() } else { intact.clone() };
     let start = bytes.len().min(start.into());
     bytes.splice(start..bytes.len().min(start + usize::from(len)), patch.iter().copied());
-    let bytes = if is_resealed { seal(&bytes) } else { bytes };
+    let bytes = if fixes_checksum { with_checksum(&bytes) } else { bytes };
 
     let root = TempDir::new().unwrap();
     let file = if is_namespace { "namespace.record" } else { "7.record" };
@@ -46,7 +47,7 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
     match store.list(&name) {
         Ok(records) => {
             let (body, _) = text.rsplit_once("crc32=").unwrap();
-            assert_eq!(seal(body.as_bytes()), bytes);
+            assert_eq!(with_checksum(body.as_bytes()), bytes);
             if is_namespace {
                 let nodes = field("first=").parse().unwrap()..=field("last=").parse().unwrap();
                 let stored = Namespace::new(field("layout=").parse().unwrap(), nodes);
@@ -59,7 +60,7 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
             }
         }
         Err(error) => {
-            assert_ne!(bytes, sound, "{error}");
+            assert_ne!(bytes, intact, "{error}");
             assert_eq!(error.kind(), ErrorKind::StoreRefused);
             assert!(error.to_string().contains(file));
         }
@@ -67,6 +68,6 @@ libfuzzer_sys::fuzz_target!(|input: Input<'_>| {
     assert_eq!(fs::read(path).unwrap(), bytes);
 });
 
-fn seal(body: &[u8]) -> Vec<u8> {
+fn with_checksum(body: &[u8]) -> Vec<u8> {
     [body, format!("crc32={:08x}\n", crc32fast::hash(body)).as_bytes()].concat()
 }

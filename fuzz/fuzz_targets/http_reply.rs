@@ -1,4 +1,4 @@
-//! The replies of etcd's gateway: a body comes back whole or not at all.
+//! Fuzzes the etcd store's HTTP parser. It must return a reply's whole body or an error.
 
 #![no_main]
 
@@ -7,7 +7,7 @@ extern crate alloc;
 #[path = "../../src/lease/stores/etcd/http.rs"]
 mod http;
 
-/// Bytes in memory take the socket's place.
+/// Stands in for the library's socket module, and reads from memory instead.
 mod lease {
     pub(crate) mod stores {
         pub(crate) mod network {
@@ -28,7 +28,7 @@ mod lease {
                     }
                 }
 
-                pub(crate) fn garbled(cause: &str) -> io::Error {
+                pub(crate) fn protocol_error(cause: &str) -> io::Error {
                     io::Error::new(io::ErrorKind::InvalidData, cause)
                 }
             }

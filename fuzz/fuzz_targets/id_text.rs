@@ -1,4 +1,5 @@
-//! IDs as text, against parsers that take one digit at a time.
+//! Compares the library's ID parsers and encoders with simple parsers that take one digit at a
+//! time.
 
 #![no_main]
 

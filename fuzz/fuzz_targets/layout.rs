@@ -1,4 +1,5 @@
-//! Layouts as text: one that parses means what it says, prints back, and can hold its extremes.
+//! Fuzzes the layout parser. A layout that parses must have the fields that its text gave, survive
+//! printing and parsing again, and be able to compose its largest ID.
 
 #![no_main]
 
@@ -24,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|input: (u8, Vec<(u8, bool, Part<'_>)>)| {
         Part::Large(index, value) => format!("{}={value}", key(index)),
         Part::Text(text) => text.into(),
     };
-    // Edits of a preset reach far more valid layouts than text from nothing does.
+    // Editing a preset produces valid layouts far more often than random text does.
     let preset = Layout::PRESETS[usize::from(preset) % Layout::PRESETS.len()].1.to_string();
     let mut parts: Vec<String> = preset.split(',').map(String::from).collect();
     for (place, replaces, part) in edits {

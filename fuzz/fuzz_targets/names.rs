@@ -9,7 +9,7 @@ use coreflake::lease::{Name, node_from_pod_name};
 libfuzzer_sys::fuzz_target!(|input: (u32, &str)| {
     let (base, text) = input;
 
-    // The ordinal is the one that prints as the name's end.
+    // The expected ordinal is the number that, printed after a `-`, gives the end of the name.
     let digits = text.len() - text.trim_end_matches(|found: char| found.is_ascii_digit()).len();
     let ordinal = text[text.len() - digits..].parse::<u32>().ok().filter(|ordinal| {
         let set = text.strip_suffix(&format!("-{ordinal}"));
@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|input: (u32, &str)| {
     let expected = ordinal.and_then(|ordinal| ordinal.checked_add(base));
     assert_eq!(node_from_pod_name(text, base).ok(), expected);
 
-    // A name goes into paths, keys and SQL as it stands.
+    // The stores put a name into paths, keys and SQL without escaping it.
     if let Ok(name) = text.parse::<Name>() {
         assert_eq!(name.to_string(), text);
         assert!(Path::new(text).components().eq([Component::Normal(text.as_ref())]));

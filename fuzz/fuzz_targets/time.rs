@@ -1,4 +1,4 @@
-//! The times of `--from` and `--to`, against the library's own printing of them.
+//! Checks that the parser for `--from` and `--to` reads back the times that the library prints.
 
 #![no_main]
 

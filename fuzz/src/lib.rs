@@ -1,5 +1,6 @@
-//! The private parsers of the server stores, compiled from the library's own files, and the checks
-//! on them. The modules are named as in the library, so that those files find their imports.
+//! Fuzz checks for the parsers of the PostgreSQL and etcd stores. Those parsers are private, so
+//! this crate compiles the library's source files itself. Its modules have the same names as the
+//! library's, so that the imports in those files resolve.
 
 #![allow(dead_code, unused_imports)]
 

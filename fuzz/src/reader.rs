@@ -1,4 +1,5 @@
-//! For the `check` targets. A reader is slow to build, so each is kept, as the command keeps its own.
+//! Runs the input reader of `coreflake check` for the fuzz targets. A reader is slow to build, so
+//! one is cached for each set of options. The command also reuses its reader between files.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

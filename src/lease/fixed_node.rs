@@ -1,13 +1,18 @@
-//! Nodes for fleets without a store, where the deployment gives each process its own.
+//! Ways to read a fixed node from the environment, for deployments that have no store.
 
 use std::env::{self, VarError};
 
 use crate::error::Error;
 
-/// The longest ordinal that cannot be the random end of a Deployment's pod name.
+/// The most digits that an ordinal may have. A Deployment's pod name ends in five random
+/// characters, which can all be digits, so a longer number may not be an ordinal.
 const LONGEST_PLAIN_ORDINAL: usize = 4;
 
-/// The node in an environment variable, in decimal digits. `build` checks it against the layout.
+/// Reads a fixed node from an environment variable, as a decimal number.
+///
+/// A node is the number in a Snowflake that tells which generator made it. You must make sure that
+/// no other process uses the same one. Whether the node fits the layout is checked when the
+/// generator is built.
 ///
 /// ```no_run
 /// use coreflake::{Generator, lease};
@@ -17,7 +22,8 @@ const LONGEST_PLAIN_ORDINAL: usize = 4;
 /// ```
 ///
 /// # Errors
-/// If the variable is unset, empty or anything but a number. There is no fallback.
+/// If the variable is unset, empty or not a number. There is no default, because every process that
+/// fell back to it would use the same node.
 pub fn node_from_env(variable: &str) -> Result<u32, Error> {
     let problem = match env::var(variable) {
         Err(VarError::NotPresent) => "is not set",
@@ -34,22 +40,25 @@ pub fn node_from_env(variable: &str) -> Result<u32, Error> {
     )))
 }
 
-/// `base` plus the ordinal of a Kubernetes StatefulSet's pod. `build` checks it against the layout.
+/// Derives a fixed node from the name of a pod in a Kubernetes StatefulSet: `base` plus the pod's
+/// ordinal, which is the number at the end of its name.
 ///
-/// Give each StatefulSet a base of its own, further from the next than it has replicas.
+/// Give each StatefulSet its own `base`, and leave room for all its replicas below the next one.
+/// Whether the node fits the layout is checked when the generator is built.
 ///
 /// ```
 /// use coreflake::lease::node_from_pod_name;
 ///
 /// assert_eq!(node_from_pod_name("orders-7", 100)?, 107);
-/// assert!(node_from_pod_name("orders-759fdc47dd-bjgvd", 100).is_err()); // a Deployment's
-/// assert!(node_from_pod_name("orders-759fdc47dd-24567", 100).is_err()); // so is this
+/// assert!(node_from_pod_name("orders-759fdc47dd-bjgvd", 100).is_err()); // from a Deployment
+/// assert!(node_from_pod_name("orders-759fdc47dd-24567", 100).is_err()); // also from a Deployment
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 ///
 /// # Errors
-/// If the name does not end in `-` and an ordinal from 0 to 9999. Other pods' names end in five
-/// random characters, which now and then are all digits.
+/// If the name does not end in `-` and an ordinal from 0 to 9999. Longer numbers are refused
+/// because the names of other kinds of pod end in five random characters, which are sometimes all
+/// digits. Also if the sum does not fit in a `u32`.
 pub fn node_from_pod_name(pod_name: &str, base: u32) -> Result<u32, Error> {
     let ordinal = pod_name.rsplit_once('-').and_then(|(set, digits)| {
         let is_padded = digits.len() > 1 && digits.starts_with('0');
@@ -69,7 +78,7 @@ pub fn node_from_pod_name(pod_name: &str, base: u32) -> Result<u32, Error> {
     })
 }
 
-/// Unlike `parse`, it takes no sign.
+/// Parses decimal digits. Unlike `str::parse`, this refuses a leading `+`.
 fn decimal(digits: &str) -> Option<u32> {
     digits.parse().ok().filter(|_| !digits.starts_with('+'))
 }

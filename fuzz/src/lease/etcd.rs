@@ -1,4 +1,5 @@
-//! etcd's keys and values: what is written reads back, and damage is never read as a record.
+//! Fuzzes the etcd store's keys and values. What is written must read back unchanged, and a damaged
+//! value must either be refused or be read exactly as it is stored.
 
 #[path = "../../../src/lease/stores/etcd/kv.rs"]
 mod kv;
@@ -22,7 +23,7 @@ pub struct Input {
     mark: u64,
     holder: String,
     token: Option<String>,
-    /// A start, a length and what takes that place.
+    /// The start and length of the bytes to replace, and their replacement.
     damage: (u8, u8, Vec<u8>),
 }
 
@@ -76,7 +77,7 @@ fn through_gateway(value: &[u8]) -> Pair {
     pair
 }
 
-/// No field of `read` was made up: each stands in `stored`.
+/// Asserts that every field of `read` has the same value in `stored`, so none was made up.
 fn assert_holds(stored: &[u8], read: &str) {
     let [stored, read]: [Value; 2] =
         [stored, read.as_bytes()].map(|json| serde_json::from_slice(json).unwrap());

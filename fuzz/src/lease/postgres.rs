@@ -1,4 +1,5 @@
-//! PostgreSQL's rows: one is read exactly if its format is ours and each number fits.
+//! Fuzzes the PostgreSQL store's row decoding. A row must be accepted if and only if it has our
+//! format version and all its values are valid.
 
 #[path = "../../../src/lease/stores/postgres/tables.rs"]
 mod tables;

@@ -1,4 +1,5 @@
-//! Store URLs: parts survive escaping, and no error shows the password. Nothing is opened.
+//! Fuzzes the parser for store URLs. Percent-encoded parts must decode unchanged, and no error may
+//! show the password. No connection is made.
 
 use std::net::Ipv6Addr;
 use std::num::NonZeroU16;

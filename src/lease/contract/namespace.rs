@@ -1,4 +1,4 @@
-//! A set of nodes whose IDs must not clash.
+//! Namespaces: named sets of nodes within which IDs are unique.
 
 use alloc::string::String;
 use core::fmt;
@@ -10,13 +10,15 @@ use crate::snowflake::Layout;
 
 const LONGEST_NAME: usize = 64;
 
-/// A namespace's name: 1 to 64 ASCII letters, digits, `_`, `-` and `.`, the first a letter or a
-/// digit. It is therefore safe as it stands in a path or a key.
+/// The name of a [`Namespace`]. Make one with [`str::parse`].
+///
+/// A name has 1 to 64 ASCII letters, digits, `_`, `-` and `.`, and starts with a letter or a digit.
+/// A store can therefore put it in a file path or a key without escaping it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Name(String);
 
 impl Name {
-    /// The name.
+    /// Returns the name as a string.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -43,24 +45,33 @@ impl fmt::Display for Name {
     }
 }
 
-/// What a store records about a namespace on first use, and never changes.
+/// The settings of a namespace: its ID layout and its range of nodes.
+///
+/// A namespace is a named set of nodes in a [`Store`](crate::lease::Store), and a node is the
+/// number in a Snowflake that tells which generator made it. Generators that lease from the same
+/// namespace never issue the same ID. Different namespaces are independent, so their IDs can be
+/// equal unless their nodes differ.
+///
+/// The store records these settings when the namespace is first used, and never changes them. A
+/// generator with another layout is refused, because its IDs could equal those of other nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Namespace {
-    /// The layout of all its IDs.
+    /// The layout that every generator in the namespace must use.
     pub layout: Layout,
-    /// The nodes that it may hand out.
+    /// The nodes that the store may grant in this namespace.
     pub nodes: RangeInclusive<u32>,
 }
 
 impl Namespace {
-    /// For a store that reads one back.
+    /// Creates the settings. A store implementation uses this to return what it has stored.
     pub fn new(layout: Layout, nodes: RangeInclusive<u32>) -> Self {
         Self { layout, nodes }
     }
 }
 
-/// Checks that `nodes` are not empty and lie within what `owner` allows.
+/// Checks that `nodes` is not empty and lies within `allowed`. The error message names `owner` as
+/// the source of that limit.
 pub(crate) fn check_within(
     nodes: &RangeInclusive<u32>,
     owner: impl fmt::Display,

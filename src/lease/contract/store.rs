@@ -1,4 +1,4 @@
-//! What a store must do.
+//! The [`Store`] trait, and the types of its requests and answers.
 
 use alloc::string::String;
 use alloc::sync::Arc;
@@ -12,32 +12,69 @@ use crate::error::Error;
 use crate::os;
 use crate::timestamp::Timestamp;
 
-/// Keeps each node's mark: the last millisecond in which it may have been used.
+/// Shared, durable storage that lends nodes to processes, so that no two of them issue the same ID.
 ///
-/// Every call is atomic, and durable before it returns `Ok`. It blocks, has a time-out of its own,
-/// and may come from any thread, also from inside an async runtime. A call that failed may still
-/// take effect, at any later time.
+/// Most programs only pass one of this module's stores to [`Lease::new`](crate::lease::Lease::new).
+/// Implement the trait to keep leases in another database, and test the result with
+/// [`conformance::check`](crate::lease::conformance::check). The [deployment
+/// guide](crate::manual::deployment) helps you to choose a store.
 ///
-/// Report [`StoreUnavailable`](crate::ErrorKind::StoreUnavailable) where a retry may help, and
-/// [`StoreRefused`](crate::ErrorKind::StoreRefused) where it cannot. A damaged record is the
-/// latter: it is named, left untouched, and never read as a fresh node.
+/// # Terms
+///
+/// - A **node** is the number in a Snowflake that tells which generator made it.
+/// - A **namespace** is a named set of nodes. IDs are unique within one namespace of one store.
+/// - A **holder** is a generator that has been granted a node. The holder is **live** while the
+///   store believes that it is still running and it has not released the node.
+/// - A node's **mark** is the last millisecond that its IDs may carry. The store records the mark
+///   before the holder uses it, and the holder issues only IDs whose time is after the node's
+///   previous mark and not after its own. Two holders of one node therefore never use the same
+///   millisecond, even if their clocks disagree.
+/// - A [**token**](Token) is a random number that identifies one claim. The store keeps the token
+///   of the node's current holder, and ignores requests that carry any other.
+///
+/// A generator [opens](Self::open) the namespace, [claims](Self::claim) a node,
+/// [extends](Self::extend) the mark at intervals while it runs, and finally
+/// [releases](Self::release) the node.
+///
+/// # Rules for an implementation
+///
+/// Each call must be atomic, and its changes must be durable before it returns `Ok`. Calls block,
+/// so each needs a time-out of its own. They may come from any thread, including one that runs an
+/// async runtime. A call that returned an error is allowed to take effect anyway, at any later
+/// time, as a request that was delayed in the network does.
+///
+/// Return [`StoreUnavailable`](crate::ErrorKind::StoreUnavailable) if a retry may help, and
+/// [`StoreRefused`](crate::ErrorKind::StoreRefused) if it cannot. For a damaged record, return
+/// `StoreRefused` with a message that names the record, and leave the record unchanged. Never treat
+/// it as a node that was not used before: its mark would be lost, and IDs could repeat.
 pub trait Store: Send + Sync + 'static {
-    /// Records `proposed` unless the namespace exists, and returns what is recorded.
+    /// Creates the namespace `name` with the settings in `proposed`, unless it already exists.
+    /// Returns the recorded settings, which may differ from `proposed`.
     fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error>;
 
-    /// Grants the lowest candidate that has no live holder and whose mark is before `claim.now`,
-    /// and records the claim's token, holder and mark for it. [`Claim::choose`] picks that node.
+    /// Grants the lowest free node among the claim's candidates, and records the claim's token,
+    /// holder and mark for that node.
+    ///
+    /// A node is free if it has no record, or if it has no live holder and its mark is before
+    /// `claim.now`. [`Claim::choose`] applies this rule to a list of records.
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error>;
 
-    /// If the token still matches, raises the mark to at least `mark`, keeps the holder live, and
-    /// returns `true`. It never lowers a mark, since an old request may land late.
+    /// Renews a lease. If the node's record still has the token of `hold`, this raises the node's
+    /// mark to at least `mark`, keeps the holder live, and returns `true`. Otherwise it changes
+    /// nothing and returns `false`.
+    ///
+    /// The mark must never go down here, because a delayed request may arrive after a newer one.
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error>;
 
-    /// If the token still matches, clears it and sets the mark to `mark`, even a lower one.
-    /// Otherwise it does nothing.
+    /// Gives a node back. If the node's record still has the token of `hold`, this clears the token
+    /// and sets the mark to `mark`. Otherwise it changes nothing.
+    ///
+    /// `mark` is usually lower than the recorded mark: the holder returns the time that it did not
+    /// use, so that the next holder need not wait for it to pass.
     fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error>;
 
-    /// Every node that has a record, lowest first. It creates nothing.
+    /// Returns the namespace's records, lowest node first. An unknown namespace gives an empty
+    /// list, and must not be created by this call.
     fn list(&self, name: &Name) -> Result<Vec<Record>, Error>;
 }
 
@@ -63,7 +100,11 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     }
 }
 
-/// Tells one claim from all others. It prints as 32 hex digits, and is no secret.
+/// A random 128-bit number that identifies one [`Claim`].
+///
+/// A store records the token when it grants a node, and compares it on each later request. That is
+/// how it tells the current holder from an earlier one. A token prints as 32 hex digits, and is not
+/// a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Token(u128);
 
@@ -79,28 +120,38 @@ impl fmt::Display for Token {
     }
 }
 
-/// A request for a node.
+/// A generator's request for a node, as passed to [`Store::claim`].
+///
+/// The claim asks for any one of `candidates`, and for the right to issue IDs on that node up to
+/// the time `mark`. [`Store`] defines the terms.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Claim {
-    /// A namespace that has been [opened](Store::open).
+    /// The namespace to take a node from. It has already been [opened](Store::open).
     pub namespace: Name,
-    /// The nodes that will do. Never empty.
+    /// The nodes that the generator would accept. The range is never empty.
     pub candidates: RangeInclusive<u32>,
-    /// A label for people to read: at most 255 bytes, and no control characters.
+    /// A label that tells people who holds the node, such as a host name. It has at most 255 bytes
+    /// and no control characters.
     pub holder: String,
-    /// Fresh for each request.
+    /// The token to record with the node. Every claim has a new one.
     pub token: Token,
-    /// The time on the claimant's clock.
+    /// The current time on the generator's clock. A node is free only if its mark is before this.
     pub now: Timestamp,
-    /// The mark to record. It is not before `now`, and fits an `i64`.
+    /// The mark to record: the last millisecond that the new holder may put in an ID. It is never
+    /// before `now`, and its Unix milliseconds fit in an `i64`.
     pub mark: Timestamp,
-    /// How long the holder counts as live without an extension, in a store that goes by time.
+    /// How long the holder counts as live after this claim and after each extension. A store that
+    /// can tell in another way whether the holder is running may ignore this.
     pub lease_time: Duration,
 }
 
 impl Claim {
-    /// The answer to this claim, given the namespace's records from the lowest node up.
+    /// Works out the answer to this claim from the namespace's `records`, which must be sorted by
+    /// node, lowest first.
+    ///
+    /// This is a helper for implementing [`Store::claim`]. The store must still record the grant,
+    /// and make sure that the chosen node's record has not changed since it was read.
     pub fn choose<'a>(&self, records: impl IntoIterator<Item = &'a Record>) -> Claimed {
         let candidates =
             records.into_iter().filter(|record| self.candidates.contains(&record.node));
@@ -124,31 +175,36 @@ impl Claim {
 /// The answer to a [`Claim`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claimed {
-    /// The node is the claimant's.
+    /// The store has recorded the claim, and the generator now holds the node.
     Granted {
-        /// One of the candidates.
+        /// The granted node, which is one of the claim's candidates.
         node: u32,
-        /// Its mark until now; the Unix epoch if it had no record.
+        /// The node's mark before this claim, or the Unix epoch if the node had no record. The new
+        /// holder issues only IDs that are later than this.
         previous_mark: Timestamp,
     },
     /// No candidate is free.
     Busy {
-        /// The least of their marks.
+        /// The earliest mark among the candidates. It is reported to the user as the time after
+        /// which a node may become free.
         earliest_mark: Timestamp,
     },
 }
 
-/// A claim that was granted.
+/// A granted [`Claim`]: which node a generator holds, and the token that proves it.
+///
+/// The generator passes this to [`Store::extend`] and [`Store::release`]. The node may have gone to
+/// another holder since the claim, so the store must compare the token each time.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Hold {
-    /// As in the claim.
+    /// The namespace that the node belongs to.
     pub namespace: Name,
     /// The node that was granted.
     pub node: u32,
-    /// As in the claim.
+    /// The token of the claim that was granted.
     pub token: Token,
-    /// As in the claim.
+    /// How long the holder counts as live after each extension, as in [`Claim::lease_time`].
     pub lease_time: Duration,
 }
 
@@ -163,22 +219,28 @@ impl Hold {
     }
 }
 
-/// What a store knows of one node.
+/// What a store knows about one node, as returned by [`Store::list`].
+///
+/// A node gets its record when it is first claimed. The record stays after the holder has gone,
+/// because its mark tells the next holder which times are already used. [`Store`] defines the
+/// terms.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Record {
-    /// The node.
+    /// The node that this record describes.
     pub node: u32,
-    /// The last millisecond in which it may have been used.
+    /// The last millisecond that the node's IDs may carry. While the node is held, this is normally
+    /// in the future.
     pub mark: Timestamp,
-    /// The label of its latest holder.
+    /// The [label](Claim::holder) of the node's current or most recent holder.
     pub holder: String,
-    /// Whether that holder still has it, as far as the store can tell.
+    /// Whether that holder is still running and has not released the node, as far as the store can
+    /// tell.
     pub live: bool,
 }
 
 impl Record {
-    /// For a store that reads one back.
+    /// Creates a record. A [`Store`] implementation uses this to return what it has stored.
     pub fn new(node: u32, mark: Timestamp, holder: impl Into<String>, live: bool) -> Self {
         Self { node, mark, holder: holder.into(), live }
     }

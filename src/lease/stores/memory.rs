@@ -10,10 +10,16 @@ use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::timestamp::Timestamp;
 
-/// A store in memory, which can be made to fail. Clones share their records.
+/// A [`Store`] that keeps its records in memory, for tests.
 ///
-/// It has no clock of its own, so it works with a [`ManualClock`](crate::ManualClock): a holder
-/// expires when a claimant's clock passes its mark.
+/// Generators that share this store, or clones of it, each get their own node (the number in a
+/// Snowflake that tells which generator made it). Nothing is shared with other processes or kept
+/// after a restart. Use [`set_fault`](Self::set_fault) to see how your code behaves when the store
+/// fails.
+///
+/// The store reads no clock, so it works with a [`ManualClock`](crate::ManualClock). A held node
+/// can be claimed again as soon as the claiming generator's clock is past the node's mark, the last
+/// millisecond that its holder is allowed to use.
 ///
 /// ```
 /// use std::time::Duration;
@@ -40,9 +46,9 @@ pub struct MemoryStore(Arc<Mutex<Contents>>);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fault {
-    /// Calls fail and change nothing.
+    /// Calls fail and change nothing, as if the server were down.
     Unreachable,
-    /// Calls take effect, and then fail.
+    /// Calls take effect but return an error, as if the server's reply were lost.
     LostReply,
 }
 
@@ -61,12 +67,13 @@ impl Contents {
 }
 
 impl MemoryStore {
-    /// An empty store.
+    /// Creates an empty store.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Makes every call fail in this way from now on, or with `None` work again.
+    /// Makes every later call fail in the way that `fault` describes. `None` makes calls work
+    /// again.
     pub fn set_fault(&self, fault: Option<Fault>) {
         self.contents().fault = fault;
     }
@@ -99,7 +106,8 @@ impl Store for MemoryStore {
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
         self.call(|contents| {
             let nodes = contents.nodes.entry(claim.namespace.clone()).or_default();
-            // Only the marks count here, so liveness is left out.
+            // This store cannot tell whether a holder is running, so it treats none as live and
+            // lets the marks decide.
             let marks: Vec<Record> = nodes
                 .values()
                 .map(|(record, _)| Record::new(record.node, record.mark, "", false))

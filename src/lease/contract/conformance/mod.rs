@@ -1,19 +1,27 @@
-//! Checks that a [`Store`] keeps the rules that uniqueness rests on.
+//! A test suite for your own implementation of [`Store`].
+//!
+//! Leased IDs are unique only if the store follows the rules in that trait's documentation, which
+//! also defines the terms used here. Call [`check`] from a test, with your store connected to a
+//! real server. The suite covers each method, calls that race, requests that arrive late, extreme
+//! values, and holders that die without releasing their nodes.
+//!
+//! The suite cannot cause faults in your server, so test these yourself: that every call has a
+//! time-out, that a damaged record is refused, and that a write survives a power cut.
 
 mod calls;
+mod fixture;
 mod races;
 mod time;
-mod trial;
 
 use alloc::boxed::Box;
 use core::panic::AssertUnwindSafe;
 use std::panic::catch_unwind;
 
-use self::trial::{Outcome, Trial};
+use self::fixture::{Fixture, Outcome};
 use super::store::Store;
 use crate::error::{Error, ErrorKind};
 
-type Check = fn(&Trial<'_>) -> Outcome;
+type Check = fn(&Fixture<'_>) -> Outcome;
 
 const RULES: &[(&str, Check)] = &[
     ("open keeps the first proposal", calls::open),
@@ -33,15 +41,16 @@ const RULES: &[(&str, Check)] = &[
     ("extend keeps the holder live", time::live_holder),
 ];
 
-/// Runs every check against a real store, which takes some seconds.
+/// Runs the whole suite against a store. This takes a few seconds, because it waits for leases to
+/// expire.
 ///
-/// Each call of `connect` must give a new connection to the same records, as another process would
-/// have. Dropping one stands for that process's death. The checks use fresh namespaces whose names
-/// begin with `conformance-`, and leave them behind.
+/// Each call of `connect` must return a new connection to the same data, such as another process
+/// would have. The suite drops a connection to simulate the death of that process. It creates
+/// namespaces whose names begin with `conformance-`, and does not delete them afterwards.
 ///
-/// A store may count a holder as dead as soon as a claimant's clock is past its mark, as
-/// [`MemoryStore`](super::MemoryStore) does. What takes a fault to see is left to your own tests:
-/// time-outs, damaged records, and writes that outlast a power cut.
+/// A store does not need its own way to detect dead holders. It may treat a holder as dead as soon
+/// as a claim's [`now`](super::store::Claim::now) is past the node's mark, as
+/// [`MemoryStore`](crate::lease::MemoryStore) does.
 ///
 /// ```no_run
 /// use coreflake::lease::{MemoryStore, conformance};
@@ -52,12 +61,13 @@ const RULES: &[(&str, Check)] = &[
 /// ```
 ///
 /// # Errors
-/// Names the first rule that the store broke, or under which it failed or panicked.
+/// If the store breaks a rule, returns an error or panics. The message names the rule that was
+/// being checked, and the remaining rules are not checked.
 pub fn check<S: Store>(connect: impl Fn() -> Result<S, Error>) -> Result<(), Error> {
     let connect = || connect().map(|store| Box::new(store) as Box<dyn Store>);
     for (rule, check) in RULES {
-        // Nothing is used again after a panic.
-        catch_unwind(AssertUnwindSafe(|| check(&Trial::start(&connect)?)))
+        // `AssertUnwindSafe` is fine here: a panic ends the run, so no state is used after it.
+        catch_unwind(AssertUnwindSafe(|| check(&Fixture::start(&connect)?)))
             .unwrap_or(Err(Error::fixed(ErrorKind::StoreRefused, "the store panicked")))
             .map_err(|cause| Error::new(cause.kind(), format_args!("rule \"{rule}\": {cause}")))?;
     }

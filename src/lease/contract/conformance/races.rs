@@ -1,36 +1,38 @@
-//! Calls from several threads and connections at once.
+//! Checks in which several threads and connections call the store at once.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use std::sync::RwLock;
 use std::{panic, thread};
 
-use super::trial::{Outcome, Trial, broken, expect, fresh_name, twitter};
+use super::fixture::{Fixture, Outcome, expect, fresh_name, twitter, violation};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Store};
 
 const RACERS: u32 = 6;
 const ROUNDS: u32 = 5;
 
-/// Two threads share each connection.
+/// The connections for `RACERS` racing threads. Two threads share each connection.
 struct Racers(Vec<Box<dyn Store>>);
 
 impl Racers {
-    fn connect(trial: &Trial<'_>) -> Result<Self, Error> {
+    fn connect(fixture: &Fixture<'_>) -> Result<Self, Error> {
         let connect = |_| {
-            // A store that connects on first use would otherwise start late.
-            let store = (trial.connect)()?;
-            store.list(&trial.name).map(|_| store)
+            // Make one call now, so that a store that connects lazily does not start the race late.
+            let store = (fixture.connect)()?;
+            store.list(&fixture.name).map(|_| store)
         };
         (0..RACERS / 2).map(connect).collect::<Result<_, _>>().map(Self)
     }
 
-    /// Each racer's result, in the order of their numbers.
+    /// Runs `call` on all threads at once, passing each its number. Returns the results in the
+    /// order of those numbers.
     fn run<T: Send>(
         &self,
         call: impl Fn(u32, &dyn Store) -> Result<T, Error> + Sync,
     ) -> Result<Vec<T>, Error> {
-        // Unlike a barrier, it opens even if a thread fails to start.
+        // The threads wait on this lock to start together. A `Barrier` would block them for ever if
+        // one thread failed to spawn.
         let (gate, call) = (&RwLock::new(()), &call);
         thread::scope(|scope| {
             let closed = gate.write();
@@ -52,12 +54,12 @@ impl Racers {
     }
 }
 
-pub(super) fn opens(trial: &Trial<'_>) -> Outcome {
-    let racers = Racers::connect(trial)?;
+pub(super) fn opens(fixture: &Fixture<'_>) -> Outcome {
+    let racers = Racers::connect(fixture)?;
     for _ in 0..ROUNDS {
         let name = fresh_name("")?;
         let answers = racers.run(|racer, store| store.open(&name, &twitter(0..=racer)))?;
-        let recorded = trial.store.open(&name, &twitter(0..=1023))?;
+        let recorded = fixture.store.open(&name, &twitter(0..=1023))?;
         for answer in &answers {
             expect("a racing open", answer, &recorded)?;
         }
@@ -65,12 +67,13 @@ pub(super) fn opens(trial: &Trial<'_>) -> Outcome {
     Ok(())
 }
 
-pub(super) fn claims(trial: &Trial<'_>) -> Outcome {
-    let racers = Racers::connect(trial)?;
+pub(super) fn claims(fixture: &Fixture<'_>) -> Outcome {
+    let racers = Racers::connect(fixture)?;
     for round in 0..ROUNDS {
-        // One racer must go without. The nodes are fresh at first, and later released ones.
+        // There is one node fewer than racers, so exactly one claim must fail. The first round uses
+        // new nodes, and later rounds reuse the released ones.
         let (nodes, now) = (0..=RACERS - 2, u64::from(round) * 10);
-        let claims = (0..RACERS).map(|_| trial.claim(nodes.clone(), now, 60_000));
+        let claims = (0..RACERS).map(|_| fixture.claim(nodes.clone(), now, 60_000));
         let claims = claims.collect::<Result<Vec<Claim>, _>>()?;
         let answers = racers.run(|racer, store| store.claim(&claims[racer as usize]))?;
 
@@ -84,35 +87,36 @@ pub(super) fn claims(trial: &Trial<'_>) -> Outcome {
         let granted: Vec<u32> = holds.iter().map(|hold| hold.node).collect();
         expect("the race", granted, nodes.collect())?;
 
-        let mark = trial.at(now);
+        let mark = fixture.at(now);
         for hold in &holds {
-            expect("a winner's extend", trial.store.extend(hold, mark)?, true)?;
-            trial.store.release(hold, mark)?;
+            expect("a winner's extend", fixture.store.extend(hold, mark)?, true)?;
+            fixture.store.release(hold, mark)?;
         }
     }
     Ok(())
 }
 
-pub(super) fn extensions(trial: &Trial<'_>) -> Outcome {
-    let (racers, hold) = (Racers::connect(trial)?, trial.hold(0, 60_000)?);
+pub(super) fn extensions(fixture: &Fixture<'_>) -> Outcome {
+    let (racers, hold) = (Racers::connect(fixture)?, fixture.hold(0, 60_000)?);
     for round in 1..=ROUNDS {
         let highest = 60_000 + u64::from(round * RACERS);
         let marks: Vec<_> = (0..RACERS)
-            .map(|racer| trial.at(highest - u64::from((racer + round) % RACERS)))
+            .map(|racer| fixture.at(highest - u64::from((racer + round) % RACERS)))
             .collect();
         for extended in racers.run(|racer, store| store.extend(&hold, marks[racer as usize]))? {
             expect("a racing extend", extended, true)?;
         }
-        trial.expect_records("after the race", &[trial.record(0, highest, true)])?;
+        fixture.expect_records("after the race", &[fixture.record(0, highest, true)])?;
     }
     Ok(())
 }
 
-/// The claimant's clock is past the old mark and short of the new one, so at most one can win.
-pub(super) fn claim_against_extension(trial: &Trial<'_>) -> Outcome {
-    let (racers, new_mark) = (Racers::connect(trial)?, trial.at(90_000));
+/// Races a claim against an extension of the same node. The claim's `now` lies between the old mark
+/// and the extended one, so whichever call comes first must make the other fail.
+pub(super) fn claim_against_extension(fixture: &Fixture<'_>) -> Outcome {
+    let (racers, new_mark) = (Racers::connect(fixture)?, fixture.at(90_000));
     for node in 0..ROUNDS {
-        let (hold, claim) = (trial.hold(node, 0)?, trial.claim(node..=node, 30_000, 60_000)?);
+        let (hold, claim) = (fixture.hold(node, 0)?, fixture.claim(node..=node, 30_000, 60_000)?);
         let won = racers.run(|racer, store| match (racer + node) % RACERS {
             0 => store.extend(&hold, new_mark),
             1 => Ok(matches!(store.claim(&claim)?, Claimed::Granted { .. })),
@@ -120,7 +124,9 @@ pub(super) fn claim_against_extension(trial: &Trial<'_>) -> Outcome {
         })?;
         let winners = won.into_iter().filter(|won| *won).count();
         if winners != 1 {
-            return Err(broken(format_args!("{winners} of the two calls won node {node}, not 1")));
+            return Err(violation(format_args!(
+                "{winners} of the two calls won node {node}, not 1"
+            )));
         }
     }
     Ok(())

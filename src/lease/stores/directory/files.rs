@@ -8,7 +8,8 @@ use std::path::Path;
 use super::format::Unreadable;
 use crate::error::{Error, ErrorKind};
 
-/// Far more than any record takes. What is cut off here fails its checksum.
+/// The most bytes to read from a file. No valid record is this long, and a longer file fails its
+/// checksum because it is cut off.
 const LONGEST_FILE: usize = 1024;
 
 /// Turns an I/O error into one that names the file, and says whether a retry may help.
@@ -24,7 +25,7 @@ pub(super) fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) 
     }
 }
 
-/// `None` if there is no such thing.
+/// Turns a "not found" error into `Ok(None)`.
 pub(super) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -32,7 +33,7 @@ pub(super) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-/// `None` only if nothing has that name.
+/// Reads and decodes a record. Returns `None` only if nothing exists at `path`.
 pub(super) fn read<T>(
     path: &Path,
     decode: impl FnOnce(&[u8]) -> Result<T, Unreadable>,
@@ -41,7 +42,8 @@ pub(super) fn read<T>(
     let Some(found) = if_present(fs::symlink_metadata(path)).map_err(&failed)? else {
         return Ok(None);
     };
-    // A broken link would pass for a fresh node, and a pipe would block.
+    // Accept only regular files. A broken symlink would look like a node that was never used, and
+    // opening a named pipe would block.
     let decoded = if found.is_file() {
         let mut bytes = Vec::with_capacity(LONGEST_FILE);
         let file = File::open(path).map_err(&failed)?;
@@ -54,11 +56,12 @@ pub(super) fn read<T>(
     decoded.map(Some).map_err(refuse)
 }
 
-/// The caller holds the file's lock, so the draft is its own.
+/// Replaces a file atomically and durably, by writing a `.draft` file and renaming it. The caller
+/// must hold the record's lock, so that no other process writes the same draft.
 pub(super) fn replace(path: &Path, text: &str) -> Result<(), Error> {
     let draft = path.with_extension("draft");
     let write = || {
-        // One that a crash left behind may belong to another user.
+        // A draft left by a crash may belong to another user, so remove it instead of overwriting.
         if_present(fs::remove_file(&draft))?;
         let mut file = File::create_new(&draft)?;
         file.write_all(text.as_bytes())?;
@@ -71,15 +74,15 @@ pub(super) fn replace(path: &Path, text: &str) -> Result<(), Error> {
     write().map_err(cannot("write", path))
 }
 
-/// Creates a directory and those above it, so that they outlast a power cut.
+/// Creates a directory and its parents, and syncs them so that they survive a power cut.
 pub(super) fn create_directory(path: &Path) -> Result<(), Error> {
     use io::ErrorKind::*;
     fs::create_dir_all(path).map_err(cannot("create", path))?;
-    // All of them, since a racing process may have created some and not synced them yet.
+    // Sync every ancestor, because another process may have created some and not synced them yet.
     for above in path.ancestors().skip(1).filter(|_| cfg!(unix)) {
         let synced = File::open(above).and_then(|directory| directory.sync_all());
         match synced.as_ref().map_err(io::Error::kind) {
-            // It is not one that a store has changed.
+            // These errors mean a directory that no store can have changed, so it needs no sync.
             Err(InvalidInput | PermissionDenied | ReadOnlyFilesystem | Unsupported) => {}
             _ => synced.map_err(cannot("sync", above))?,
         }

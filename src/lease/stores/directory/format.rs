@@ -12,7 +12,7 @@ use crate::timestamp::Timestamp;
 const VERSION: u64 = 1;
 const NO_TOKEN: &str = "none";
 
-/// Why a file cannot be read. It prints as the end of a sentence about that file.
+/// Why a file cannot be read. `Display` gives the rest of a sentence whose subject is the file.
 pub(super) enum Unreadable {
     Newer { version: u64 },
     Damaged(&'static str),
@@ -29,7 +29,7 @@ impl fmt::Display for Unreadable {
     }
 }
 
-/// What is on file about one node.
+/// The contents of a node's `.record` file.
 pub(super) struct Entry {
     pub(super) node: u32,
     pub(super) mark: Timestamp,
@@ -50,12 +50,15 @@ impl Entry {
     pub(super) fn encode(&self) -> String {
         let Self { node, mark, token, holder } = self;
         let (mark, token) = (mark.unix_ms(), token.as_deref().unwrap_or(NO_TOKEN));
-        seal("node", format_args!("node={node}\nmark={mark}\ntoken={token}\nholder={holder}\n"))
+        encode_with_checksum(
+            "node",
+            format_args!("node={node}\nmark={mark}\ntoken={token}\nholder={holder}\n"),
+        )
     }
 
     pub(super) fn decode(bytes: &[u8], node: u32) -> Result<Self, Unreadable> {
         let [found, mark, token, holder] =
-            unseal(bytes, "node", ["node", "mark", "token", "holder"])?;
+            decode_with_checksum(bytes, "node", ["node", "mark", "token", "holder"])?;
         if parse::<u32>(found)? != node {
             return Err(Unreadable::Damaged("it is the record of another node"));
         }
@@ -70,11 +73,12 @@ impl Entry {
 
 pub(super) fn encode_namespace(Namespace { layout, nodes }: &Namespace) -> String {
     let (first, last) = (nodes.start(), nodes.end());
-    seal("namespace", format_args!("layout={layout}\nfirst={first}\nlast={last}\n"))
+    encode_with_checksum("namespace", format_args!("layout={layout}\nfirst={first}\nlast={last}\n"))
 }
 
 pub(super) fn decode_namespace(bytes: &[u8]) -> Result<Namespace, Unreadable> {
-    let [layout, first, last] = unseal(bytes, "namespace", ["layout", "first", "last"])?;
+    let [layout, first, last] =
+        decode_with_checksum(bytes, "namespace", ["layout", "first", "last"])?;
     let namespace = Namespace::new(parse(layout)?, parse(first)?..=parse(last)?);
     if namespace.nodes.is_empty() || *namespace.nodes.end() > namespace.layout.max_node() {
         return Err(BAD_VALUE);
@@ -88,18 +92,20 @@ fn parse<T: FromStr>(value: &str) -> Result<T, Unreadable> {
     value.parse().map_err(|_| BAD_VALUE)
 }
 
-fn seal(kind: &str, fields: fmt::Arguments<'_>) -> String {
+/// Builds a file's text: the heading, then `fields`, then a line with the checksum of both.
+fn encode_with_checksum(kind: &str, fields: fmt::Arguments<'_>) -> String {
     let body = format!("coreflake {kind} {VERSION}\n{fields}");
     format!("{body}{}", checksum_line(&body))
 }
 
-/// The values of the fields, which must be exactly these and in this order.
-fn unseal<'a, const N: usize>(
+/// Checks a file's heading and checksum, and returns the values of its fields. The file must have
+/// exactly the fields in `names`, in that order.
+fn decode_with_checksum<'a, const N: usize>(
     bytes: &'a [u8],
     kind: &str,
     names: [&str; N],
 ) -> Result<[&'a str; N], Unreadable> {
-    // The version comes first, since a later one may change all the rest.
+    // Check the version first, because a newer version may have another checksum or other fields.
     let heading =
         bytes.split(|byte| *byte == b'\n').next().and_then(|line| str::from_utf8(line).ok());
     let version = heading.and_then(|line| line.strip_prefix(&format!("coreflake {kind} ")));
@@ -123,7 +129,8 @@ fn unseal<'a, const N: usize>(
     lines.next().map_or(Ok(values), |_| Err(Unreadable::Damaged("it has an unknown field")))
 }
 
-/// The CRC-32 of zlib and gzip. A record is too short to be worth a table.
+/// The last line of a file: the CRC-32 of `body`, as zlib computes it. Records are too short for a
+/// lookup table to pay off.
 fn checksum_line(body: &str) -> String {
     let shift = |crc: u32, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320);
     let crc = body.bytes().fold(!0, |crc, byte| (0..8).fold(crc ^ u32::from(byte), shift));

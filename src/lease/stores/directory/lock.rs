@@ -1,4 +1,5 @@
-//! File locks that no `fork` can release or prolong by accident, and that no call waits long for.
+//! File locks with a time-out. A forked child can neither release its parent's lock by accident nor
+//! keep it held after the parent has dropped it.
 
 use core::time::Duration;
 use std::fs::{File, TryLockError};
@@ -9,10 +10,11 @@ use super::files::{cannot, if_present};
 use crate::error::{Error, ErrorKind};
 use crate::os::{self, Generation};
 
-/// A writer holds its lock for two syncs, which a busy disk can draw out.
+/// How long `take` waits. A writer holds the lock during two syncs, which a busy disk slows down.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const PAUSE: Duration = Duration::from_millis(1);
 
+/// Identifies the current process. The value changes in a forked child.
 pub(super) fn this_process() -> Result<Generation, Error> {
     Ok(os::process_words()?.generation())
 }
@@ -24,11 +26,12 @@ pub(super) struct Lock {
 }
 
 impl Lock {
-    /// `None` if it is still another's after `wait`.
+    /// Takes the lock, or returns `None` if someone else still holds it after `wait`.
     pub(super) fn take_within(path: &Path, wait: Duration) -> Result<Option<Self>, Error> {
         let (failed, owner) = (cannot("lock", path), this_process()?);
         let file = File::options().write(true).create(true).truncate(false).open(path);
-        // Another user's file can be locked all the same.
+        // We may not be allowed to write another user's file, but a read-only one can be locked
+        // too.
         let file = file.or_else(|cause| File::open(path).map_err(|_| failed(cause)))?;
         let started = os::monotonic();
         while !was_taken(file.try_lock()).map_err(&failed)? {
@@ -49,7 +52,8 @@ impl Lock {
         })
     }
 
-    /// Looks by taking a shared lock for a moment, so that those who look never see each other.
+    /// Tests whether someone holds the lock, by briefly taking it in shared mode. Two processes
+    /// that test at the same time therefore do not mistake each other for a holder.
     pub(super) fn is_held(path: &Path) -> Result<bool, Error> {
         let (failed, owner) = (cannot("test the lock", path), this_process()?);
         let Some(file) = if_present(File::open(path)).map_err(&failed)? else { return Ok(false) };
@@ -69,10 +73,11 @@ fn was_taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // A fork copies the descriptor, and the copies share one lock. So closing is not enough in
-        // the parent, and unlocking is too much in the child.
+        // A fork copies the descriptor, and all copies share one lock. The parent must unlock
+        // explicitly, because closing its copy leaves the lock held by the child's. The child must
+        // not unlock, because that would release the parent's lock.
         if this_process() == Ok(self.owner) {
-            // If it fails, closing the file is all that is left to do.
+            // If unlocking fails, all we can do is close the file, which happens next.
             let _ = self.file.unlock();
         }
     }

@@ -1,12 +1,13 @@
 //! A store in a directory, for the processes of one host.
 //!
-//! A record changes only under its `.lock` file, and is replaced whole, so reading needs no lock.
-//! Its token decides who may change it. A second lock, the beacon, only says whether the holder is
-//! alive; looking at that one therefore cannot get in a writer's way.
+//! Each node has three files. `N.record` holds its mark and its holder's token, and is replaced
+//! atomically, so readers need no lock. `N.lock` is locked while the record is being changed.
+//! `N.live` is locked for as long as the holder runs. The two locks are separate so that testing
+//! whether a holder is alive never blocks a writer.
 
-mod beacons;
 mod files;
 mod format;
+mod liveness;
 mod lock;
 mod node;
 
@@ -18,10 +19,10 @@ use core::time::Duration;
 use std::env;
 use std::path::{self, Path, PathBuf};
 
-use self::beacons::Beacons;
 use self::format::Entry;
+use self::liveness::LivenessLocks;
 use self::lock::Lock;
-use self::node::{NodeFiles, Standing};
+use self::node::{Availability, NodeFiles};
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
@@ -29,7 +30,8 @@ use crate::timestamp::Timestamp;
 
 const NAMESPACE_FILE: &str = "namespace.record";
 
-/// The variables that may name the user's state directory, each with the path from there.
+/// The environment variables that can lead to the user's state directory, in order of preference.
+/// Each comes with the path to append to its value.
 const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
     &[("XDG_STATE_HOME", ""), ("LOCALAPPDATA", "")]
 } else if cfg!(target_os = "macos") {
@@ -38,10 +40,18 @@ const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
     &[("XDG_STATE_HOME", ""), ("HOME", ".local/state")]
 };
 
-/// A store in a directory on a local disk, for all the processes of one host.
+/// A [`Store`] that keeps its records in a directory on a local disk. Use it when all the processes
+/// that generate IDs run on one host.
 ///
-/// A holder is live while its process is, even a paused one. After a crash its node comes free once
-/// its mark has passed. One value serves any number of leases, also in a forked child.
+/// The store gives each generator its own node (the number in a Snowflake that tells which
+/// generator made it), and needs no server. A generator keeps its node for as long as its process
+/// exists, even while that process is paused. After a crash, the node can be claimed again once the
+/// clock has passed its mark, the last millisecond that the crashed process was allowed to use.
+///
+/// Choose a directory that survives a reboot, and do not delete its files: they are what stops IDs
+/// from repeating after a restart. Do not share it between hosts. One `DirectoryStore` can serve
+/// any number of leases, and a forked child can use the one it inherited. The [deployment
+/// guide](crate::manual::deployment) describes the files and their permissions.
 ///
 /// ```
 /// use coreflake::Generator;
@@ -58,11 +68,12 @@ const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
 #[derive(Clone)]
 pub struct DirectoryStore {
     root: PathBuf,
-    beacons: Arc<Beacons>,
+    liveness: Arc<LivenessLocks>,
 }
 
 impl DirectoryStore {
-    /// A store in `path`, which the first lease creates. A relative path is resolved now.
+    /// Creates a store that keeps its files in `path`. The directory itself is created by the first
+    /// lease. A relative path is resolved now, against the current working directory.
     ///
     /// # Errors
     /// If the path is empty, or relative to a working directory that cannot be found.
@@ -71,17 +82,20 @@ impl DirectoryStore {
         let root = path::absolute(path).map_err(|cause| {
             Error::setting(format_args!("store directory {path:?} is not allowed: {cause}"))
         })?;
-        Ok(Self { root, beacons: Arc::new(Beacons::new()) })
+        Ok(Self { root, liveness: Arc::new(LivenessLocks::new()) })
     }
 
-    /// The user's own store: `coreflake` in `$XDG_STATE_HOME`.
+    /// Creates a store in the current user's state directory, `$XDG_STATE_HOME/coreflake`.
     ///
-    /// Without that variable it is in `~/.local/state`, on macOS in `~/Library/Application Support`,
-    /// and on Windows in `%LOCALAPPDATA%`. Another user, host or container has another store, whose
-    /// IDs clash with this one's.
+    /// If that variable is not set, the `coreflake` directory is in `~/.local/state`, on macOS in
+    /// `~/Library/Application Support`, and on Windows in `%LOCALAPPDATA%`.
+    ///
+    /// Each user, host and container has a separate local store, and IDs from separate stores can
+    /// be equal.
     ///
     /// # Errors
-    /// If the environment names no such directory, or a relative one.
+    /// If no environment variable gives the state directory, or the one that does is a relative
+    /// path.
     pub fn local() -> Result<Self, Error> {
         for (variable, below) in STATE_HOMES {
             let Some(home) = env::var_os(variable).filter(|home| !home.is_empty()) else {
@@ -101,7 +115,7 @@ impl DirectoryStore {
         )))
     }
 
-    /// The directory, as an absolute path.
+    /// Returns the store's directory, as an absolute path.
     pub fn path(&self) -> &Path {
         &self.root
     }
@@ -110,22 +124,23 @@ impl DirectoryStore {
         self.root.join(name.as_str())
     }
 
-    /// Takes the node if it is free, and says how it stood before.
-    fn try_claim(&self, files: NodeFiles<'_>, claim: &Claim) -> Result<Standing, Error> {
-        // Looking first keeps claimants off the locks of held nodes, so whoever has the lock of a
-        // free one is about to take it.
-        let seen = files.standing(claim.now)?;
-        let Standing::Free { .. } = seen else { return Ok(seen) };
-        let Some(lock) = Lock::take_within(&files.lock(), Duration::ZERO)? else {
-            return Ok(Standing::Taken { mark: claim.mark });
+    /// Takes the node if it is free. Returns the node's availability before this call, so `Free`
+    /// means that the claim succeeded.
+    fn try_claim(&self, files: NodeFiles<'_>, claim: &Claim) -> Result<Availability, Error> {
+        // Check before locking, so that claims only lock nodes that look free. If the lock is then
+        // busy, another claim is about to take the node, and we can move on without waiting.
+        let seen = files.availability(claim.now)?;
+        let Availability::Free { .. } = seen else { return Ok(seen) };
+        let Some(lock) = Lock::take_within(&files.lock_path(), Duration::ZERO)? else {
+            return Ok(Availability::Taken { mark: claim.mark });
         };
-        let standing = files.standing(claim.now)?;
-        if let Standing::Free { .. } = standing {
+        let availability = files.availability(claim.now)?;
+        if let Availability::Free { .. } = availability {
             let (token, holder) = (Some(claim.token.to_string()), claim.holder.clone());
             files.write(&Entry { node: files.node, mark: claim.mark, token, holder }, &lock)?;
-            self.beacons.light(claim.token, files.beacon())?;
+            self.liveness.acquire(claim.token, files.liveness_path())?;
         }
-        Ok(standing)
+        Ok(availability)
     }
 }
 
@@ -150,10 +165,10 @@ impl Store for DirectoryStore {
         let mut earliest_mark = Timestamp::from_unix_ms(u64::MAX);
         for node in claim.candidates.clone() {
             match self.try_claim(NodeFiles { directory, node }, claim)? {
-                Standing::Free { previous_mark } => {
+                Availability::Free { previous_mark } => {
                     return Ok(Claimed::Granted { node, previous_mark });
                 }
-                Standing::Taken { mark } => earliest_mark = earliest_mark.min(mark),
+                Availability::Taken { mark } => earliest_mark = earliest_mark.min(mark),
             }
         }
         Ok(Claimed::Busy { earliest_mark })
@@ -162,24 +177,25 @@ impl Store for DirectoryStore {
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
         let files = NodeFiles { directory: &self.directory_of(&hold.namespace), node: hold.node };
         let Some((entry, lock)) = files.lock_for(hold.token)? else {
-            return self.beacons.put_out(hold.token, files.beacon()).map(|()| false);
+            return self.liveness.release(hold.token, files.liveness_path()).map(|()| false);
         };
-        // Even a mark that stays is written, since the call that raised it may have failed to sync.
+        // Write even if the mark is unchanged: the call that raised it may have failed to sync.
         files.write(&Entry { mark: entry.mark.max(mark), ..entry }, &lock)?;
-        self.beacons.light(hold.token, files.beacon()).map(|()| true)
+        self.liveness.acquire(hold.token, files.liveness_path()).map(|()| true)
     }
 
     fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
         let files = NodeFiles { directory: &self.directory_of(&hold.namespace), node: hold.node };
-        // First, so that the node comes free at its mark even if the write fails.
-        self.beacons.put_out(hold.token, files.beacon())?;
+        // Unlock first, so that even if the write fails, the node is free once its mark has passed.
+        self.liveness.release(hold.token, files.liveness_path())?;
         let Some((entry, lock)) = files.lock_for(hold.token)? else { return Ok(()) };
         files.write(&Entry { mark, token: None, ..entry }, &lock)
     }
 
     fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
         let directory = &self.directory_of(name);
-        // A damaged namespace stops every claim, so whoever looks for the cause must see it too.
+        // A damaged namespace record makes every claim fail. Report it here too, because listing is
+        // how a user looks for the cause.
         files::read(&directory.join(NAMESPACE_FILE), format::decode_namespace)?;
         let mut records = Vec::new();
         for node in node::nodes_in(directory)? {

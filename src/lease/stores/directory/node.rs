@@ -12,8 +12,9 @@ use crate::error::Error;
 use crate::lease::contract::store::Token;
 use crate::timestamp::Timestamp;
 
-/// The nodes that have any file. A listing may miss a record that is being replaced, but never the
-/// lock file beside it.
+/// Lists the nodes that have a file of any kind. Looking only for `.record` files is not enough,
+/// because a directory listing can miss a file while it is being replaced. Lock files stay in
+/// place.
 pub(super) fn nodes_in(directory: &Path) -> Result<BTreeSet<u32>, Error> {
     let (failed, mut nodes) = (cannot("list", directory), BTreeSet::new());
     for file in if_present(fs::read_dir(directory)).map_err(&failed)?.into_iter().flatten() {
@@ -29,8 +30,8 @@ pub(super) struct NodeFiles<'a> {
     pub(super) node: u32,
 }
 
-/// What a claimant finds.
-pub(super) enum Standing {
+/// Whether a node can be claimed.
+pub(super) enum Availability {
     Free { previous_mark: Timestamp },
     Taken { mark: Timestamp },
 }
@@ -40,13 +41,13 @@ impl NodeFiles<'_> {
         self.directory.join(format!("{}.{extension}", self.node))
     }
 
-    /// Locked for the moment of each change to the record.
-    pub(super) fn lock(self) -> PathBuf {
+    /// The file that is locked while the record is being changed.
+    pub(super) fn lock_path(self) -> PathBuf {
         self.path("lock")
     }
 
-    /// Locked for as long as the holder lives.
-    pub(super) fn beacon(self) -> PathBuf {
+    /// The file that stays locked for as long as the node's holder runs.
+    pub(super) fn liveness_path(self) -> PathBuf {
         self.path("live")
     }
 
@@ -59,27 +60,29 @@ impl NodeFiles<'_> {
     }
 
     pub(super) fn is_live(self, entry: &Entry) -> Result<bool, Error> {
-        Ok(entry.token.is_some() && Lock::is_held(&self.beacon())?)
+        Ok(entry.token.is_some() && Lock::is_held(&self.liveness_path())?)
     }
 
-    pub(super) fn standing(self, now: Timestamp) -> Result<Standing, Error> {
+    pub(super) fn availability(self, now: Timestamp) -> Result<Availability, Error> {
         Ok(match self.read()? {
-            None => Standing::Free { previous_mark: Timestamp::UNIX_EPOCH },
+            None => Availability::Free { previous_mark: Timestamp::UNIX_EPOCH },
             Some(entry) if entry.mark >= now || self.is_live(&entry)? => {
-                Standing::Taken { mark: entry.mark }
+                Availability::Taken { mark: entry.mark }
             }
-            Some(entry) => Standing::Free { previous_mark: entry.mark },
+            Some(entry) => Availability::Free { previous_mark: entry.mark },
         })
     }
 
-    /// The record and the right to change it, if it has this token.
+    /// Locks the record for writing and returns it with the lock, or `None` if the record does not
+    /// have this token.
     pub(super) fn lock_for(self, token: Token) -> Result<Option<(Entry, Lock)>, Error> {
         let read = || self.read().map(|found| found.filter(|entry| entry.has(token)));
-        // A late request must not get in a claimant's way.
+        // Check the token before locking. A claim skips a locked node, so a request from an earlier
+        // holder must not take the lock.
         if read()?.is_none() {
             return Ok(None);
         }
-        let lock = Lock::take(&self.lock())?;
+        let lock = Lock::take(&self.lock_path())?;
         Ok(read()?.map(|entry| (entry, lock)))
     }
 }

@@ -1,4 +1,4 @@
-//! Finding and taking the lowest free node, at a cost that hardly grows with the fleet.
+//! Finding and taking the lowest free node, at a cost that barely grows with the number of holders.
 
 use alloc::string::ToString;
 use alloc::vec;
@@ -10,16 +10,18 @@ use super::records::{Entry, NodeKeys};
 use super::{EtcdStore, kv};
 use crate::error::Error;
 use crate::lease::contract::store::{Claim, Claimed};
-use crate::lease::retry::Retry;
+use crate::lease::retry::RetryDelay;
 use crate::lease::stores::network::pool::Resend;
 use crate::lease::stores::network::unavailable;
 use crate::os;
 use crate::timestamp::Timestamp;
 
-/// Nodes are searched in windows of this many.
+/// The candidates are searched in windows: runs of this many consecutive nodes.
 const WINDOW: u32 = 32;
+/// How many windows have their live holders counted in one request.
 const WINDOWS_PER_COUNT: usize = 32;
-/// How many free nodes one transaction tries. Its cost to etcd grows with the square of this.
+/// How many free nodes one transaction tries. Its cost in etcd grows with the square of this
+/// number.
 const CHOICES: usize = 8;
 
 struct FreeNode {
@@ -30,7 +32,7 @@ struct FreeNode {
 
 impl EtcdStore {
     pub(super) fn claim_lowest(&self, claim: &Claim) -> Result<Claimed, Error> {
-        let (started, mut retry) = (Instant::now(), Retry::new(self.pool.timeout));
+        let (started, mut retry) = (Instant::now(), RetryDelay::new(self.pool.timeout));
         loop {
             let round = Instant::now();
             let free = self.lowest_free_nodes(claim)?;
@@ -45,13 +47,15 @@ impl EtcdStore {
             if started.elapsed() > self.pool.timeout {
                 return Err(unavailable("etcd: others kept taking the free nodes first"));
             }
-            // A slow round means a crowd, which thins out if each sits out up to eight such rounds.
+            // A slow attempt means that many processes are claiming at once. To spread them out,
+            // wait a random time of up to eight times as long as the attempt took.
             let rounds = (os::random()? % 1024) as f32 / 128.0;
             os::sleep((retry.pause() + round.elapsed().mul_f32(rounds)).min(self.pool.timeout));
         }
     }
 
-    /// Those of the first window that has any. A window whose holders are all live is only counted.
+    /// Returns the free nodes of the first window that has any. Live holders are counted first, so
+    /// that the records of a fully held window need not be read.
     fn lowest_free_nodes(&self, claim: &Claim) -> Result<Vec<FreeNode>, Error> {
         let (live, last) = (NodeKeys::live(&claim.namespace), *claim.candidates.end());
         let mut windows = (claim.candidates.clone().step_by(WINDOW as usize))
@@ -62,7 +66,7 @@ impl EtcdStore {
                 return Ok(Vec::new());
             }
             let counts = batch.iter().map(|window| kv::count(&live.range(window))).collect();
-            let counts = self.transact(&kv::together(counts))?;
+            let counts = self.transact(&kv::read_transaction(counts))?;
             for (index, window) in batch.into_iter().enumerate() {
                 if kv::counted(&counts, index) < window.clone().count() as u64 {
                     let free = self.free_nodes(claim, window)?;
@@ -92,14 +96,15 @@ impl EtcdStore {
                 }
                 Ok(_) => {}
                 Err(error) if free.is_empty() => return Err(error),
-                // The claim may not have to go this far.
+                // A lower node is free, so the claim may succeed without this damaged record.
                 Err(_) => break,
             }
         }
         Ok(free)
     }
 
-    /// etcd takes the first that nobody has touched since, so that rivals seldom need another round.
+    /// Takes the first node in `free` whose record has not changed since it was read. One
+    /// transaction tries several nodes, so that competing claims seldom have to start again.
     fn take_one<'a>(
         &self,
         claim: &Claim,
@@ -120,7 +125,7 @@ impl EtcdStore {
         let Some(transaction) = kv::first_of(free.iter().take(CHOICES).map(take)) else {
             return Ok(None);
         };
-        // Sent twice, it would take two nodes.
+        // Never resend this request: if both copies arrived, the claim would take two nodes.
         let reply = self.call(Resend::Never, "kv/txn", &transaction)?;
         Ok(kv::position_of_success(&reply).and_then(|position| free.get(position)))
     }

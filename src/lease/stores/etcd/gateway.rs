@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::lease::stores::network::pool::Connection;
 use crate::lease::stores::network::tls::Mode;
 use crate::lease::stores::network::url::{Dialect, Endpoint, Url};
-use crate::lease::stores::network::wire::{Wire, failure};
+use crate::lease::stores::network::wire::{Wire, to_store_error};
 use crate::lease::stores::network::{refused, unavailable};
 
 pub(super) const DIALECT: Dialect =
@@ -51,9 +51,9 @@ impl Connection for Gateway {
     type Login = Login;
 
     fn open(endpoint: &Endpoint, login: &Login, deadline: Instant) -> Result<Self, Error> {
-        let mut wire = Wire::connect(endpoint, deadline).map_err(failure)?;
+        let mut wire = Wire::connect(endpoint, deadline).map_err(to_store_error)?;
         if let Some(config) = &login.tls {
-            wire.start_tls(config, endpoint).map_err(failure)?;
+            wire.start_tls(config, endpoint).map_err(to_store_error)?;
         }
         let (wire, endpoint) = (BufReader::new(wire), endpoint.clone());
         let mut gateway = Self { wire, endpoint, auth_token: None, is_closing: false };
@@ -61,8 +61,8 @@ impl Connection for Gateway {
         Ok(gateway)
     }
 
-    fn resume(&mut self, deadline: Instant) -> bool {
-        !self.is_closing && self.wire.get_mut().resume(deadline)
+    fn prepare_for_reuse(&mut self, deadline: Instant) -> bool {
+        !self.is_closing && self.wire.get_mut().prepare_for_reuse(deadline)
     }
 }
 
@@ -75,7 +75,7 @@ impl Gateway {
         body: &Value,
     ) -> Result<Value, Error> {
         let mut answer = self.post(method, body)?;
-        // etcd turned that request away unseen, so even a claim may be sent again.
+        // etcd rejected the request without running it, so it is safe to resend, even a claim.
         if login.credentials.is_some() && answer.as_ref().is_err_and(Rejection::wants_login) {
             self.log_in(login)?;
             answer = self.post(method, body)?;
@@ -88,7 +88,8 @@ impl Gateway {
         self.auth_token = None;
         match self.post("auth/authenticate", credentials)? {
             Ok(reply) => self.auth_token = reply["token"].as_str().map(String::from),
-            // Clients get their passwords before a cluster starts to ask for them.
+            // Carry on without a token, so that clients can be given passwords before the cluster
+            // turns authentication on.
             Err(rejection) if rejection.message.contains("authentication is not enabled") => {}
             Err(rejection) => return Err(rejection.into_error()),
         }
@@ -96,7 +97,8 @@ impl Gateway {
     }
 
     fn post(&mut self, method: &str, body: &Value) -> Result<Result<Value, Rejection>, Error> {
-        // With `hasleader`, a member that is cut off says so instead of letting the request wait.
+        // The `Hasleader` header makes a member that has lost its leader fail the request at once,
+        // instead of letting it wait.
         let mut headers = format!(
             "Host: {}\r\nContent-Type: application/json\r\nGrpc-Metadata-Hasleader: true\r\n",
             self.endpoint
@@ -105,13 +107,13 @@ impl Gateway {
             headers += &format!("Authorization: {token}\r\n");
         }
         let path = format!("/v3/{method}");
-        let reply =
-            http::post(&mut self.wire, &path, &headers, &body.to_string()).map_err(failure)?;
+        let reply = http::post(&mut self.wire, &path, &headers, &body.to_string())
+            .map_err(to_store_error)?;
         self.is_closing = reply.is_last;
 
         let mut values = serde_json::Deserializer::from_slice(&reply.body).into_iter::<Value>();
         let mut value = values.next().and_then(Result::ok).unwrap_or_default();
-        // A streaming method wraps its result or its error.
+        // A streaming method, such as `lease/keepalive`, wraps its reply in one of these fields.
         if let Some(wrapper) = ["result", "error"].iter().find(|key| value[key].is_object()) {
             value = value[wrapper].take();
         }
@@ -121,7 +123,8 @@ impl Gateway {
                 let message = value["message"].as_str().unwrap_or("no reason given").into();
                 Ok(Err(Rejection { code, message }))
             }
-            // Without this test, any JSON at all would read as "no such key".
+            // Every etcd reply has a header. Without this check, JSON from some other server would
+            // be read as "no such key".
             (None, 200) if value["header"].is_object() => Ok(Ok(value)),
             (None, status @ (408 | 429 | 500..)) => {
                 Err(unavailable(format_args!("it answered with HTTP status {status}")))
@@ -145,7 +148,8 @@ impl Rejection {
     const OUT_OF_RANGE: u64 = 11;
     const UNIMPLEMENTED: u64 = 12;
 
-    /// The token has expired, or dates from before a change of users or roles.
+    /// Whether logging in again may help: the auth token is missing, has expired, or was issued
+    /// before a change to users or roles.
     fn wants_login(&self) -> bool {
         ["invalid auth token", "revision of auth store is old", "user name is empty"]
             .iter()

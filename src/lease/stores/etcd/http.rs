@@ -1,4 +1,4 @@
-//! The little of HTTP/1.1 that etcd's gateway needs: a POST, and its reply.
+//! The small part of HTTP/1.1 that etcd's gateway needs: sending a POST and reading its reply.
 
 use alloc::format;
 use alloc::vec::Vec;
@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use httparse::{EMPTY_HEADER, Response, Status, parse_chunk_size};
 
-use crate::lease::stores::network::wire::{Wire, garbled};
+use crate::lease::stores::network::wire::{Wire, protocol_error};
 
 const LONGEST_LINE: u64 = 16 * 1024;
 const MOST_HEADERS: usize = 64;
@@ -14,11 +14,11 @@ const MOST_HEADERS: usize = 64;
 pub(super) struct Reply {
     pub(super) status: u16,
     pub(super) body: Vec<u8>,
-    /// Whether the server ends the connection after it.
+    /// Whether the server closes the connection after this reply.
     pub(super) is_last: bool,
 }
 
-/// Each line of `headers` ends in CRLF.
+/// Sends a POST and reads the reply. Each line of `headers` must end in CRLF.
 pub(super) fn post(
     wire: &mut BufReader<Wire>,
     path: &str,
@@ -70,7 +70,8 @@ fn read_chunks(wire: &mut impl BufRead, body: &mut Vec<u8>) -> io::Result<()> {
     }
 }
 
-/// The head of a reply, or its trailers: lines up to an empty one.
+/// Reads lines up to and including an empty one: a reply's status line and headers, or its
+/// trailers.
 fn read_section(wire: &mut impl BufRead) -> io::Result<Vec<u8>> {
     let mut section = Vec::new();
     for _ in 0..MOST_HEADERS {
@@ -92,14 +93,15 @@ fn read_line(wire: &mut impl BufRead) -> io::Result<Vec<u8>> {
     }
 }
 
-/// The buffer grows with what arrives, not with what was announced.
+/// Appends `length` bytes to `body`. The buffer grows as data arrives, so that a false `length`
+/// cannot cause a huge allocation.
 fn read_exactly(wire: &mut impl Read, length: u64, body: &mut Vec<u8>) -> io::Result<()> {
     let read = wire.take(length).read_to_end(body)?;
     if read as u64 == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) }
 }
 
 fn not_http() -> io::Error {
-    garbled("it does not answer in HTTP")
+    protocol_error("it does not answer in HTTP")
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! Requests and replies of etcd's key-value API, in the gateway's JSON.
 //!
-//! Bytes travel as base64 and 64-bit numbers as strings. Zero, `false` and empty are left out.
+//! The gateway encodes bytes as base64 and 64-bit numbers as strings. Its replies leave out fields
+//! that are zero, `false` or empty.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -19,7 +20,7 @@ pub(super) const ABSENT: u64 = 0;
 pub(super) struct Pair {
     pub(super) key: String,
     pub(super) value: Vec<u8>,
-    /// Of its last change.
+    /// The etcd revision at which the key last changed.
     pub(super) revision: u64,
 }
 
@@ -43,7 +44,7 @@ pub(super) fn put(key: &str, value: &str) -> Value {
     json!({ "request_put": { "key": STANDARD.encode(key), "value": STANDARD.encode(value) } })
 }
 
-/// An empty key that lasts as long as an etcd lease.
+/// Writes a key with an empty value, which etcd deletes when the etcd lease `lease_id` expires.
 pub(super) fn put_leased(key: &str, lease_id: &str) -> Value {
     json!({ "request_put": { "key": STANDARD.encode(key), "lease": lease_id } })
 }
@@ -53,11 +54,11 @@ pub(super) fn delete(key: &str) -> Value {
 }
 
 /// A transaction of reads, which all see one revision.
-pub(super) fn together(requests: Vec<Value>) -> Value {
+pub(super) fn read_transaction(requests: Vec<Value>) -> Value {
     json!({ "success": requests })
 }
 
-/// A transaction that depends on `key` being still at `revision`.
+/// A transaction that runs `then` if `key` is still at `revision`, and `or` otherwise.
 pub(super) fn if_unchanged(key: &str, revision: u64, then: Vec<Value>, or: Vec<Value>) -> Value {
     let is_unchanged = json!({
         "key": STANDARD.encode(key),
@@ -70,12 +71,12 @@ pub(super) fn if_unchanged(key: &str, revision: u64, then: Vec<Value>, or: Vec<V
     transaction
 }
 
-/// A transaction as a step of another.
+/// Wraps a transaction so that it can be one of the requests in another transaction.
 pub(super) fn nested(transaction: Value) -> Value {
     Value::from_iter([("request_txn", transaction)])
 }
 
-/// A transaction that runs the first of these `if_unchanged` that holds.
+/// Chains [`if_unchanged`] transactions into one, which runs only the first whose condition holds.
 pub(super) fn first_of(transactions: impl DoubleEndedIterator<Item = Value>) -> Option<Value> {
     transactions.rev().reduce(|rest, mut transaction| {
         transaction["failure"] = [nested(rest)].into();
@@ -83,7 +84,7 @@ pub(super) fn first_of(transactions: impl DoubleEndedIterator<Item = Value>) -> 
     })
 }
 
-/// Which transaction of a [`first_of`] ran.
+/// The index of the transaction that succeeded, given the reply to a [`first_of`].
 pub(super) fn position_of_success(reply: &Value) -> Option<usize> {
     core::iter::successors(Some(reply), |reply| reply["responses"][0].get("response_txn"))
         .position(succeeded)
@@ -97,12 +98,12 @@ pub(super) fn number(field: &Value) -> u64 {
     field.as_str().and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
 
-/// What the transaction's request number `index` counted.
+/// The number of keys that the request at `index` in a transaction counted.
 pub(super) fn counted(reply: &Value, index: usize) -> u64 {
     number(&reply["responses"][index]["response_range"]["count"])
 }
 
-/// What the transaction's request number `index` found.
+/// The keys and values that the request at `index` in a transaction read.
 pub(super) fn pairs(reply: &Value, index: usize) -> Result<Vec<Pair>, Error> {
     let bytes = |field: &Value| STANDARD.decode(field.as_str().unwrap_or_default()).ok();
     let pair = |pair: &Value| {

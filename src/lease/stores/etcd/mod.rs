@@ -1,7 +1,9 @@
 //! The etcd store.
 //!
-//! A node has a record, which only ever changes by compare-and-swap, and while it is held a second
-//! key on an etcd lease. Uniqueness rests on the record alone; the second key says who is live.
+//! Each node has a record key, which holds its mark and token and changes only by compare-and-swap.
+//! A held node also has a "live" key, attached to an etcd lease so that etcd deletes it when the
+//! holder stops renewing. IDs are unique because of the record alone. The live key only shows
+//! whether the holder is still running.
 
 mod claim;
 mod gateway;
@@ -30,13 +32,22 @@ use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::timestamp::Timestamp;
 
-/// An update only has to try again if one of the holder's own requests has just landed late.
+/// How often `update` tries its compare-and-swap. Conflicts are rare: while the token matches, only
+/// a delayed request from the same holder can change the record.
 const UPDATE_ATTEMPTS: usize = 32;
 
-/// A store in an etcd cluster, for fleets that must survive a failover. Clones share connections.
+/// A [`Store`] that keeps its records in an etcd cluster. Use it when IDs are generated on many
+/// hosts and must stay unique when one of the store's servers fails.
 ///
-/// It speaks to the v3 JSON gateway, which etcd serves on its client port, and keeps its keys under
-/// `coreflake/`. `docs/stores.md` has the URL's parameters, the permissions and the keys.
+/// The store gives each generator its own node (the number in a Snowflake that tells which
+/// generator made it). If a generator stops renewing its lease, the node can be claimed again after
+/// the lease time, once the clock has passed the node's mark: the last millisecond that the
+/// generator was allowed to use.
+///
+/// The store talks to the v3 JSON gateway, which etcd serves on its client port, and keeps its keys
+/// under `coreflake/`. Do not delete them, because they are what stops IDs from repeating. Calls
+/// block and need no async runtime. Clones share their connections. The [stores
+/// guide](crate::manual::stores) lists the URL's parameters, the permissions and the keys.
 ///
 /// ```no_run
 /// use coreflake::Generator;
@@ -51,18 +62,19 @@ pub struct EtcdStore {
     pool: Arc<Pool<Gateway>>,
 }
 
-/// A range of nodes at one revision.
+/// The records and live keys of a range of nodes, all read at the same etcd revision.
 struct Snapshot {
     records: BTreeMap<u32, Pair>,
     live: BTreeSet<u32>,
 }
 
 impl EtcdStore {
-    /// Takes `etcd://[user:password@]host[:port][,host[:port]…][?parameters]`. It does not connect
-    /// yet.
+    /// Creates a store from a URL of the form
+    /// `etcd://[user:password@]host[:port][,host[:port]…][?parameters]`. The store does not connect
+    /// until it is first used.
     ///
-    /// For TLS, add `sslmode=verify-full` to trust the system's authorities, or `sslrootcert=FILE`
-    /// to trust your own.
+    /// TLS is off by default. Add `sslmode=verify-full` to use it with the system's certificate
+    /// authorities, or `sslrootcert=FILE` to use it with your own.
     ///
     /// # Errors
     /// If the URL is malformed, or a file that it names cannot be used.
@@ -79,13 +91,13 @@ impl EtcdStore {
     }
 
     fn transact(&self, transaction: &Value) -> Result<Value, Error> {
-        self.call(Resend::Freely, "kv/txn", transaction)
+        self.call(Resend::Allowed, "kv/txn", transaction)
     }
 
     fn snapshot(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Result<Snapshot, Error> {
         let (records, live) = (NodeKeys::records(name), NodeKeys::live(name));
         let reads = vec![kv::get_all(&records.range(nodes)), kv::get_all(&live.range(nodes))];
-        let reply = self.transact(&kv::together(reads))?;
+        let reply = self.transact(&kv::read_transaction(reads))?;
         let by_node = |pair: Pair| Ok((records.node(&pair.key)?, pair));
         Ok(Snapshot {
             records: kv::pairs(&reply, 0)?
@@ -106,20 +118,21 @@ impl EtcdStore {
         records.into_iter().map(record).collect()
     }
 
-    /// Starts or restarts the etcd lease that goes with `token`, and returns its ID.
+    /// Renews the etcd lease that belongs to `token`, or creates it if there is none. Returns the
+    /// etcd lease's ID.
     fn keep_alive(&self, token: Token, time: Duration) -> Result<String, Error> {
-        // Any 60 bits of the token will do, but zero would ask etcd to choose.
+        // The ID is the token's first 60 bits. It must not be zero, which asks etcd to pick an ID.
         let id = u64::from_str_radix(&token.to_string()[..15], 16).unwrap_or(0).max(1).to_string();
         let lease = json!({ "ID": id, "TTL": time.as_millis().div_ceil(1000).to_string() });
-        let kept = self.call(Resend::Freely, "lease/keepalive", &json!({ "ID": id }))?;
+        let kept = self.call(Resend::Allowed, "lease/keepalive", &json!({ "ID": id }))?;
         if kv::number(&kept["TTL"]) == 0 {
-            self.call(Resend::Freely, "lease/grant", &lease)?;
+            self.call(Resend::Allowed, "lease/grant", &lease)?;
         }
         Ok(id)
     }
 
-    /// If the token matches, lets `change` edit the entry and name a write to go with it. Returns
-    /// whether it matched.
+    /// Changes the node's record if it still has the token of `hold`, and returns whether it did.
+    /// `change` edits the entry, and returns one more request to run in the same transaction.
     fn update(
         &self,
         hold: &Hold,
@@ -164,7 +177,7 @@ impl Store for EtcdStore {
         self.update(hold, |entry| {
             entry.mark = entry.mark.max(mark);
             let lease_id = self.keep_alive(hold.token, hold.lease_time)?;
-            // Each write adds to etcd's history, so the key is only put back if it has lapsed.
+            // Each write adds to etcd's history, so write the live key only if it has expired.
             let revive = vec![kv::put_leased(&live_key, &lease_id)];
             Ok(kv::nested(kv::if_unchanged(&live_key, kv::ABSENT, revive, Vec::new())))
         })

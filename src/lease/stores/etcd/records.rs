@@ -1,6 +1,7 @@
 //! The keys of a namespace, and their values.
 //!
-//! Fields are written in alphabetical order, so that no feature of `serde_json` changes a record.
+//! Fields are written in alphabetical order, so that a record has the same bytes whether or not
+//! `serde_json`'s `preserve_order` feature is on.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -15,16 +16,17 @@ use crate::lease::contract::store::Token;
 use crate::lease::stores::network::{FORMAT, decode, refused};
 use crate::timestamp::Timestamp;
 
-/// One key for each node, in the nodes' order.
+/// A key prefix under which each node has one key. Node numbers are padded with zeroes, so that the
+/// keys sort by node.
 pub(super) struct NodeKeys(String);
 
 impl NodeKeys {
-    /// The records, which last for ever.
+    /// The keys of the nodes' records, which are never deleted.
     pub(super) fn records(name: &Name) -> Self {
         Self(format!("coreflake/{name}/nodes/"))
     }
 
-    /// Empty keys, which etcd deletes when their holders fall silent.
+    /// The keys that show a holder to be live. etcd deletes one when its holder stops renewing.
     pub(super) fn live(name: &Name) -> Self {
         Self(format!("coreflake/{name}/live/"))
     }

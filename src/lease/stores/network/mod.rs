@@ -1,7 +1,7 @@
-//! What the stores on a server share: URLs, TLS, time-outs and connections.
+//! Code that the PostgreSQL and etcd stores share: URLs, TLS, time-outs and connections.
 //!
-//! All I/O blocks on plain sockets. There is no runtime to clash with the caller's, and no
-//! background thread that a forked child would lack.
+//! All I/O blocks on plain sockets. That way there is no async runtime to conflict with the
+//! caller's, and no background thread that would be missing in a forked child.
 
 pub(crate) mod pool;
 pub(crate) mod tls;
@@ -23,7 +23,8 @@ pub(crate) fn refused(message: impl fmt::Display) -> Error {
     Error::new(ErrorKind::StoreRefused, message)
 }
 
-/// Decodes a record of our format, or says why the one called `name` cannot be read.
+/// Calls `fields` to decode a record if its `format` version is the one that this release reads. An
+/// error calls the record `name`, and says whether it is too new or damaged.
 pub(crate) fn decode<T>(
     name: impl fmt::Display,
     format: Option<u64>,

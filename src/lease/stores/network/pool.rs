@@ -8,30 +8,32 @@ use std::time::Instant;
 
 use super::url::{Endpoint, Url};
 use crate::error::{Error, ErrorKind};
-use crate::os::{self, Generation, ProcessWords, PublishedMap};
+use crate::os::{self, Generation, OnceMap, ProcessWords};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const TIMEOUT_SECONDS: core::ops::RangeInclusive<f64> = 0.001..=3600.0;
 const MOST_IDLE: usize = 4;
 
 pub(crate) trait Connection: Send + Sized {
-    /// What it takes to log in.
+    /// The credentials and TLS settings for a new connection.
     type Login;
 
     fn open(endpoint: &Endpoint, login: &Self::Login, deadline: Instant) -> Result<Self, Error>;
 
-    /// Readies it for another request, or returns `false` if it is of no more use.
-    fn resume(&mut self, deadline: Instant) -> bool;
+    /// Prepares an idle connection for another request. Returns `false` if it cannot be reused.
+    fn prepare_for_reuse(&mut self, deadline: Instant) -> bool;
 
+    /// Whether to keep the connection open after a request.
     fn is_worth_keeping(&self) -> bool {
         true
     }
 }
 
-/// Whether a request that failed, and yet may have taken effect, goes to the next endpoint too.
+/// Whether a request that was sent and then failed may be sent to the next endpoint. The first copy
+/// may have taken effect, so this is only for requests that are safe to run twice.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Resend {
-    Freely,
+    Allowed,
     Never,
 }
 
@@ -39,13 +41,14 @@ pub(crate) struct Pool<C: Connection> {
     server: &'static str,
     endpoints: Vec<Endpoint>,
     login: C::Login,
-    /// For one request to one endpoint, from looking up its name to the end of the reply.
+    /// The time limit for one request to one endpoint, from the DNS lookup to the end of the reply.
     pub(crate) timeout: Duration,
-    /// A forked child adds an entry of its own, and so meets no lock or socket of its parent's.
-    processes: PublishedMap<Generation, Local<C>>,
+    /// The connections of each process. A forked child adds its own entry, so that it never uses
+    /// its parent's mutex or sockets.
+    processes: OnceMap<Generation, PerProcess<C>>,
 }
 
-struct Local<C> {
+struct PerProcess<C> {
     words: &'static ProcessWords,
     owner: Generation,
     route: Mutex<Route<C>>,
@@ -69,7 +72,7 @@ impl<C: Connection> Pool<C> {
             }
         };
         let (server, endpoints) = (url.server, url.endpoints.clone());
-        Ok(Self { server, endpoints, login, timeout, processes: PublishedMap::new() })
+        Ok(Self { server, endpoints, login, timeout, processes: OnceMap::new() })
     }
 
     /// Runs `request` on the endpoint that worked last, and then on the others in turn.
@@ -90,7 +93,7 @@ impl<C: Connection> Pool<C> {
                 Ok(reply)
             });
             let Err(error) = outcome else { return outcome };
-            local.move_on(index, (index + 1) % count);
+            local.fail_over(index, (index + 1) % count);
             causes.push(alloc::format!("{} at {}: {error}", self.server, self.endpoints[index]));
             kind = error.kind();
             if kind != ErrorKind::StoreUnavailable || (was_sent && resend == Resend::Never) {
@@ -100,18 +103,22 @@ impl<C: Connection> Pool<C> {
         Err(Error::new(kind, causes.join("; ")))
     }
 
-    fn local(&self) -> Result<&Local<C>, Error> {
+    fn local(&self) -> Result<&PerProcess<C>, Error> {
         let words = os::process_words()?;
         let owner = words.generation();
         self.processes.get_or_make(owner, || {
-            Ok(Local { words, owner, route: Mutex::new(Route { endpoint: 0, idle: Vec::new() }) })
+            Ok(PerProcess {
+                words,
+                owner,
+                route: Mutex::new(Route { endpoint: 0, idle: Vec::new() }),
+            })
         })
     }
 
-    fn connection(&self, local: &Local<C>, index: usize) -> Result<C, Error> {
+    fn connection(&self, local: &PerProcess<C>, index: usize) -> Result<C, Error> {
         let deadline = Instant::now() + self.timeout;
         while let Some(mut idle) = local.take(index) {
-            if idle.resume(deadline) {
+            if idle.prepare_for_reuse(deadline) {
                 return Ok(idle);
             }
         }
@@ -119,8 +126,8 @@ impl<C: Connection> Pool<C> {
     }
 }
 
-impl<C: Connection> Local<C> {
-    /// No request runs under this lock.
+impl<C: Connection> PerProcess<C> {
+    /// This lock is never held during a request, so a slow server cannot block other threads here.
     fn route(&self) -> MutexGuard<'_, Route<C>> {
         self.route.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -140,8 +147,9 @@ impl<C: Connection> Local<C> {
         }
     }
 
-    /// Whatever broke one connection has probably broken the idle ones too.
-    fn move_on(&self, failed: usize, next: usize) {
+    /// Switches to the endpoint `next`, unless another thread has already left `failed`. The idle
+    /// connections are closed, because whatever broke one connection has probably broken them too.
+    fn fail_over(&self, failed: usize, next: usize) {
         let mut route = self.route();
         if route.endpoint == failed {
             *route = Route { endpoint: next, idle: Vec::new() };
@@ -149,17 +157,18 @@ impl<C: Connection> Local<C> {
     }
 }
 
-impl<C> Drop for Local<C> {
+impl<C> Drop for PerProcess<C> {
     fn drop(&mut self) {
         if self.words.generation() != self.owner {
-            // Dropping these would end the parent's sessions.
+            // This is a forked child. Dropping the inherited connections would close them for the
+            // parent too, so leak them.
             let route = self.route.get_mut().unwrap_or_else(PoisonError::into_inner);
             mem::forget(mem::take(&mut route.idle));
         }
     }
 }
 
-/// Leaves the login out.
+/// Leaves out the login, which holds the password.
 impl<C: Connection> fmt::Debug for Pool<C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pool")

@@ -25,7 +25,8 @@ pub(crate) enum Mode {
 }
 
 impl Mode {
-    /// Naming a certificate without an `sslmode` asks for full verification.
+    /// Reads the URL's `sslmode`. A URL that has none but names a certificate or key gets full
+    /// verification.
     pub(crate) fn of(url: &Url, default: Self) -> Result<Self, Error> {
         let has_files = ["sslrootcert", "sslcert", "sslkey"].iter().any(|f| url.get(f).is_some());
         Ok(match url.get("sslmode") {
@@ -43,7 +44,8 @@ impl Mode {
         })
     }
 
-    /// Reads the files that the URL names. `None` stands for no TLS.
+    /// Builds the TLS configuration from the files that the URL names. Returns `None` if TLS is
+    /// off.
     pub(crate) fn config(self, url: &Url) -> Result<Option<Arc<ClientConfig>>, Error> {
         if self == Self::Disable {
             return Ok(None);
@@ -52,7 +54,8 @@ impl Mode {
         let provider = Arc::new(crypto::ring::default_provider());
         let (roots, checks_name) = match url.get("sslrootcert") {
             None if self < Self::VerifyCa => (None, false),
-            // Anyone can get a certificate from a public authority, so only the name tells.
+            // Anyone can get a certificate from a public authority, so with the system's roots the
+            // host name must always be checked too.
             None | Some("system") => (Some(system_roots(url)?), true),
             Some(file) => (Some(file_roots(url, file)?), self == Self::VerifyFull),
         };
@@ -77,7 +80,7 @@ impl Mode {
             }
             _ => return Err(url.invalid("sslcert and sslkey must be given together")),
         };
-        // The session cache has a lock, which a forked child could find held.
+        // Session resumption uses a cache with a lock, which a forked child could inherit locked.
         config.resumption = Resumption::disabled();
         Ok(Some(Arc::new(config)))
     }
@@ -115,7 +118,7 @@ fn system_roots(url: &Url) -> Result<RootCertStore, Error> {
     Ok(roots)
 }
 
-/// Rustls's own checks, less those that the mode waives.
+/// Runs rustls's usual certificate checks, except those that the `sslmode` does not ask for.
 #[derive(Debug)]
 struct Verifier {
     roots: Option<RootCertStore>,

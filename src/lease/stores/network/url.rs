@@ -1,4 +1,5 @@
-//! `scheme://[user[:password]@]host[:port][,host[:port]…][/path][?name=value&…]`
+//! The parser for store URLs, which have the form
+//! `scheme://[user[:password]@]host[:port][,host[:port]…][/path][?name=value&…]`.
 //!
 //! No error quotes the URL: in a malformed one, any part may be a piece of the password.
 
@@ -17,20 +18,20 @@ pub(crate) struct Dialect {
     pub(crate) server: &'static str,
     pub(crate) schemes: &'static [&'static str],
     pub(crate) default_port: u16,
-    /// Beyond the common ones.
+    /// The parameters that this store accepts in addition to `COMMON_PARAMETERS`.
     pub(crate) parameters: &'static [&'static str],
 }
 
 const COMMON_PARAMETERS: &[&str] =
     &["user", "password", "connect_timeout", "sslmode", "sslrootcert", "sslcert", "sslkey"];
 
-/// It has no `Debug`, since it holds the password.
+/// A parsed store URL. The type does not implement `Debug`, because it holds the password.
 pub(crate) struct Url {
     pub(crate) server: &'static str,
     /// Never empty.
     pub(crate) endpoints: Vec<Endpoint>,
     pub(crate) path: String,
-    /// The user and the password are among them, wherever they were given.
+    /// Includes `user` and `password`, even if the URL had them before the `@`.
     parameters: BTreeMap<&'static str, String>,
 }
 
@@ -99,7 +100,8 @@ fn decode(text: &str, part: &str) -> Result<String, String> {
 }
 
 impl Dialect {
-    /// An unknown parameter is an error, since it may be a misspelt demand for TLS.
+    /// Looks up a parameter's name. An unknown one is an error, because ignoring a misspelt
+    /// `sslmode` could leave TLS off.
     fn parameter(&self, name: &str, query: &str) -> Result<&'static str, String> {
         let known = [COMMON_PARAMETERS, self.parameters].concat();
         known.iter().copied().find(|known| *known == name).ok_or_else(|| {

@@ -1,4 +1,4 @@
-//! A TCP connection, with or without TLS, on which nothing outlasts a deadline.
+//! A TCP connection, with or without TLS, on which every operation fails once a deadline passes.
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
@@ -28,7 +28,7 @@ impl Wire {
         let addresses = resolve(endpoint, deadline)?;
         let mut outcome = Err(io::Error::other("the name has no address"));
         for (tried, address) in addresses.iter().enumerate() {
-            // An address that hangs must leave time for the others.
+            // Split the time among the addresses, so that one that hangs leaves time for the rest.
             let share = time_left(deadline)? / (addresses.len() - tried) as u32;
             outcome = TcpStream::connect_timeout(address, share);
             if outcome.is_ok() {
@@ -40,20 +40,21 @@ impl Wire {
         Ok(Self { socket: Socket { stream, deadline }, tls: None })
     }
 
-    /// The handshake happens with the next write.
+    /// Switches the connection to TLS. The handshake happens during the next write.
     pub(crate) fn start_tls(
         &mut self,
         config: &Arc<ClientConfig>,
         endpoint: &Endpoint,
     ) -> io::Result<()> {
-        let name = ServerName::try_from(endpoint.host.clone()).map_err(garbled)?;
-        let session = ClientConnection::new(Arc::clone(config), name).map_err(garbled)?;
+        let name = ServerName::try_from(endpoint.host.clone()).map_err(protocol_error)?;
+        let session = ClientConnection::new(Arc::clone(config), name).map_err(protocol_error)?;
         self.tls = Some(Box::new(session));
         Ok(())
     }
 
-    /// Readies an idle connection for a request. `false` if the server has hung up meanwhile.
-    pub(crate) fn resume(&mut self, deadline: Instant) -> bool {
+    /// Prepares an idle connection for another request. Returns `false` if the server has closed
+    /// it, or has sent something that no request asked for.
+    pub(crate) fn prepare_for_reuse(&mut self, deadline: Instant) -> bool {
         self.socket.deadline = deadline;
         let stream = &self.socket.stream;
         stream.set_nonblocking(true).is_ok()
@@ -88,7 +89,7 @@ impl Drop for Wire {
             let _ = self.socket.stream.set_nonblocking(true);
             let _ = tls.write_tls(&mut self.socket);
         }
-        // Closing alone would leave it open for as long as a forked child has a copy.
+        // Just closing the socket would leave the connection open while a forked child has a copy.
         let _ = self.socket.stream.shutdown(Shutdown::Both);
     }
 }
@@ -99,8 +100,9 @@ struct Socket {
 }
 
 impl Socket {
-    /// A socket's own time-out starts anew with each call, so a trickle of bytes would defeat it.
-    fn in_time(
+    /// Runs one read or write with the time that is left until the deadline. A fixed socket
+    /// time-out would restart on each call, so a server that sent bytes slowly would never hit it.
+    fn with_deadline(
         &self,
         set_timeout: fn(&TcpStream, Option<Duration>) -> io::Result<()>,
         mut transfer: impl FnMut(&TcpStream) -> io::Result<usize>,
@@ -118,13 +120,13 @@ impl Socket {
 
 impl Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.in_time(TcpStream::set_read_timeout, |mut stream| stream.read(buffer))
+        self.with_deadline(TcpStream::set_read_timeout, |mut stream| stream.read(buffer))
     }
 }
 
 impl Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.in_time(TcpStream::set_write_timeout, |mut stream| stream.write(bytes))
+        self.with_deadline(TcpStream::set_write_timeout, |mut stream| stream.write(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -132,7 +134,8 @@ impl Write for Socket {
     }
 }
 
-/// The system's resolver has no time-out, so it gets a thread that can be left behind.
+/// Looks up the host's addresses. The system's resolver has no time-out, so it runs on a separate
+/// thread, which is abandoned if the deadline passes.
 fn resolve(endpoint: &Endpoint, deadline: Instant) -> io::Result<Vec<SocketAddr>> {
     let Endpoint { host, port } = endpoint.clone();
     if let Ok(address) = host.parse::<IpAddr>() {
@@ -153,13 +156,16 @@ fn timed_out() -> io::Error {
     ErrorKind::TimedOut.into()
 }
 
-/// For a peer that does not speak the protocol.
-pub(crate) fn garbled(cause: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> io::Error {
+/// The error for a server that does not speak the expected protocol.
+pub(crate) fn protocol_error(
+    cause: impl Into<Box<dyn core::error::Error + Send + Sync>>,
+) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, cause)
 }
 
-/// A failure of TLS or of the protocol is for good; one of the network may pass.
-pub(crate) fn failure(cause: io::Error) -> Error {
+/// Converts an I/O error into a store error. TLS and protocol errors are permanent, so they become
+/// `StoreRefused`. Network errors may be temporary, so they become `StoreUnavailable`.
+pub(crate) fn to_store_error(cause: io::Error) -> Error {
     match cause.kind() {
         ErrorKind::InvalidData | ErrorKind::InvalidInput => refused(cause),
         ErrorKind::UnexpectedEof => unavailable("the connection was closed"),

@@ -22,7 +22,7 @@ pub(super) struct Login {
     pub(super) database: String,
     pub(super) application: String,
     pub(super) tls: Option<Arc<ClientConfig>>,
-    /// Whether to go on in the clear with a server that has no TLS.
+    /// Whether to continue unencrypted if the server does not offer TLS.
     pub(super) tls_is_optional: bool,
 }
 
@@ -31,7 +31,8 @@ impl Login {
         let user = url.get("user").filter(|user| !user.is_empty());
         let user =
             user.ok_or_else(|| url.invalid("it needs a user, as in postgres://user@host"))?;
-        // libpq's default lets anyone on the path turn TLS off, so it only serves without a path.
+        // libpq's default, `prefer`, lets an attacker on the network turn TLS off. So it is the
+        // default here only if every server is on this machine.
         let is_local = url.endpoints.iter().all(Endpoint::is_loopback);
         let mode = Mode::of(url, if is_local { Mode::Prefer } else { Mode::VerifyFull })?;
         Ok(Self {

@@ -19,13 +19,25 @@ use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::timestamp::Timestamp;
 
-/// A claim only has to try again if a node was renewed or came free at that very moment.
+/// How often `claim` tries. It needs another attempt only if a node was renewed or became free
+/// while the claim was running.
 const CLAIM_ATTEMPTS: usize = 8;
 
-/// A store in two PostgreSQL tables, which it creates on first use. Clones share connections.
+/// A [`Store`] that keeps its records in PostgreSQL. Use it when IDs are generated on many hosts
+/// that can all reach one database.
 ///
-/// It works through PgBouncer in transaction mode, and commits synchronously whatever the server's
-/// default. `docs/stores.md` has the URL's parameters, the privileges and the tables.
+/// The store gives each generator its own node (the number in a Snowflake that tells which
+/// generator made it). If a generator stops renewing its lease, the node can be claimed again after
+/// the lease time, once the clock has passed the node's mark: the last millisecond that the
+/// generator was allowed to use.
+///
+/// The store creates two tables on first use. Their rows are what stops IDs from repeating, so do
+/// not delete them, and fail over only to a synchronous standby. Commits are synchronous whatever
+/// the server's default is.
+///
+/// Calls block and need no async runtime. Clones share their connections, and PgBouncer works in
+/// transaction mode. The [stores guide](crate::manual::stores) lists the URL's parameters, the
+/// privileges and the tables.
 ///
 /// ```no_run
 /// use coreflake::Generator;
@@ -42,11 +54,13 @@ pub struct PostgresStore {
 }
 
 impl PostgresStore {
-    /// Takes `postgres://user[:password]@host[:port][/database][?parameters]`. It does not connect
-    /// yet.
+    /// Creates a store from a URL of the form
+    /// `postgres://user[:password]@host[:port][/database][?parameters]`. The store does not connect
+    /// until it is first used.
     ///
-    /// Unless `sslmode` says otherwise, a server on another machine must offer TLS with a
-    /// certificate that the system, or the file in `sslrootcert`, vouches for.
+    /// By default, a server on another machine must offer TLS, with a certificate signed by one of
+    /// the system's certificate authorities or by one in the file that `sslrootcert` names. Set
+    /// `sslmode` to change that.
     ///
     /// # Errors
     /// If the URL is malformed, or a file that it names cannot be used.
@@ -61,7 +75,8 @@ impl PostgresStore {
     }
 
     fn transact(&self, resend: Resend, statements: &str) -> Result<Vec<Row>, Error> {
-        // The time-out keeps requests that we gave up on from piling up behind a lock.
+        // The statement time-out makes the server abandon a request when we do. Otherwise abandoned
+        // requests would pile up while they wait for a lock.
         let query = alloc::format!(
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
             SET LOCAL synchronous_commit = on;
@@ -73,31 +88,33 @@ impl PostgresStore {
     }
 
     fn has_tables(&self) -> Result<bool, Error> {
-        Ok(!self.transact(Resend::Freely, &self.tables.find())?.is_empty())
+        Ok(!self.transact(Resend::Allowed, &self.tables.find())?.is_empty())
     }
 
     fn records(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Result<Vec<Record>, Error> {
-        let rows = self.transact(Resend::Freely, &self.tables.list(name, nodes))?;
+        let rows = self.transact(Resend::Allowed, &self.tables.list(name, nodes))?;
         rows.iter().map(|row| self.tables.record(name, row)).collect()
     }
 
-    /// Whether the token matched.
+    /// Runs an `UPDATE` of the held node's row, and returns whether the token matched.
     fn update(&self, hold: &Hold, statement: &str) -> Result<bool, Error> {
-        if !self.transact(Resend::Freely, statement)?.is_empty() {
+        if !self.transact(Resend::Allowed, statement)?.is_empty() {
             return Ok(true);
         }
-        // The cause may also be a record that cannot be read.
+        // No row matched, either because the token differs or because the row is damaged or too
+        // new. Reading the row turns those last two cases into an error.
         self.records(&hold.namespace, &(hold.node..=hold.node)).map(|_| false)
     }
 }
 
 impl Store for PostgresStore {
     fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        // Looking first spares a role that may not create tables.
+        // Check first, because `CREATE TABLE IF NOT EXISTS` fails for a role without the `CREATE`
+        // privilege even if the tables exist.
         if !self.has_tables()? {
-            self.transact(Resend::Freely, &self.tables.create())?;
+            self.transact(Resend::Allowed, &self.tables.create())?;
         }
-        let rows = self.transact(Resend::Freely, &self.tables.open(name, proposed))?;
+        let rows = self.transact(Resend::Allowed, &self.tables.open(name, proposed))?;
         self.tables.namespace(name, &rows.concat())
     }
 

@@ -1,7 +1,8 @@
-//! A PostgreSQL session that speaks the simple query protocol alone.
+//! A minimal PostgreSQL client, which uses only the simple query protocol.
 //!
-//! Each query is one message and one transaction. It leaves nothing in the session, so a pooler
-//! may run it anywhere, and a client that stalls cannot keep a lock.
+//! Each query is one message and one transaction, and leaves no state in the session. A pooler such
+//! as PgBouncer can therefore run it on any connection, and a client that stalls is never left
+//! holding a lock.
 
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -19,19 +20,21 @@ use super::login::Login;
 use crate::error::Error;
 use crate::lease::stores::network::pool::Connection;
 use crate::lease::stores::network::url::Endpoint;
-use crate::lease::stores::network::wire::{Wire, failure, garbled};
+use crate::lease::stores::network::wire::{Wire, protocol_error, to_store_error};
 use crate::lease::stores::network::{refused, unavailable};
 
 const LONGEST_MESSAGE: usize = 1 << 20;
+/// Asks whether at most half of the server's connections are in use.
 const HAS_ROOM: &str = "SELECT 2 * sum(numbackends) <= current_setting('max_connections')::int
     FROM pg_catalog.pg_stat_database";
 
-/// Its columns as text, with nothing for `NULL`.
+/// A row's columns as text. `NULL` becomes an empty string.
 pub(super) type Row = Vec<String>;
 
 pub(super) struct Session {
     wire: BufReader<Wire>,
-    /// A large fleet must not fill the server with idle sessions, and so lock itself out.
+    /// If `false`, the session is closed after its request. Otherwise the idle sessions of many
+    /// holders could use up the server's connections, and keep other holders from renewing.
     server_has_room: bool,
 }
 
@@ -39,15 +42,15 @@ impl Connection for Session {
     type Login = Login;
 
     fn open(endpoint: &Endpoint, login: &Login, deadline: Instant) -> Result<Self, Error> {
-        let wire = connect(endpoint, login, deadline).map_err(failure)?;
+        let wire = connect(endpoint, login, deadline).map_err(to_store_error)?;
         let mut session = Self { wire: BufReader::new(wire), server_has_room: false };
         session.log_in(login)?;
         session.server_has_room = session.query(HAS_ROOM)? == [["t"]];
         Ok(session)
     }
 
-    fn resume(&mut self, deadline: Instant) -> bool {
-        self.wire.buffer().is_empty() && self.wire.get_mut().resume(deadline)
+    fn prepare_for_reuse(&mut self, deadline: Instant) -> bool {
+        self.wire.buffer().is_empty() && self.wire.get_mut().prepare_for_reuse(deadline)
     }
 
     fn is_worth_keeping(&self) -> bool {
@@ -61,12 +64,13 @@ fn connect(endpoint: &Endpoint, login: &Login, deadline: Instant) -> io::Result<
     let (mut request, mut answer) = (BytesMut::new(), [0]);
     frontend::ssl_request(&mut request);
     wire.send(&request)?;
-    // Unbuffered, so that nothing sent in the clear can pass for part of the TLS session.
+    // Read without a buffer, so that unencrypted bytes sent after this answer cannot be mistaken
+    // for data from the TLS session.
     wire.read_exact(&mut answer)?;
     match &answer {
         b"S" => wire.start_tls(config, endpoint)?,
         b"N" if login.tls_is_optional => {}
-        b"N" => return Err(garbled("it has no TLS: to go without, say sslmode=disable")),
+        b"N" => return Err(protocol_error("it has no TLS: to go without, say sslmode=disable")),
         b"E" => return Err(io::Error::other("it turned the connection away")),
         _ => return Err(not_postgres()),
     }
@@ -108,26 +112,28 @@ impl Session {
         let mut scram = ScramSha256::new(password, ChannelBinding::unsupported());
         self.send(|out| frontend::sasl_initial_response(SCRAM_SHA_256, scram.message(), out))?;
         let Message::AuthenticationSaslContinue(challenge) = self.receive()? else {
-            return Err(failure(not_postgres()));
+            return Err(to_store_error(not_postgres()));
         };
         scram.update(challenge.data()).map_err(refused)?;
         self.send(|out| frontend::sasl_response(scram.message(), out))?;
         let Message::AuthenticationSaslFinal(proof) = self.receive()? else {
-            return Err(failure(not_postgres()));
+            return Err(to_store_error(not_postgres()));
         };
         scram.finish(proof.data()).map_err(refused)
     }
 
-    /// Returns the rows of the last statement, once all have been committed.
+    /// Runs `statements` as one transaction. Returns the rows of the last statement that produces
+    /// rows, once the transaction has committed.
     pub(super) fn query(&mut self, statements: &str) -> Result<Vec<Row>, Error> {
         self.send(|out| frontend::query(statements, out))?;
         let mut rows = Vec::new();
         loop {
             match self.receive()? {
                 Message::RowDescription(_) => rows.clear(),
-                Message::DataRow(row) => rows.push(columns(&row).map_err(failure)?),
+                Message::DataRow(row) => rows.push(columns(&row).map_err(to_store_error)?),
                 Message::ReadyForQuery(state) if state.status() == b'I' => return Ok(rows),
-                // A pooler may lend a session in which another client left a transaction open.
+                // A transaction is still open, so our changes are not committed. A pooler can hand
+                // us a session in which another client left one open.
                 Message::ReadyForQuery(_) => return Err(unavailable("it did not commit")),
                 _ => {}
             }
@@ -136,16 +142,20 @@ impl Session {
 
     fn send(&mut self, write: impl FnOnce(&mut BytesMut) -> io::Result<()>) -> Result<(), Error> {
         let mut message = BytesMut::new();
-        write(&mut message).and_then(|()| self.wire.get_mut().send(&message)).map_err(failure)
+        write(&mut message)
+            .and_then(|()| self.wire.get_mut().send(&message))
+            .map_err(to_store_error)
     }
 
-    /// The next message that is part of an answer.
+    /// Reads the next message, skipping notices and status updates. An error message from the
+    /// server becomes an `Err`.
     fn receive(&mut self) -> Result<Message, Error> {
         loop {
-            match self.read_message().map_err(failure)? {
+            match self.read_message().map_err(to_store_error)? {
                 Message::ErrorResponse(body) => return Err(Report::new(body.fields()).into_error()),
                 Message::NoticeResponse(body) => {
-                    // A commit whose wait for the standby was cancelled "succeeds" with a warning.
+                    // If the wait for the synchronous standby is cancelled, the commit succeeds
+                    // with only a warning. A failover could lose it, so treat it as failed.
                     let report = Report::new(body.fields());
                     if report.routine == "SyncRepWaitForLSN" {
                         return Err(unavailable(report.message));
@@ -174,8 +184,8 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        // Without a goodbye, the server logs a broken connection.
-        if self.resume(Instant::now() + core::time::Duration::from_millis(10)) {
+        // Send `Terminate`, or the server logs a broken connection.
+        if self.prepare_for_reuse(Instant::now() + core::time::Duration::from_millis(10)) {
             let mut goodbye = BytesMut::new();
             frontend::terminate(&mut goodbye);
             let _ = self.wire.get_mut().send(&goodbye);
@@ -184,7 +194,7 @@ impl Drop for Session {
 }
 
 fn not_postgres() -> io::Error {
-    garbled("it does not answer as PostgreSQL does")
+    protocol_error("it does not answer as PostgreSQL does")
 }
 
 fn columns(row: &DataRowBody) -> io::Result<Row> {
@@ -216,15 +226,18 @@ impl Report {
     }
 
     fn into_error(self) -> Error {
-        // Connection, read-only server, rollback, resources, lock, shutdown or time-out, I/O, internal.
-        const MAY_PASS: [&str; 8] = ["08", "25006", "40", "53", "55P03", "57", "58", "XX000"];
-        // PgBouncer gives all its errors one code of the class "connection".
+        // The SQLSTATE prefixes of errors that a retry may fix. In order: connection failure,
+        // read-only server, rollback, lack of resources, lock not available, shutdown or time-out,
+        // I/O error, internal error.
+        const TEMPORARY: [&str; 8] = ["08", "25006", "40", "53", "55P03", "57", "58", "XX000"];
+        // PgBouncer reports every error as a connection failure, so its permanent errors can only
+        // be recognized by their text.
         const POOLER_REFUSALS: [&str; 3] = ["authentication failed", "no such", "SSL required"];
 
         let Self { sqlstate, message, .. } = self;
-        let may_pass = MAY_PASS.iter().any(|class| sqlstate.starts_with(class))
+        let is_temporary = TEMPORARY.iter().any(|class| sqlstate.starts_with(class))
             && !POOLER_REFUSALS.iter().any(|words| message.contains(words));
         let text = format_args!("{message} (SQLSTATE {sqlstate})");
-        if may_pass { unavailable(text) } else { refused(text) }
+        if is_temporary { unavailable(text) } else { refused(text) }
     }
 }

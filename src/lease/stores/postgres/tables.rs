@@ -14,13 +14,15 @@ use crate::lease::contract::store::{Claim, Hold, Record};
 use crate::lease::stores::network::{FORMAT, decode};
 use crate::timestamp::Timestamp;
 
-/// "coreflak" in ASCII. Racing `CREATE TABLE IF NOT EXISTS` can fail, so creators take turns.
+/// The key of the advisory lock that is held while creating the tables. Concurrent runs of
+/// `CREATE TABLE IF NOT EXISTS` can fail, so they must take turns.
 const CREATION_LOCK: i64 = i64::from_be_bytes(*b"coreflak");
-/// By the server's clock, of a row called `held`.
+/// An SQL condition: whether the row with the alias `held` has a live holder, by the server's
+/// clock.
 const IS_LIVE: &str = "(held.token IS NOT NULL AND held.live_until > clock_timestamp())";
 
-/// Their names include the schema. With a search path, two roles could each get tables of their
-/// own, and hand out the same nodes.
+/// The names of the two tables, qualified with the schema. If the search path chose the schema, two
+/// roles could each get their own tables and grant the same nodes.
 #[derive(Debug)]
 pub(super) struct Tables {
     namespaces: String,
@@ -36,7 +38,7 @@ impl Tables {
         }
     }
 
-    /// One row if they exist.
+    /// SQL that returns one row if the tables exist.
     pub(super) fn find(&self) -> String {
         format!("SELECT 1 WHERE to_regclass({}) IS NOT NULL", escape_literal(&self.namespaces))
     }
@@ -65,7 +67,8 @@ impl Tables {
         )
     }
 
-    /// One row, for [`Self::namespace`].
+    /// SQL that creates the namespace if it is missing, and returns its row for
+    /// [`Self::namespace`].
     pub(super) fn open(&self, name: &Name, proposed: &Namespace) -> String {
         let (table, layout) = (&self.namespaces, escape_literal(&proposed.layout.to_string()));
         let (first, last) = (proposed.nodes.start(), proposed.nodes.end());
@@ -84,10 +87,12 @@ impl Tables {
         })
     }
 
-    /// The node and its previous mark, or no row if the claim found none, met a row that it cannot
-    /// read, or lost to an extension.
+    /// SQL that claims a node, and returns one row with the node and its previous mark. It returns
+    /// no row if no node is free, if it reaches a row that is damaged or too new, or if the chosen
+    /// node's holder renewed it in the meantime.
     ///
-    /// The server picks the node while other claimants queue, so that a crowd needs no retries.
+    /// Concurrent claims queue for a lock on the namespace's row, and the server picks a node for
+    /// each in turn, so they do not conflict and need no retries.
     pub(super) fn claim(&self, claim: &Claim) -> String {
         let Self { namespaces, nodes } = self;
         let Claim { namespace, token, .. } = claim;
@@ -130,7 +135,8 @@ impl Tables {
         self.update(hold, &format!("mark_ms = {}, token = NULL", mark.unix_ms()))
     }
 
-    /// One row if the record is sound and the token matches.
+    /// SQL that applies `changes` and returns one row, if the record is valid and the token
+    /// matches.
     fn update(&self, hold: &Hold, changes: &str) -> String {
         let (table, Hold { namespace, node, token, .. }) = (&self.nodes, hold);
         format!(
@@ -141,7 +147,7 @@ impl Tables {
         )
     }
 
-    /// Rows for [`Self::record`].
+    /// SQL that returns the nodes' rows, for [`Self::record`] to decode.
     pub(super) fn list(&self, name: &Name, nodes: &RangeInclusive<u32>) -> String {
         let (table, first, last) = (&self.nodes, nodes.start(), nodes.end());
         format!(

@@ -1,4 +1,4 @@
-//! What every check starts from.
+//! The set-up and the assertions that all checks share.
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -16,27 +16,29 @@ use crate::timestamp::Timestamp;
 pub(super) type Outcome = Result<(), Error>;
 type Connect<'a> = &'a dyn Fn() -> Result<Box<dyn Store>, Error>;
 
-pub(super) const FRESH: Timestamp = Timestamp::UNIX_EPOCH;
+/// The previous mark of a node that has never been claimed.
+pub(super) const NEVER_USED: Timestamp = Timestamp::UNIX_EPOCH;
 const HOLDER: &str = "conformance";
-/// No holder expires by accident, however slow the machine.
+/// Long enough that no lease expires during a check, even on a slow machine.
 const LONG_LEASE: Duration = Duration::from_secs(600);
 
-/// A fresh namespace, and a connection that has opened it.
-pub(super) struct Trial<'a> {
+/// What each check starts with: a new namespace, and a connection that has opened it.
+pub(super) struct Fixture<'a> {
     pub(super) connect: Connect<'a>,
     pub(super) store: Box<dyn Store>,
     pub(super) name: Name,
     start: Timestamp,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Fixture<'a> {
     pub(super) fn start(connect: Connect<'a>) -> Result<Self, Error> {
         let (store, name) = (connect()?, fresh_name("")?);
         store.open(&name, &twitter(0..=1023))?;
         Ok(Self { connect, store, name, start: Timestamp::from_wall(os::wall()) })
     }
 
-    /// The time `ms` after the start. The checks give all their times in this way.
+    /// The time `ms` milliseconds after the check started. The other methods take their `now` and
+    /// `mark` as such offsets too.
     pub(super) fn at(&self, ms: u64) -> Timestamp {
         self.start.saturating_add(Duration::from_millis(ms))
     }
@@ -60,14 +62,15 @@ impl<'a> Trial<'a> {
 
     /// Claims a node that has no record.
     pub(super) fn hold(&self, node: u32, mark: u64) -> Result<Hold, Error> {
-        expect_grant(&*self.store, &self.claim(node..=node, 0, mark)?, node, FRESH)
+        expect_grant(&*self.store, &self.claim(node..=node, 0, mark)?, node, NEVER_USED)
     }
 
     pub(super) fn record(&self, node: u32, mark: u64, live: bool) -> Record {
         Record::new(node, self.at(mark), HOLDER, live)
     }
 
-    /// Looks through a new connection, which sees only what was really recorded.
+    /// Checks the namespace's records through a new connection, so that changes which the first
+    /// connection only cached do not count.
     pub(super) fn expect_records(&self, when: &str, records: &[Record]) -> Outcome {
         expect(&format!("list {when}"), &*(self.connect)()?.list(&self.name)?, records)
     }
@@ -81,7 +84,7 @@ pub(super) fn twitter(nodes: RangeInclusive<u32>) -> Namespace {
     Namespace::new(Layout::TWITTER, nodes)
 }
 
-pub(super) fn broken(message: impl core::fmt::Display) -> Error {
+pub(super) fn violation(message: impl core::fmt::Display) -> Error {
     Error::new(ErrorKind::StoreRefused, message)
 }
 
@@ -89,7 +92,7 @@ pub(super) fn expect<T: Debug + PartialEq>(call: &str, found: T, right: T) -> Ou
     if found == right {
         return Ok(());
     }
-    Err(broken(format_args!("{call} gave {found:?}, not {right:?}")))
+    Err(violation(format_args!("{call} gave {found:?}, not {right:?}")))
 }
 
 pub(super) fn expect_answer(store: &dyn Store, claim: &Claim, right: Claimed) -> Outcome {
