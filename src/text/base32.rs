@@ -1,11 +1,12 @@
-//! Crockford's base32, at TSID's width: one digit of four bits, then twelve of five.
+//! Crockford's base32 in 13 digits, as the TSID libraries write it. The first digit holds four
+//! bits, and each of the other twelve holds five.
 
 use super::buffer::Text;
 
 pub(super) const WIDTH: usize = 13;
 const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
-/// The two digits of every ten bits, which halves the look-ups.
+/// The two digits for each 10-bit value. Encoding two digits at a time halves the table lookups.
 static PAIRS: [u16; 1024] = {
     let mut pairs = [0; 1024];
     let mut bits = 0;
@@ -16,10 +17,12 @@ static PAIRS: [u16; 1024] = {
     pairs
 };
 
-/// Stands for a byte that is no digit. However it is shifted, it sets the result's top bit.
+/// The table entry for a byte that is not a digit. All its bits are set, so after any left shift it
+/// still sets the top bit of the result, which `decode` checks.
 const INVALID: u64 = u64::MAX;
 
-/// The value of each byte at each place in a group of four digits, already shifted there.
+/// `VALUES[place][byte]` is the value of the digit `byte`, already shifted to its `place` in a
+/// group of four digits.
 static VALUES: [[u64; 256]; 4] = [values(15), values(10), values(5), values(0)];
 
 const fn values(shift: u32) -> [u64; 256] {
@@ -34,7 +37,8 @@ const fn values(shift: u32) -> [u64; 256] {
     values
 }
 
-/// As Crockford asks, case is ignored, and the letters that look like 0 and 1 are read as such.
+/// The value of one digit. As Crockford's specification requires, case is ignored, `O` is read as
+/// 0, and `I` and `L` as 1.
 pub(super) const fn value_of(byte: u8) -> Option<u64> {
     let digit = match byte.to_ascii_uppercase() {
         b'O' => b'0',
@@ -60,7 +64,7 @@ pub(super) fn encode(value: u64) -> Text {
     Text::from_words([head, tail, 0], WIDTH)
 }
 
-/// Only for numbers up to `i64::MAX`.
+/// Returns `None` if a byte is not a digit, or if the number is above `i64::MAX`.
 #[inline]
 pub(super) fn decode(digits: &[u8; WIDTH]) -> Option<u64> {
     let [first, rest @ ..] = digits;
@@ -73,7 +77,7 @@ pub(super) fn decode(digits: &[u8; WIDTH]) -> Option<u64> {
 
 #[inline]
 fn decode_group(digits: &[u8; 4]) -> u64 {
-    // Loads are the bottleneck, so the digits come in as one word.
+    // Memory loads are the bottleneck, so load all four digits at once and split them by shifting.
     let word = u32::from_le_bytes(*digits);
     let at = |place: usize| VALUES[place][(word >> (8 * place)) as usize & 0xff];
     at(0) | at(1) | at(2) | at(3)

@@ -5,7 +5,12 @@ use core::ops::Deref;
 
 use crate::os;
 
-/// The text of an ID, made without allocating. It dereferences to `str`.
+/// The text of an ID, stored inline so that making it allocates nothing.
+///
+/// [`Snowflake::encode`](crate::Snowflake::encode) and
+/// [`ObjectId::to_hex`](crate::ObjectId::to_hex) return a `Text`. It is `Copy`, holds up to 24
+/// ASCII characters, and dereferences to `str`, so you can use it wherever a `&str` is expected.
+/// Call `to_string` if you need a `String`.
 ///
 /// ```
 /// let text = coreflake::ObjectId::from_bytes([0xab; 12]).to_hex();
@@ -13,13 +18,13 @@ use crate::os;
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Text {
-    /// Zeroes follow the text, so the derived order is that of the strings.
+    /// The unused bytes are zero, so the derived `Ord` compares as the strings do.
     ascii: [u8; Self::CAPACITY],
     len: u8,
 }
 
 impl Text {
-    /// An ObjectId's hex digits are the longest.
+    /// The length of the longest text, an ObjectId's 24 hex digits.
     pub(crate) const CAPACITY: usize = 24;
 
     #[inline]
@@ -29,10 +34,12 @@ impl Text {
         Self { ascii, len: text.len() as u8 }
     }
 
-    /// From eight bytes a word, the first in the lowest bits.
+    /// Builds the text from words of eight ASCII bytes each, the first byte in the lowest bits.
     ///
-    /// This is the faster way. Reading a word back just after narrower stores stalls the CPU, and
-    /// the mask lets the compiler drop the check in `as_str`.
+    /// This is faster than `from_ascii`, for two reasons. `as_str` reads whole words, and a CPU
+    /// stalls when it reads a word that was just written in smaller pieces. And masking off each
+    /// byte's top bit proves that the text is ASCII, so the compiler removes that check from
+    /// `as_str`.
     #[inline]
     pub(crate) fn from_words(words: [u64; 3], len: usize) -> Self {
         let mut ascii = [0; Self::CAPACITY];
@@ -42,7 +49,7 @@ impl Text {
         Self { ascii, len: len as u8 }
     }
 
-    /// The text.
+    /// Returns the text as a string slice.
     #[inline]
     pub fn as_str(&self) -> &str {
         os::ascii_prefix(&self.ascii, self.len.into())

@@ -3,7 +3,7 @@
 use super::buffer::Text;
 use super::hex::lanes;
 
-/// The digits of `i64::MAX`. No number of this length overflows a `u64`.
+/// The number of digits in `i64::MAX`. No number of this length overflows a `u64`.
 const MAX_WIDTH: usize = 19;
 
 #[inline]
@@ -23,10 +23,12 @@ pub(super) fn decode(digits: &[u8]) -> Option<u64> {
     eights.iter().try_fold(head, |value, &eight| Some(value * 100_000_000 + decode_eight(eight)?))
 }
 
-/// Each step joins neighbouring lanes, and so halves their number.
+/// Decodes eight digits at once, one in each byte of a `u64`. Each step combines neighbouring
+/// numbers: eight of one digit become four of two digits, then two of four, then the result.
 #[inline]
 fn decode_eight(digits: [u8; 8]) -> Option<u64> {
     let ones = u64::from_be_bytes(digits) ^ lanes(b'0');
+    // A byte was a digit if it is now 0 to 9, that is, if it stays below 16 when 6 is added.
     if (ones | ones.wrapping_add(lanes(6))) & lanes(0xf0) != 0 {
         return None;
     }

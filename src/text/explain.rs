@@ -1,4 +1,5 @@
-//! Why a text is not a Snowflake. Nothing here runs until parsing has failed.
+//! The error messages for text that is not a Snowflake. This code runs only after parsing has
+//! failed, so that the parsers need not keep track of the cause.
 
 use alloc::format;
 use alloc::string::String;
@@ -7,7 +8,7 @@ use super::base32;
 use super::format::Format;
 use crate::error::{Error, ErrorKind};
 
-/// The longest text that a message repeats.
+/// The longest input that an error message quotes.
 const LONGEST_SHOWN: usize = 40;
 
 impl Format {
@@ -67,7 +68,8 @@ fn is_number(text: &str) -> bool {
 fn is_scientific(text: &str) -> bool {
     let Some((mantissa, exponent)) = text.split_once(['E', 'e']) else { return false };
     let exponent = exponent.strip_prefix('+').unwrap_or(exponent);
-    // The limits keep a hex ID whose only letter is an `e` from passing for a float.
+    // Require one digit before the point and a short exponent. Otherwise a hex ID whose only letter
+    // is an `e` would be taken for a float.
     let is_float = mantissa.find(['.', ',']).unwrap_or(mantissa.len()) == 1 && exponent.len() <= 3;
     is_float && mantissa.splitn(2, ['.', ',']).all(is_number) && is_number(exponent)
 }

@@ -7,9 +7,15 @@ use super::buffer::Text;
 use super::{base32, base62, decimal, hex};
 use crate::error::Error;
 
-/// A way to write a [`Snowflake`](crate::Snowflake).
+/// A way to write a [`Snowflake`](crate::Snowflake) as text.
 ///
-/// All but `Decimal` have a fixed width, so their texts sort, byte by byte, as the numbers do.
+/// Pass a format to [`Snowflake::encode`](crate::Snowflake::encode) and
+/// [`Snowflake::parse`](crate::Snowflake::parse). `Display` and `FromStr` on a Snowflake always use
+/// `Decimal`. The text does not say which format it is in, so parse it with the format that wrote
+/// it.
+///
+/// Every format except `Decimal` has a fixed width, so sorting the texts byte by byte puts the IDs
+/// in numeric order. The [text guide](crate::manual::text) compares the formats.
 ///
 /// ```
 /// use coreflake::{Format, Snowflake};
@@ -26,12 +32,14 @@ pub enum Format {
     /// 1 to 19 digits, with no sign and no leading zero.
     #[default]
     Decimal,
-    /// 16 digits, written in lower case and read in either.
+    /// 16 hexadecimal digits. They are written in lower case, and parsed in either case.
     Hex,
-    /// 13 digits of Crockford's base32, as TSID has them. They are written in upper case and read
-    /// in either, with `O` as 0, and `I` and `L` as 1.
+    /// 13 digits of Crockford's base32, the same text that the TSID libraries use. The digits are
+    /// written in upper case and parsed in either case. Parsing reads `O` as 0, and `I` and `L` as
+    /// 1.
     Base32,
-    /// 11 digits from `0-9`, `A-Z` and `a-z`. Case matters.
+    /// 11 digits from `0-9`, `A-Z` and `a-z`. Case matters, so a database column for this format
+    /// needs a binary collation.
     Base62,
 }
 
@@ -59,7 +67,7 @@ impl Format {
         }
     }
 
-    // Always inlined, so that a constant format leaves only its own arm.
+    // Always inlined, so that the `match` disappears when the format is a constant.
     #[inline(always)]
     pub(crate) fn encode(self, value: u64) -> Text {
         match self {
@@ -72,7 +80,8 @@ impl Format {
         }
     }
 
-    /// After a failure, [`explain`](Self::explain) finds the cause.
+    /// Returns `None` for invalid digits. Call [`explain`](Self::explain) to get the error for
+    /// them.
     #[inline(always)]
     pub(crate) fn decode(self, digits: &[u8]) -> Option<u64> {
         match self {

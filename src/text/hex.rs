@@ -1,6 +1,7 @@
-//! Hex digits, eight at a time: each byte of a `u64` is one lane.
+//! Hex encoding and decoding of eight digits at a time. Each byte of a `u64` holds one digit and is
+//! called a lane, as in SIMD code.
 
-/// The same byte in every lane.
+/// A `u64` with `byte` in each of its eight lanes.
 #[inline]
 pub(super) const fn lanes(byte: u8) -> u64 {
     u64::from_ne_bytes([byte; 8])
@@ -24,14 +25,15 @@ pub(crate) const fn decode(digits: [u8; 8]) -> Option<u32> {
     if valid & !text & lanes(0x80) != lanes(0x80) {
         return None;
     }
-    // Letters have bit 6 set, and count from 1 in their low bits.
+    // Only letters have bit 6 set. The low four bits of `a` or `A` are 1, so adding 9 gives 10.
     let nibbles = (text & lanes(0x0f)) + (text >> 6 & lanes(1)) * 9;
     let bytes = (nibbles | nibbles >> 4) & 0x00ff_00ff_00ff_00ff;
     let halves = (bytes | bytes >> 8) & 0x0000_ffff_0000_ffff;
     Some((halves | halves >> 16) as u32)
 }
 
-/// Sets the top bit of each lane that lies in `low..=high`. Only right if all lanes are ASCII.
+/// Sets the top bit of each lane whose byte is in `low..=high`. The result is valid only if every
+/// byte is ASCII, because a larger one can carry into the next lane.
 #[inline]
 const fn within(text: u64, low: u8, high: u8) -> u64 {
     text.wrapping_add(lanes(0x80 - low)) & !text.wrapping_add(lanes(0x7f - high))

@@ -6,11 +6,18 @@ use core::str::FromStr;
 use crate::error::Error;
 use crate::os;
 
-/// The word that says what an ID is for: the `USER` of `USER_6791951648483729408`.
+/// A word in front of a Snowflake that says what the ID is for, such as the `USER` in
+/// `USER_6791951648483729408`.
 ///
-/// It is 1 to 32 ASCII letters, digits and underscores, starts with a letter, and is
-/// case-sensitive. The underscore before the ID may be given or left out. For a prefix that is
-/// known at compile time, see [`typed_id!`](crate::typed_id!).
+/// The prefix is only part of the text, and does not change the ID's number.
+/// [`display`](Self::display) writes an ID with the prefix, and [`parse`](Self::parse) refuses text
+/// that has a different one. Use this type for a prefix that is chosen at run time. For one that is
+/// known at compile time, [`typed_id!`](crate::typed_id!) declares a separate ID type.
+///
+/// A prefix has 1 to 32 ASCII letters, digits and underscores, starts with a letter, and is
+/// case-sensitive. One underscore joins it to the ID. You may include that underscore when you
+/// create the prefix, so `USER` and `USER_` are equal. The [text guide](crate::manual::text) has
+/// more examples.
 ///
 /// ```
 /// use coreflake::{Format, Prefix};
@@ -24,7 +31,7 @@ use crate::os;
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Prefix {
-    /// Zeroes follow the word, so the derived order is that of the strings.
+    /// The unused bytes are zero, so the derived `Ord` compares as the strings do.
     ascii: [u8; Self::MAX_LEN],
     len: u8,
 }
@@ -33,7 +40,8 @@ impl Prefix {
     pub(crate) const MAX_LEN: usize = 32;
     pub(crate) const SEPARATOR: char = '_';
 
-    /// `None` if `text` is not a prefix. [`str::parse`] also says what is wrong.
+    /// Creates a prefix, or returns `None` if `text` is not a valid one. This works in a `const`.
+    /// Use [`str::parse`] instead to get an error that says what is wrong.
     ///
     /// ```
     /// use coreflake::Prefix;
@@ -51,7 +59,7 @@ impl Prefix {
         os::ascii_prefix(&self.ascii, self.len.into())
     }
 
-    /// `word` is without the separator.
+    /// Like [`new`](Self::new), but `word` must not include the trailing underscore.
     pub(crate) const fn from_word(word: &[u8]) -> Option<Self> {
         if word.len() > Self::MAX_LEN || matches!(word, [] | [b'0'..=b'9' | b'_', ..] | [.., b'_'])
         {

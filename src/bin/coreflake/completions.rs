@@ -11,7 +11,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, mut command: clap::Command, out: &mut impl Write) -> io::Result<()> {
-    // The generator panics if it cannot write, so it is kept away from the pipe.
+    // `clap_complete` panics if a write fails, as on a closed pipe, so let it write to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "coreflake", &mut script);
     out.write_all(&script)

@@ -7,13 +7,13 @@ use clap::error::ErrorKind as UsageKind;
 use coreflake::ErrorKind;
 
 pub(crate) enum Failure {
-    /// Clap's verdict, which may also be a request for help.
+    /// An error from clap. Clap also reports `--help` and `--version` this way.
     Usage(clap::Error),
     /// The arguments or the input are wrong. Exit code 2.
     BadInput(String),
-    /// Something outside failed, such as a full disk. Exit code 1.
-    Outside(String),
-    /// The reader has all that it wants, as with `| head`.
+    /// The environment failed, for example the store or a full disk. Exit code 1.
+    Environment(String),
+    /// The program that reads our output has closed the pipe, as `head` does. Exit code 0.
     ClosedPipe,
 }
 
@@ -25,9 +25,9 @@ impl Failure {
             Self::Usage(error) if is_help(&error) => error.exit(),
             Self::Usage(error) => (first_paragraph(&error), 2),
             Self::BadInput(cause) => (cause, 2),
-            Self::Outside(cause) => (cause, 1),
+            Self::Environment(cause) => (cause, 1),
         };
-        // With standard error closed, the exit code is all that is left to say.
+        // If standard error is closed, only the exit code can report the failure.
         let _ = writeln!(io::stderr(), "error: {cause}");
         ExitCode::from(code)
     }
@@ -37,14 +37,15 @@ fn is_help(error: &clap::Error) -> bool {
     !error.use_stderr() || error.kind() == UsageKind::DisplayHelpOnMissingArgumentOrSubcommand
 }
 
-/// Clap's cause as one line, without the usage that follows it.
+/// Clap's error message as one line, without the usage text that follows it.
 fn first_paragraph(error: &clap::Error) -> String {
     let text = error.to_string();
     let lines = text.trim_start_matches("error: ").lines().map(str::trim);
     without_url(&lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" "))
 }
 
-/// Clap quotes an argument that it cannot place, and a misplaced store's URL may hold a password.
+/// Hides everything after a URL's scheme. Clap quotes unexpected arguments in its errors, and a
+/// store's URL may contain a password.
 fn without_url(cause: &str) -> String {
     match cause.split_once("://") {
         Some((before, after)) => {
@@ -66,7 +67,7 @@ impl From<coreflake::Error> for Failure {
             ErrorKind::InvalidSetting | ErrorKind::InvalidId | ErrorKind::TimeOutOfRange => {
                 Self::BadInput(error.to_string())
             }
-            _ => Self::Outside(error.to_string()),
+            _ => Self::Environment(error.to_string()),
         }
     }
 }
@@ -76,7 +77,7 @@ impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
-            _ => Self::Outside(format!("cannot write the output: {error}")),
+            _ => Self::Environment(format!("cannot write the output: {error}")),
         }
     }
 }

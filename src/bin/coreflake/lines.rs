@@ -1,4 +1,4 @@
-//! Saved text as numbered lines, whatever the encoding and the line ends.
+//! Reads text as numbered lines, in any common encoding and with any line ending.
 
 use std::fmt;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -6,10 +6,10 @@ use std::io::{self, BufRead, BufReader, Cursor, Read};
 use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-/// In bytes. It leaves room for MongoDB's largest document, 16 MiB, as JSON.
+/// The longest line, in bytes. This leaves room for MongoDB's largest document, 16 MiB, as JSON.
 pub(crate) const MAX_LINE: usize = 32 << 20;
 
-/// A line without its end and without a byte order mark.
+/// A line without its line ending and without a byte order mark.
 #[derive(Clone, Copy)]
 pub(crate) struct Line<'a> {
     /// Counted from 1, as an editor does.
@@ -17,7 +17,7 @@ pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
 }
 
-/// What is wrong with the input, and on which line. It prints without the line.
+/// What is wrong with the input, and on which line. `Display` prints only the cause.
 #[derive(Debug)]
 pub(crate) struct BadLine {
     pub(crate) number: u32,
@@ -36,12 +36,12 @@ impl fmt::Display for BadLine {
     }
 }
 
-/// Reads UTF-8 and UTF-16, with or without a byte order mark. A line that is neither is taken as
-/// Windows-1252, which loses no byte. LF, CRLF and a lone CR each end a line.
+/// Reads UTF-8 and UTF-16, with or without a byte order mark. A line that is neither is decoded as
+/// Windows-1252, in which every byte is valid. LF, CRLF and a lone CR each end a line.
 pub(crate) struct Lines<'a> {
     utf8: Box<dyn BufRead + 'a>,
     number: u32,
-    /// An LF that comes next belongs to the line before.
+    /// The previous line ended in CR, so an LF that comes next is the rest of a CRLF.
     after_cr: bool,
     bytes: Vec<u8>,
     recoded: String,
@@ -67,7 +67,7 @@ impl<'a> Lines<'a> {
         Ok(Self { utf8, number: 0, after_cr: false, bytes: Vec::new(), recoded: String::new() })
     }
 
-    /// The next line, blank or not. It never waits for input beyond that line's end.
+    /// Returns the next line, even a blank one. This never waits for input beyond that line's end.
     pub(crate) fn next_line(&mut self) -> Result<Option<Line<'_>>, BadLine> {
         let number = self.number.checked_add(1);
         let number = number.ok_or_else(|| BadLine::new(u32::MAX, "there are too many lines"))?;
@@ -75,7 +75,7 @@ impl<'a> Lines<'a> {
             return Ok(None);
         }
         self.number = number;
-        // Files that were joined keep their marks, so any line can have one.
+        // Concatenated files keep their byte order marks, so any line can start with one.
         let bytes = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes);
         let text = str::from_utf8(bytes).unwrap_or_else(|_| {
             self.recoded = WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();

@@ -36,7 +36,7 @@ fn print(ids: &Generator, count: u64, style: Style, out: &mut impl Write) -> Res
         // Small blocks keep each ID's time close to when it is printed.
         let reserve = || ids.reserve(left.min(1024) as usize);
         let block = match reserve() {
-            // After a suspend, the renewal thread may not have had its turn yet.
+            // If the process was suspended, the lease can expire before the renewal thread runs.
             Err(error) if error.kind() == ErrorKind::LeaseExpired => {
                 ids.renew().and_then(|()| reserve())
             }

@@ -1,4 +1,4 @@
-//! The arguments that give a node, or lease one.
+//! The arguments that set a fixed node or lease one from a store.
 
 use std::env;
 use std::ops::RangeInclusive;
@@ -14,7 +14,7 @@ const NODE_VARIABLE: &str = "COREFLAKE_NODE";
 const DEFAULT_WAIT: Duration = Duration::from_secs(10);
 const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
 
-/// It sets headings in the help, so flatten it after a command's own arguments.
+/// These arguments start a new heading in the help, so flatten them after a command's own.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Node")]
 pub(crate) struct NodeArgs {
@@ -44,7 +44,7 @@ pub(crate) struct NodeArgs {
 }
 
 impl NodeArgs {
-    /// Runs `work` with a generator, and releases its lease however that ends.
+    /// Runs `work` with a generator, and then releases the lease, even if `work` failed.
     pub(crate) fn with_generator(
         &self,
         layout: Layout,
@@ -52,7 +52,7 @@ impl NodeArgs {
     ) -> Result<(), Failure> {
         let ids = self.builder(layout)?.build()?;
         match (work(&ids), ids.release()) {
-            (Ok(()) | Err(Failure::ClosedPipe), Err(cause)) => Err(Failure::Outside(format!(
+            (Ok(()) | Err(Failure::ClosedPipe), Err(cause)) => Err(Failure::Environment(format!(
                 "the IDs are good, but node {} was not released and stays out of use until its mark: {cause}",
                 ids.node()
             ))),
@@ -66,7 +66,7 @@ impl NodeArgs {
             (Some(node), Some(lease)) => Ok(builder.node(node).lease(lease)),
             (Some(node), None) => Ok(builder.node(node)),
             (None, Some(lease)) => Ok(builder.lease(lease)),
-            // A layout without node bits leaves no choice to make.
+            // A layout without node bits has only node 0, so the user need not choose one.
             (None, None) if layout.max_node() == 0 => Ok(builder),
             (None, None) => Err(Failure::BadInput(format!(
                 "node is not set: give --local to lease one on this host, --store DIR|URL to lease one from a shared store, or --node N (0 to {}) if no other process uses it",

@@ -52,7 +52,7 @@ enum Kind {
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     let (layout, times) = (args.layout, args.from..=args.to);
-    // Both come first, so that an error leaves no half answer.
+    // Work out both ranges before printing, so that an error does not leave partial output.
     let snowflakes = if_wanted(&args, Kind::Snowflake, layout.bounds(times.clone()))?;
     let object_ids = if_wanted(&args, Kind::Objectid, ObjectId::bounds(times))?;
 
@@ -88,7 +88,9 @@ fn if_wanted<T>(
     }
 }
 
-/// The times are those that the IDs cover: whole ticks, and none outside the layout.
+/// Prints one range of IDs. The printed times are those that the IDs really cover, which can differ
+/// from the requested ones: they are widened to whole ticks and limited to what the layout can
+/// hold.
 fn print(
     records: &mut Records<impl Write>,
     kind: &str,

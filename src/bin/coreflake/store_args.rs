@@ -1,6 +1,7 @@
 //! The arguments that name a store and a namespace.
 //!
-//! An address may hold a password. So clap never reads the variable, and no message quotes it.
+//! A store's URL may contain a password. So no message quotes it, and we read `COREFLAKE_STORE`
+//! ourselves, because clap would show the variable's value in the help.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -32,7 +33,7 @@ pub(crate) struct StoreArgs {
 }
 
 impl StoreArgs {
-    /// `None` if neither a flag nor the variable names one.
+    /// The store that the flags or `COREFLAKE_STORE` name, or `None` if there is none.
     pub(crate) fn store(&self) -> Result<Option<Arc<dyn Store>>, Failure> {
         match &self.store {
             _ if self.local => Ok(Some(Arc::new(lease::DirectoryStore::local()?))),
@@ -73,7 +74,8 @@ fn store_at(address: &OsStr, setting: &str) -> Result<Arc<dyn Store>, Failure> {
     }
 }
 
-/// Taken for a directory, `postgres:/db` or `host=db` would give each host a store of its own.
+/// Whether `text` looks like a mistyped URL, such as `postgres:/db` or `host=db`. If that were used
+/// as a directory name, each host would silently get its own store, and their IDs could clash.
 fn looks_like_an_address(text: &str) -> bool {
     let is_plainly_a_path = Path::new(text).is_absolute() || text.starts_with('.');
     !is_plainly_a_path && (text.contains([':', '@', '=']) || text.contains("//"))

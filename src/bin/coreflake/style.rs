@@ -34,7 +34,8 @@ impl fmt::Display for Styled {
     }
 }
 
-/// Unlike `FromStr`, it lists the names in the help and in completions.
+/// A parser for `--format` that lets clap list the formats in the help and in shell completions,
+/// which it cannot do with `FromStr` alone.
 pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
         .try_map(|name| name.parse::<Format>())

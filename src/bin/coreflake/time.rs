@@ -1,4 +1,4 @@
-//! Times as people type them.
+//! Parses the times in `--from` and `--to`.
 
 use std::ops::Range;
 
@@ -7,17 +7,18 @@ use jiff::civil::Time;
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
-/// From 1973 to 2286. Any other number is likelier to be seconds, microseconds or a date.
+/// The numbers that are accepted as Unix milliseconds, which cover 1973 to 2286. Any other number
+/// except 0 is more likely to be seconds, microseconds or a date such as 20240131.
 const UNIX_MS: Range<u64> = 100_000_000_000..10_000_000_000_000;
 const NOT_UNIX_MS: &str =
     "Unix milliseconds have 12 or 13 digits: add 000 to seconds, and write a date as 2024-01-31";
 
-/// The first millisecond of a date, or the one that a time lies in.
+/// Parses a time. A date without a time means the first millisecond of that day.
 pub(crate) fn first_ms(text: &str) -> Result<Timestamp, String> {
     parse(text, Time::MIN)
 }
 
-/// The last millisecond of a date, or the one that a time lies in.
+/// Parses a time. A date without a time means the last millisecond of that day.
 pub(crate) fn last_ms(text: &str) -> Result<Timestamp, String> {
     parse(text, Time::MAX)
 }
@@ -44,7 +45,7 @@ fn parse_civil(text: &str, time_of_bare_date: Time) -> Result<Timestamp, String>
         }
     };
     let civil = pieces.date().to_datetime(pieces.time().unwrap_or(time_of_bare_date));
-    // Not through jiff's own timestamps, which end before 9999-12-31 does.
+    // Subtract civil times, because `jiff::Timestamp` cannot represent the end of 9999-12-31.
     let since_epoch = civil.duration_since(jiff::civil::date(1970, 1, 1).into())
         - offset.duration_since(Offset::UTC);
     let unix_ms = u64::try_from(since_epoch.as_nanos().div_euclid(1_000_000));

@@ -1,19 +1,20 @@
-//! What shells, spreadsheets and people put around an ID.
+//! Removes the quotes and other wrappers that shells, spreadsheets and people put around an ID.
 
 /// An ID's text with nothing around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Bare<'a> {
     pub(crate) text: &'a str,
-    /// It stood in `ObjectId(…)`, so it cannot be an ID of another kind.
+    /// The text was inside `ObjectId(…)`, so it cannot be an ID of another kind.
     pub(crate) is_object_id: bool,
 }
 
-/// `="…"` keeps a spreadsheet from rounding, and bars are the borders of a printed table.
+/// The opening and closing delimiters to remove. `="…"` is how a CSV file keeps a spreadsheet from
+/// rounding a number, and the bars are the borders of a printed table.
 const PAIRS: [(&str, &str); 7] =
     [("\"", "\""), ("'", "'"), ("`", "`"), ("“", "”"), ("‘", "’"), ("=\"", "\""), ("|", "|")];
 
-/// Takes off spaces, trailing separators, quotes, `ObjectId(…)` and `NumberLong(…)`. Half of a pair
-/// stays, as the sign of a damaged ID.
+/// Removes spaces, trailing separators, quotes, `ObjectId(…)` and `NumberLong(…)`. An unmatched
+/// quote or bracket is left in place, so that the ID is reported as damaged.
 pub(crate) fn unwrap(text: &str) -> Bare<'_> {
     let mut bare = Bare { text, is_object_id: false };
     if matches!(text.as_bytes(), [first, .., last] if first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric())
@@ -38,12 +39,14 @@ pub(crate) fn unwrap(text: &str) -> Bare<'_> {
     }
 }
 
-/// Counts the invisible characters that come along when text is copied from a page.
+/// Whether `found` is whitespace, or one of the invisible characters that come along when text is
+/// copied from a web page.
 fn is_space(found: char) -> bool {
     found.is_whitespace() || matches!(found, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
-/// What stands in `function(…)` or `new function(…)`, in any case.
+/// The text between the brackets of `function(…)` or `new function(…)`. The case of the function's
+/// name is ignored.
 fn argument<'a>(text: &'a str, function: &str) -> Option<&'a str> {
     let call = text.strip_suffix(')')?;
     let (name, rest) =

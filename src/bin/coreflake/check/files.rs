@@ -1,4 +1,4 @@
-//! The files that the arguments lead to, each once.
+//! Turns the path arguments into a list of files, in which no file appears twice.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -11,10 +11,10 @@ use walkdir::{DirEntry, WalkDir};
 use super::notes::Notes;
 
 const STANDARD_INPUT: &str = "-";
-/// File managers leave these in any directory that they show.
-const LITTER: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
+/// Files that Finder and Windows Explorer create in the directories that they show.
+const FILE_MANAGER_FILES: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
-/// In the order of `paths`, and by name within a directory.
+/// Lists the files in the order of `paths`, and sorted by name within each directory.
 pub(super) fn find(
     paths: &[PathBuf],
     notes: &mut Notes,
@@ -27,7 +27,7 @@ pub(super) fn find(
         } else if fs::metadata(path).map_err(|error| cannot_read(path, error))?.is_dir() {
             search.walk(path)?;
         } else {
-            // A pipe, as from `<(…)`, has no real path.
+            // A pipe, such as the shell's `<(…)`, has no canonical path, so use its path as it is.
             search.add_once(path.clone(), fs::canonicalize(path).unwrap_or_else(|_| path.clone()));
         }
     }
@@ -41,7 +41,7 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, String> {
     Ok(Box::new(File::open(path).map_err(|error| cannot_read(path, error))?))
 }
 
-/// `None` if any is a stream.
+/// The total size in bytes, or `None` if an input has no known size, as a pipe does not.
 pub(super) fn total_size(files: &[PathBuf]) -> Option<u64> {
     let size = |path: &PathBuf| {
         let metadata = fs::metadata(path).ok().filter(|_| path.as_os_str() != STANDARD_INPUT)?;
@@ -50,7 +50,8 @@ pub(super) fn total_size(files: &[PathBuf]) -> Option<u64> {
     files.iter().map(size).sum()
 }
 
-/// A path as it is printed: on one line, and without a tab.
+/// A path for printing. Control characters are escaped, because tabs and newlines separate the
+/// fields of the output.
 pub(super) fn name(path: &Path) -> String {
     match path.to_str() {
         Some(STANDARD_INPUT) => "(standard input)".into(),
@@ -63,11 +64,16 @@ fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> String {
     format!("cannot read {}: {cause}", name(path))
 }
 
-/// A file that was read twice would clash with itself. Files are the same if their real paths are,
-/// so hard links, which backup tools make of equal files, stay apart.
+/// Collects files and skips repeats, because every ID in a file that was read twice would be
+/// reported as a duplicate.
+///
+/// Two paths are the same file if their canonical paths are equal. Hard links therefore count as
+/// separate files, which is intended: backup tools hard-link separate files that have equal
+/// contents.
 struct Search<'a> {
     files: Vec<PathBuf>,
-    /// Real paths. A directory stands for its plain files, so a million of them cost nothing here.
+    /// The canonical paths seen so far. Files found by walking a directory are not added, because
+    /// the directory's entry covers them. That saves memory when there are millions.
     reached: HashSet<PathBuf>,
     notes: &'a mut Notes,
     progress: &'a ProgressBar,
@@ -86,7 +92,8 @@ impl Search<'_> {
                     let path = error.path().unwrap_or(root);
                     match error.io_error() {
                         Some(cause) => return Err(cannot_read(path, cause)),
-                        None => self.note_repeat(path), // A link to a directory above.
+                        // A symlink that points back to one of its own parent directories.
+                        None => self.note_repeat(path),
                     }
                     continue;
                 }
@@ -107,7 +114,7 @@ impl Search<'_> {
                 }
             } else if !entry.file_type().is_file() {
                 return Err(cannot_read(path, "it is neither a file nor a directory"));
-            } else if is_litter(&real) {
+            } else if is_file_manager_file(&real) {
                 self.notes.add("skipped a file manager's own file".into(), || name(path));
             } else if entry.path_is_symlink() {
                 self.add_once(entry.into_path(), real);
@@ -120,10 +127,11 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// For a file that an argument or a link names.
+    /// Adds a file that an argument or a symlink names, unless it was already found by another
+    /// path.
     fn add_once(&mut self, path: PathBuf, real: PathBuf) {
         let is_walked = real.parent().is_some_and(|parent| self.reached.contains(parent));
-        if (is_walked && !is_litter(&real)) || !self.reached.insert(real) {
+        if (is_walked && !is_file_manager_file(&real)) || !self.reached.insert(real) {
             self.note_repeat(&path);
         } else {
             self.add(path);
@@ -140,6 +148,6 @@ impl Search<'_> {
     }
 }
 
-fn is_litter(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| LITTER.iter().any(|litter| name == *litter))
+fn is_file_manager_file(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| FILE_MANAGER_FILES.iter().any(|known| name == *known))
 }

@@ -1,4 +1,4 @@
-//! `check --hosts FILE`: the host names that share their 3 bytes of a legacy ObjectId.
+//! `check --hosts FILE`: finds host names that hash to the same 3 bytes in a legacy ObjectId.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -6,13 +6,13 @@ use std::path::Path;
 use coreflake::Format;
 use coreflake::object_id::legacy::Host;
 
-use super::input::{Margin, is_decoration};
+use super::input::{Titles, is_decoration};
 use super::notes::{Notes, counted};
 use super::{Answer, files, located};
 use crate::lines::{BadLine, Line, Lines, excerpt};
 use crate::wrapping::unwrap;
 
-/// POSIX's limit, in bytes.
+/// The longest host name that POSIX allows, in bytes.
 const MAX_NAME: usize = 255;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -37,7 +37,8 @@ pub(super) fn check(
     }
     entries.sort_unstable();
 
-    // A name that stands twice counts: two machines called `localhost` are the commonest clash.
+    // A repeated name counts as a clash too: the most common one is two machines called
+    // `localhost`.
     let groups = entries.chunk_by(|a, b| a.host == b.host).filter(|group| group.len() > 1);
     let groups: Vec<_> = groups.collect();
     let (clashes, total) = (groups.len() as u64, counted(entries.len() as u64, "host name"));
@@ -51,24 +52,24 @@ fn read(
     mut skipped: impl FnMut(Line<'_>),
 ) -> Result<Vec<Entry>, BadLine> {
     let mut lines = Lines::new(input).map_err(|error| BadLine::new(1, error))?;
-    let (mut margin, mut entries) = (Margin::new(Format::Decimal), Vec::new());
+    let (mut titles, mut entries) = (Titles::new(Format::Decimal), Vec::new());
     while let Some(line) = lines.next_line()? {
         let name = unwrap(line.text).text;
         if name.is_empty() {
             continue;
         }
         if line.number > skip && is_host_name(name) {
-            margin.end();
+            titles.end();
             entries.push(Entry { host: Host::named(name), line: line.number, name: name.into() });
         } else if line.number <= skip
             || name.starts_with('#')
             || is_decoration(line.text)
             || (!name.split([' ', '\t', ',', ';']).any(is_surely_a_host)
-                && margin.admits(line, name))
+                && titles.may_skip(line, name))
         {
             skipped(line);
         } else {
-            let (text, advice) = (excerpt(line.text), margin.advice());
+            let (text, advice) = (excerpt(line.text), titles.advice());
             let cause = format!("{text} is not a host name: give one name a line{advice}");
             return Err(BadLine::new(line.number, cause));
         }
@@ -76,14 +77,15 @@ fn read(
     Ok(entries)
 }
 
-/// A header such as `hostname` passes too. It does no harm, where a skipped name could.
+/// Whether `text` could be a host name. This also accepts a header such as `hostname`, which is
+/// harmless, whereas skipping a real name could hide a clash.
 fn is_host_name(text: &str) -> bool {
     text.len() <= MAX_NAME
         && text.starts_with(char::is_alphanumeric)
         && text.chars().all(|found| found.is_alphanumeric() || "-._".contains(found))
 }
 
-/// Like `db-1` or `db.example.com`, and unlike a word or a date in a title.
+/// Whether `word` looks like `db-1` or `db.example.com`, and not like a word or a date in a title.
 fn is_surely_a_host(word: &str) -> bool {
     let word = word.trim_matches(|found: char| !found.is_alphanumeric());
     word.starts_with(char::is_alphabetic)

@@ -1,4 +1,4 @@
-//! `check PATH…`: the IDs that stand more than once.
+//! `check PATH…`: finds the IDs that appear more than once.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use coreflake::Format;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::id_list::{IdList, Place, Sorted};
 use super::input::{Found, Options, Reader};
-use super::ledger::{Ledger, Place, Sorted};
 use super::notes::{Notes, counted};
 use super::{Answer, files, located};
 
@@ -32,13 +32,13 @@ pub(super) fn check(
     Ok(Answer { clashes, summary, written: write_duplicates(&ids, &names, format, out) })
 }
 
-/// All the IDs, and the name of each file.
+/// Reads every file. Returns the sorted IDs and the name of each file.
 fn gather(
     paths: &[PathBuf],
     options: Options,
     notes: &mut Notes,
 ) -> Result<(Sorted, Vec<String>), String> {
-    // It draws on standard error, and only if that is a terminal.
+    // The progress bar is drawn on standard error, and only if that is a terminal.
     let progress = ProgressBar::no_length().with_finish(ProgressFinish::AndClear);
     show(&progress, "Finding files: {human_pos}");
     let paths = files::find(paths, notes, &progress)?;
@@ -51,20 +51,20 @@ fn gather(
         None => show(&progress, "Reading: {bytes}"),
     }
 
-    let (mut reader, mut ledger) = (Reader::new(options), Ledger::default());
+    let (mut reader, mut id_list) = (Reader::new(options), IdList::default());
     let mut names = Vec::with_capacity(paths.len());
     for (path, file) in paths.into_iter().zip(0..) {
         let name = files::name(&path);
         let input = progress.wrap_read(files::open(&path)?);
         let keep = |line, found: Found<'_>| match found {
-            Found::Id(id) => ledger.add(id, Place { file, line }),
+            Found::Id(id) => id_list.add(id, Place { file, line }),
             Found::Skipped(text) => notes.skipped_line(text, &name, line),
         };
         reader.read(input, keep).map_err(|bad| located(&name, &bad))?;
         names.push(name);
     }
     show(&progress, "Comparing");
-    Ok((ledger.sort(), names))
+    Ok((id_list.sort(), names))
 }
 
 fn show(progress: &ProgressBar, template: &str) {
@@ -93,8 +93,9 @@ fn write_duplicates(
     out.flush()
 }
 
-/// One export may write as a string or with a prefix what another writes bare, and "no duplicates"
-/// would then mislead.
+/// A note that counts each kind of ID, or an empty string if there is only one kind. One export may
+/// write an ID as a string or with a prefix while another writes the plain number. Those never
+/// compare equal, so "no duplicates" alone would be misleading.
 fn note_on_kinds(ids: &Sorted) -> String {
     let kinds = ids.kinds().take(MAX_KINDS_SHOWN + 1);
     let mut kinds: Vec<_> = kinds.map(|(name, count)| format!("{name} ({count})")).collect();

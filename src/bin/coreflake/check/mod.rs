@@ -2,9 +2,9 @@
 
 mod files;
 mod hosts;
+mod id_list;
 mod ids;
 mod input;
-mod ledger;
 mod notes;
 
 use std::io::{self, Write};
@@ -52,11 +52,12 @@ pub(crate) struct Args {
 struct Answer {
     clashes: u64,
     summary: String,
-    /// How the printing of the clashes went.
+    /// The result of writing the clashes to the output.
     written: io::Result<()>,
 }
 
-/// Exit code 1 means duplicates and nothing else, so every failure here is one with code 2.
+/// Exit code 1 is reserved for "duplicates found", so every failure here becomes `BadInput`, whose
+/// exit code is 2.
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Failure> {
     let Args { paths, column, separator, format, skip, hosts } = args;
     let mut notes = Notes::default();
@@ -68,8 +69,8 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Failure>
 
     match answer.written.map_err(Failure::from) {
         Ok(()) => notes.print(&answer.summary),
-        Err(Failure::Outside(cause)) => return Err(Failure::BadInput(cause)),
-        // The reader has left, but the answer stands.
+        Err(Failure::Environment(cause)) => return Err(Failure::BadInput(cause)),
+        // The output pipe was closed, as by `| head`. The exit code still gives the answer.
         Err(_) => {}
     }
     Ok(ExitCode::from(u8::from(answer.clashes > 0)))

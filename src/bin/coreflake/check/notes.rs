@@ -1,12 +1,12 @@
-//! What the command says on standard error, beside its answer.
+//! The notes that `check` prints on standard error, such as which lines it skipped.
 
 use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 
 use crate::lines::excerpt;
 
-/// Notes wait for the end, so that a failure is one line, and a header that a million files share
-/// is one line too.
+/// Collects notes to print at the end. A failed run then prints only its error, and a note that
+/// applies to many places, such as a header that every file has, is printed once.
 #[derive(Default)]
 pub(super) struct Notes(HashMap<String, Places>);
 
@@ -31,7 +31,7 @@ impl Notes {
         let mut notes = Vec::from_iter(self.0);
         notes.sort_unstable_by_key(|(_, places)| places.rank);
         let mut out = BufWriter::new(io::stderr().lock());
-        // The exit code gives the answer even with standard error closed.
+        // Ignore write errors: the exit code gives the answer even if standard error is closed.
         for (what, Places { first, count, .. }) in notes {
             let _ = match count - 1 {
                 0 => writeln!(out, "note: {what} at {first}"),
@@ -44,7 +44,7 @@ impl Notes {
     }
 }
 
-/// `1 file`, `2 files`.
+/// A count with its noun in the right form: `1 file`, `2 files`.
 pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

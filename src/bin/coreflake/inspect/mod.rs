@@ -1,7 +1,7 @@
 //! `coreflake inspect`.
 
+mod flushing_io;
 mod recognize;
-mod relay;
 
 use std::cell::RefCell;
 use std::io::{self, Write};
@@ -9,8 +9,8 @@ use std::io::{self, Write};
 use coreflake::object_id::legacy;
 use coreflake::{Format, Layout, ObjectId, Snowflake};
 
+use self::flushing_io::FlushingIo;
 use self::recognize::{Found, Recognizer};
-use self::relay::Relay;
 use crate::failure::Failure;
 use crate::lines::{BadLine, Lines, excerpt};
 use crate::record::Records;
@@ -43,20 +43,20 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     let out = RefCell::new(out);
-    let relay = Relay::new(&out);
+    let flushing_io = FlushingIo::new(&out);
     let mut inspector = Inspector {
         recognizer: Recognizer::new(args.layout, args.format),
-        records: Records::new(relay, args.json),
+        records: Records::new(flushing_io, args.json),
         args: &args,
     };
     let outcome = match &args.ids[..] {
-        [] => inspector.explain_lines(relay),
+        [] => inspector.explain_lines(flushing_io),
         ids => ids.iter().try_for_each(|id| match id.as_str() {
-            "-" => inspector.explain_lines(relay),
+            "-" => inspector.explain_lines(flushing_io),
             id => inspector.explain(id, None),
         }),
     };
-    // What came before a bad ID is printed before the error.
+    // Flush first, so that the output for earlier IDs appears before any error message.
     out.borrow_mut().flush()?;
     outcome
 }
@@ -78,7 +78,8 @@ impl<W: Write> Inspector<'_, W> {
         Ok(())
     }
 
-    /// `line` is `None` for an argument.
+    /// Prints the fields of one ID. `line` is its line on standard input, or `None` for an
+    /// argument.
     fn explain(&mut self, text: &str, line: Option<u32>) -> Result<(), Failure> {
         let bare = wrapping::unwrap(text);
         if line.is_some() && bare.text.is_empty() && !bare.is_object_id {
@@ -115,7 +116,7 @@ impl<W: Write> Inspector<'_, W> {
     }
 
     fn explain_object_id(&mut self, id: ObjectId) -> io::Result<()> {
-        // Both layouts have the counter in the same place.
+        // The legacy and current ObjectId layouts have the counter in the same place.
         let (record, parts) = (&mut self.records, legacy::Parts::of(id));
         record.text("kind", "objectid")?;
         record.text("id", id)?;

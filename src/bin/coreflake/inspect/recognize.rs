@@ -1,7 +1,7 @@
 //! Telling the kinds and formats of IDs apart.
 //!
-//! Each fixed-width form has a length of its own. The only doubt is a text of 11, 13 or 16 decimal
-//! digits, which base62, base32 or hex can spell too.
+//! Each fixed-width format has a different length, so the length usually decides. The only
+//! ambiguous text is 11, 13 or 16 decimal digits, which could also be base62, base32 or hex.
 
 use std::collections::HashSet;
 use std::error::Error;
@@ -57,7 +57,8 @@ impl Recognizer {
         Ok(Found::Snowflake(id, Style { prefix, format }))
     }
 
-    /// The format that `text` is in, or that best explains what is wrong with it.
+    /// The format of `text`. For invalid text, this is the format that gives the most helpful
+    /// error.
     fn format_of(&mut self, text: &str) -> Result<Format, String> {
         let digits = text.rsplit_once('_').map_or(text, |(_, digits)| digits);
         let fixed = Format::ALL.iter().find(|format| format.width() == Some(digits.len()));
@@ -66,7 +67,7 @@ impl Recognizer {
             |format| Snowflake::parse(digits, format).is_ok_and(|id| self.layout.contains(id));
 
         if fits(Format::Decimal) && fits(fixed) {
-            self.settle_doubt(text, fixed)?;
+            self.check_ambiguous(text, fixed)?;
             Ok(Format::Decimal)
         } else if fits(fixed) || is_word(digits) {
             self.seen.insert(fixed);
@@ -76,8 +77,9 @@ impl Recognizer {
         }
     }
 
-    /// Decimal is far likelier, unless other IDs of the input say otherwise.
-    fn settle_doubt(&mut self, text: &str, rival: Format) -> Result<(), String> {
+    /// Handles text that is valid both as decimal and in the format `rival`. Decimal is far more
+    /// likely, so this only warns, once. It fails if an earlier ID was in the `rival` format.
+    fn check_ambiguous(&mut self, text: &str, rival: Format) -> Result<(), String> {
         if self.seen.contains(&rival) {
             return Err(format!("it could be decimal or {rival}: say which with --format"));
         }
@@ -92,12 +94,12 @@ impl Recognizer {
     }
 }
 
-/// Also true of a damaged one, so that the error speaks of ObjectIds.
+/// Also true for a damaged ObjectId, so that its error message is about ObjectIds.
 fn looks_like_object_id(text: &str) -> bool {
     ObjectId::from_hex(text).is_some() || text.len() > LONGEST_SNOWFLAKE && is_word(text)
 }
 
-/// Whether `text` is alphanumeric, and no decimal number.
+/// Whether `text` is alphanumeric and has at least one letter.
 fn is_word(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_alphanumeric())
         && text.bytes().any(|byte| byte.is_ascii_alphabetic())

@@ -1,4 +1,4 @@
-//! Where each JSON document starts and ends: one a line, in an array, or spread over lines.
+//! Splits JSON input into documents, which may be one per line, in an array, or pretty-printed.
 
 use super::extended_json::id_of;
 use super::id::Id;
@@ -10,10 +10,10 @@ pub(super) fn is_json(line: &str) -> bool {
     line.strip_prefix('[').map_or(line, str::trim_start).starts_with('{')
 }
 
-/// Counts braces, and leaves all other checks to the parser.
+/// Finds the end of each document by counting braces. All other checks are left to the JSON parser.
 #[derive(Default)]
 pub(super) struct Documents {
-    /// What has come of the open document, and the line on which it began.
+    /// The text so far of the unfinished document, which began on `first_line`.
     text: String,
     first_line: u32,
     depth: usize,
@@ -25,7 +25,8 @@ impl Documents {
         self.depth > 0
     }
 
-    /// Reports each document that ends on `line`, under the line on which it began.
+    /// Calls `report` for each document that ends on `line`, with its first line's number and its
+    /// ID.
     pub(super) fn read(
         &mut self,
         line: Line<'_>,

@@ -1,4 +1,4 @@
-//! The `_id` of a document in MongoDB's Extended JSON: canonical, relaxed or of version 1.
+//! Reads the `_id` of a document in MongoDB's Extended JSON: canonical, relaxed or version 1.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -12,7 +12,7 @@ use super::id::Id;
 use super::number;
 use crate::lines::excerpt;
 
-/// MongoDB's own limit.
+/// The deepest nesting that MongoDB allows in a document.
 const MAX_DEPTH: usize = 100;
 const UUID_SUBTYPE: u8 = 4;
 
@@ -32,7 +32,8 @@ pub(super) fn id_of(document: &str) -> Result<Id, String> {
     }
 }
 
-/// Hands out the fields in their order, with each value as it is written, so no number is rounded.
+/// Calls `visit` with each field's name and raw JSON text, in order. The values are left unparsed
+/// so that no number is rounded.
 fn each_field<'a>(
     object: &'a str,
     visit: impl FnMut(Cow<'a, str>, &'a str),
@@ -92,7 +93,7 @@ fn fields(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
     Some(fields)
 }
 
-/// The values of exactly these two fields, which may stand in either order.
+/// The values of the two fields in `names`. The object must have exactly these, in either order.
 fn pair<'a>(object: &'a str, names: [&str; 2]) -> Option<[&'a str; 2]> {
     match &fields(object)?[..] {
         [(a, first), (b, second)] if [a, b] == names => Some([first, second]),
@@ -112,9 +113,10 @@ fn quoted(text: &str) -> Option<String> {
     serde_json::to_string(text).ok()
 }
 
-/// `json` is valid JSON. `None` if it is no BSON value.
+/// Converts valid JSON to an ID. Returns `None` if it does not represent a BSON value, or is nested
+/// more than `depth` levels deep.
 fn value(json: &str, depth: usize) -> Option<Id> {
-    // By far the commonest, and quicker so.
+    // Fast path: an ObjectId is by far the most common `_id`.
     let hex = json.strip_prefix(r#"{"$oid":""#).and_then(|rest| rest.strip_suffix(r#""}"#));
     if let Some(id) = hex.and_then(ObjectId::from_hex) {
         return Some(Id::Object(id));
@@ -123,12 +125,12 @@ fn value(json: &str, depth: usize) -> Option<Id> {
         b'{' => object(json, depth.checked_sub(1)?),
         b'[' => {
             let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-            let items = items.iter().map(|item| spelled(item.get(), depth.checked_sub(1)?));
+            let items = items.iter().map(|item| nested_text(item.get(), depth.checked_sub(1)?));
             Some(Id::Json(format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(","))))
         }
         b'"' => quoted(&string(json)?).map(Id::Json),
         b't' | b'f' | b'n' => Some(Id::Json(json.into())),
-        // An integer too large for 64 bits is imported as a double.
+        // MongoDB imports an integer that is too large for 64 bits as a double.
         _ => match json.parse() {
             Ok(integer) => Some(number::integer(integer)),
             Err(_) => number::double(json.parse().ok().filter(|value: &f64| value.is_finite())?),
@@ -136,8 +138,8 @@ fn value(json: &str, depth: usize) -> Option<Id> {
     }
 }
 
-/// A value inside another.
-fn spelled(json: &str, depth: usize) -> Option<String> {
+/// The text of a value inside an array or a document, written so that equal values have equal text.
+fn nested_text(json: &str, depth: usize) -> Option<String> {
     Some(match value(json, depth)? {
         Id::Snowflake(id) | Id::Prefixed(_, id) => id.to_string(),
         Id::Object(id) => format!("ObjectId(\"{id}\")"),
@@ -145,7 +147,8 @@ fn spelled(json: &str, depth: usize) -> Option<String> {
     })
 }
 
-/// A document, or a value of a type that JSON lacks.
+/// Converts a JSON object: either a real document, or a wrapper such as `{"$oid": …}` for a BSON
+/// type that JSON lacks.
 fn object(json: &str, depth: usize) -> Option<Id> {
     let fields = fields(json)?;
     let sole = || (fields.len() == 1).then(|| fields[0].1);
@@ -178,11 +181,11 @@ fn object(json: &str, depth: usize) -> Option<Id> {
             let subtype = u8::from_str_radix(&string(subtype)?, 16).ok()?;
             binary(subtype, &BASE64_STANDARD.decode(&*string(base64)?).ok()?)
         }
-        // The order of a document's fields counts.
+        // Keep the fields in order, because MongoDB treats reordered documents as different.
         _ => {
-            let fields = fields
-                .iter()
-                .map(|(name, value)| Some(format!("{}:{}", quoted(name)?, spelled(value, depth)?)));
+            let fields = fields.iter().map(|(name, value)| {
+                Some(format!("{}:{}", quoted(name)?, nested_text(value, depth)?))
+            });
             format!("{{{}}}", fields.collect::<Option<Vec<_>>>()?.join(","))
         }
     };
@@ -192,7 +195,7 @@ fn object(json: &str, depth: usize) -> Option<Id> {
 fn unix_ms(date: &str, depth: usize) -> Option<i64> {
     match string(date) {
         Some(text) => text.parse().ok().map(jiff::Timestamp::as_millisecond),
-        None => spelled(date, depth)?.parse().ok(),
+        None => nested_text(date, depth)?.parse().ok(),
     }
 }
 

@@ -4,17 +4,17 @@ use coreflake::{Format, ObjectId, Prefix, Snowflake};
 
 use crate::wrapping::Bare;
 
-/// No Snowflake is this long, so a failed text of this length was meant as an ObjectId.
+/// No Snowflake is this long, so invalid text of at least this length gets an ObjectId's error.
 const NEARLY_AN_OBJECT_ID: usize = 22;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Id {
-    /// Also any JSON number with a Snowflake's value.
+    /// A Snowflake, or a JSON number of any type whose value is a valid Snowflake.
     Snowflake(Snowflake),
     Prefixed(Prefix, Snowflake),
     Object(ObjectId),
-    /// Any other `_id`, spelled so that values are equal exactly when their texts are. The text is
-    /// one line.
+    /// Any other `_id`, as one line of normalized text. Two values are equal in MongoDB exactly
+    /// when these texts are equal.
     Json(String),
 }
 

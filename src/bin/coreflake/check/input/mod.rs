@@ -1,15 +1,16 @@
 //! Finding the IDs in one file.
 //!
-//! Every line that holds anything ends as an ID, as a reported skip or as an error. The fuzz
-//! targets compile this module too, so of the command it uses only `lines` and `wrapping`.
+//! No line is ignored silently: each one that is not blank gives an ID, is reported as skipped, or
+//! is an error. The fuzz targets compile this module too, so it must use no other module of the
+//! command except `lines` and `wrapping`.
 
 mod documents;
 mod extended_json;
 mod id;
-mod margin;
 mod number;
 mod record;
 mod table;
+mod titles;
 
 use std::io::Read;
 
@@ -17,11 +18,11 @@ use coreflake::Format;
 
 use self::documents::{Documents, is_json};
 pub(crate) use self::id::Id;
-pub(crate) use self::margin::{Margin, is_decoration};
 use self::record::Record;
 pub(crate) use self::record::Separator;
 pub(crate) use self::table::Column;
 use self::table::Table;
+pub(crate) use self::titles::{Titles, is_decoration};
 use crate::lines::{BadLine, Line, Lines, excerpt};
 use crate::wrapping::unwrap;
 
@@ -31,7 +32,7 @@ pub(crate) struct Options {
     pub(crate) format: Format,
     pub(crate) column: Option<Column>,
     pub(crate) separator: Option<Separator>,
-    /// How many lines at the top to pass over, whatever they hold.
+    /// How many lines to skip at the top of each file, whatever they contain.
     pub(crate) skip: u32,
 }
 
@@ -45,7 +46,7 @@ pub(crate) enum Found<'a> {
 /// Reads one file after another.
 pub(crate) struct Reader {
     options: Options,
-    /// Costly to build, so it outlives a file.
+    /// The CSV parsers are slow to build, so they are reused for every file.
     record: Record,
 }
 
@@ -54,7 +55,7 @@ impl Reader {
         Self { options, record: Record::new() }
     }
 
-    /// Tells `report` of each find and its line, in order.
+    /// Calls `report` for each ID and each skipped line, in order, with its line number.
     pub(crate) fn read(
         &mut self,
         input: impl Read,
@@ -62,7 +63,7 @@ impl Reader {
     ) -> Result<(), BadLine> {
         let options = &self.options;
         let mut lines = Lines::new(input).map_err(|error| BadLine::new(1, error))?;
-        let mut margin = Margin::new(options.format);
+        let mut titles = Titles::new(options.format);
         let mut documents = Documents::default();
         let mut table = options.column.as_ref().map(|column| Table::new(column, options));
 
@@ -84,39 +85,39 @@ impl Reader {
                         "JSON is read by its _id, never by --column {column}"
                     )));
                 }
-                margin.end();
+                titles.end();
                 documents.read(line, |number, id| report(number, Found::Id(id)))?;
             } else if let Some(table) = &mut table {
                 if table.start(line, &mut self.record)? {
                     self.record.finish(&mut lines)?;
-                    table.read(&self.record, &mut margin, |found| report(number, found))?;
+                    table.read(&self.record, &mut titles, |found| report(number, found))?;
                 } else {
                     report(number, Found::Skipped(text));
                 }
             } else {
                 match Id::parse(bare, options.format) {
                     Ok(id) => {
-                        margin.end();
+                        titles.end();
                         report(number, Found::Id(id));
                     }
-                    Err(_) if margin.admits(line, bare.text) => {
+                    Err(_) if titles.may_skip(line, bare.text) => {
                         report(number, Found::Skipped(text));
                     }
-                    Err(cause) => return Err(bad(explain(text, &cause, &margin))),
+                    Err(cause) => return Err(bad(explain(text, &cause, &titles))),
                 }
             }
         }
         documents.finish()?;
-        margin.finish()?;
-        table.map_or(Ok(()), |table| table.finish(&margin))
+        titles.finish()?;
+        table.map_or(Ok(()), |table| table.finish(&titles))
     }
 }
 
-fn explain(text: &str, cause: &str, margin: &Margin) -> String {
+fn explain(text: &str, cause: &str, titles: &Titles) -> String {
     let advice = match Separator::all_in(text).next() {
         _ if text.contains('\0') => " (is this a text file?)",
         Some(_) => " (for a table, give --column)",
-        None => margin.advice(),
+        None => titles.advice(),
     };
     format!("{} is not an ID: {cause}{advice}", excerpt(text.trim()))
 }

@@ -1,12 +1,13 @@
-//! Numbers by their exact value, which is how MongoDB compares its four types of them.
+//! Normalizes JSON numbers. MongoDB compares its four numeric types by exact value, so `7`, `7.0`
+//! and `0.7e1` must all give the same ID.
 
 use coreflake::Snowflake;
 
 use super::id::Id;
 
-/// No `f64` has more decimal digits after its first.
+/// Enough digits after the point to print any `f64` exactly in scientific notation.
 const DOUBLE_DIGITS: usize = 767;
-/// More zeroes than this are written as an exponent.
+/// A number that would need more padding zeroes than this is written with an exponent.
 const MAX_ZEROES: i64 = 20;
 
 pub(super) fn integer(value: i64) -> Id {

@@ -4,10 +4,11 @@ use csv_core::{ReadRecordResult, ReaderBuilder, Terminator};
 
 use crate::lines::{BadLine, Line, Lines, MAX_LINE};
 
-/// Twice a spreadsheet's.
+/// Twice as many columns as Excel allows.
 const MAX_COLUMNS: usize = 1 << 15;
 
-/// The likeliest first: a comma is often part of a number or a sentence, and a tab hardly ever.
+/// Ordered by how surely the character is a separator when a line contains it: a comma is often
+/// part of a number or a sentence, but a tab hardly ever is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Separator {
     Tab,
@@ -23,7 +24,7 @@ impl Separator {
         b"\t;,|"[self as usize]
     }
 
-    /// Those that stand outside quotes in `text`.
+    /// The separators that appear outside quotes in `text`.
     pub(super) fn all_in(text: &str) -> impl Iterator<Item = Self> {
         Self::ALL.into_iter().filter(move |separator| {
             text.split('"').step_by(2).any(|part| part.as_bytes().contains(&separator.byte()))
@@ -35,12 +36,12 @@ pub(super) struct Record {
     parsers: [csv_core::Reader; Separator::ALL.len()],
     separator: Separator,
     first_line: u32,
-    /// As it was written, with an LF after each line.
+    /// The row's original text, with an LF after each line.
     raw: String,
-    /// The cells, one after another, in `..filled`.
+    /// The cells without their quotes, concatenated. Only the first `filled` bytes are in use.
     unquoted: Vec<u8>,
     filled: usize,
-    /// Where each cell ends, in `..width`.
+    /// Where each cell ends in `unquoted`. Only the first `width` entries are in use.
     ends: Vec<usize>,
     width: usize,
     is_complete: bool,
@@ -70,11 +71,12 @@ impl Record {
         self.parsers[separator as usize].reset();
         self.raw.clear();
         (self.separator, self.first_line, self.filled, self.width) = (separator, line.number, 0, 0);
-        // The parser would drop a byte order mark, and the cells would no longer match the text.
+        // Remove byte order marks here. The parser would drop one silently, and `is_well_quoted`
+        // needs the cells to line up with `raw`.
         self.push(line.text.trim_start_matches('\u{feff}'))
     }
 
-    /// Takes as many more lines as an open quote asks for.
+    /// Completes the row, reading more lines for as long as a quoted cell is open.
     pub(super) fn finish(&mut self, lines: &mut Lines<'_>) -> Result<(), BadLine> {
         while !self.is_complete {
             let line = lines.next_line()?.ok_or_else(|| self.error("a quote is never closed"))?;
@@ -110,7 +112,9 @@ impl Record {
         Ok(())
     }
 
-    /// The parser forgives a stray quote, and would take the rows up to the next one for a cell.
+    /// Whether every quoted cell is closed properly and has its inner quotes doubled. The parser
+    /// accepts a stray quote, and would read all the rows up to the next quote as one cell, which
+    /// would hide their IDs.
     fn is_well_quoted(&self) -> bool {
         let is_quote = |byte: &u8| *byte == b'"';
         let mut start = 0;
@@ -155,7 +159,7 @@ impl Record {
         self.separator
     }
 
-    /// The whole row, under the number of its first line.
+    /// The whole row's text, with the number of its first line.
     pub(super) fn line(&self) -> Line<'_> {
         Line { number: self.first_line, text: self.raw.trim_end_matches('\n') }
     }

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use coreflake::Format;
 
 use super::record::{Record, Separator};
-use super::{Found, Id, Margin, Options};
+use super::{Found, Id, Options, Titles};
 use crate::lines::{BadLine, Line, excerpt};
 use crate::wrapping::unwrap;
 
@@ -18,7 +18,8 @@ pub(crate) enum Column {
 }
 
 impl Column {
-    /// Whether it can mean the `_id` of JSON that is checked along with the tables.
+    /// Whether this `--column` could refer to `_id`. If so, JSON files can be checked in the same
+    /// run as the tables.
     pub(super) fn may_be_id(&self) -> bool {
         match self {
             Self::Number(_) => true,
@@ -26,7 +27,8 @@ impl Column {
         }
     }
 
-    /// The cells that have this column's name. An exact match beats those in another case.
+    /// The indexes of the header cells that have this column's name. Case is ignored only if there
+    /// is no exact match.
     fn matches(&self, header: &Record) -> Vec<usize> {
         let Self::Name(name) = self else { return Vec::new() };
         let find = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
@@ -64,7 +66,8 @@ impl fmt::Display for Column {
     }
 }
 
-/// What the header, or else the first row, has settled.
+/// The table's structure, taken from its header, or from its first data row if the column was
+/// chosen by number.
 struct Shape {
     separator: Separator,
     index: usize,
@@ -76,24 +79,31 @@ struct Shape {
 pub(super) struct Table<'a> {
     column: &'a Column,
     format: Format,
-    /// By `--separator` or by a `sep=` line.
+    /// The separator that `--separator` or a `sep=` line has set.
     stated: Option<Separator>,
     /// The separator and width of the last skipped line that may be the header.
-    above: Option<(Separator, usize)>,
+    possible_header: Option<(Separator, usize)>,
     shape: Option<Shape>,
 }
 
 impl<'a> Table<'a> {
     pub(super) fn new(column: &'a Column, options: &Options) -> Self {
-        Self { column, format: options.format, stated: options.separator, above: None, shape: None }
+        Self {
+            column,
+            format: options.format,
+            stated: options.separator,
+            possible_header: None,
+            shape: None,
+        }
     }
 
-    /// Whether neither the header nor a row has come yet.
+    /// Whether neither a header nor a data row has been seen yet.
     pub(super) fn is_unknown(&self) -> bool {
-        self.shape.is_none() && self.above.is_none()
+        self.shape.is_none() && self.possible_header.is_none()
     }
 
-    /// Starts `record` with `line`, unless that is the `sep=;` with which Excel names a separator.
+    /// Starts `record` with `line` and returns `true`. Returns `false` instead for a line such as
+    /// `sep=;`, which is how Excel declares the separator.
     pub(super) fn start(&mut self, line: Line<'_>, record: &mut Record) -> Result<bool, BadLine> {
         if let Some(shape) = &self.shape {
             return record.start(line, shape.separator).map(|()| true);
@@ -112,38 +122,38 @@ impl<'a> Table<'a> {
 
     fn guess_separator(&self, line: Line<'_>, scratch: &mut Record) -> Separator {
         let present = || Separator::all_in(line.text);
-        let above = self.above.map(|(separator, _)| separator);
+        let possible_header = self.possible_header.map(|(separator, _)| separator);
         let shows_name = |&separator: &Separator| {
             scratch.start(line, separator).is_ok() && !self.column.matches(scratch).is_empty()
         };
         (present().find(shows_name))
-            .or_else(|| present().find(|&separator| Some(separator) == above))
+            .or_else(|| present().find(|&separator| Some(separator) == possible_header))
             .or_else(|| present().next())
-            .or(above)
+            .or(possible_header)
             .unwrap_or(Separator::Comma)
     }
 
     pub(super) fn read(
         &mut self,
         record: &Record,
-        margin: &mut Margin,
+        titles: &mut Titles,
         report: impl FnOnce(Found<'_>),
     ) -> Result<(), BadLine> {
         let id = match (&self.shape, self.column) {
             _ if record.is_blank() => return Ok(()),
-            (Some(shape), _) => self.read_row(shape, record, margin)?,
-            (None, Column::Name(_)) => self.seek_header(record, margin).map(|()| None)?,
-            (None, Column::Number(number)) => self.seek_row(number.get() - 1, record, margin)?,
+            (Some(shape), _) => self.read_row(shape, record, titles)?,
+            (None, Column::Name(_)) => self.seek_header(record, titles).map(|()| None)?,
+            (None, Column::Number(number)) => self.seek_row(number.get() - 1, record, titles)?,
         };
         report(id.map_or_else(|| Found::Skipped(record.line().text), Found::Id));
         Ok(())
     }
 
-    fn seek_header(&mut self, record: &Record, margin: &mut Margin) -> Result<(), BadLine> {
+    fn seek_header(&mut self, record: &Record, titles: &mut Titles) -> Result<(), BadLine> {
         match self.column.matches(record)[..] {
-            [index] => self.settle(index, record, margin),
-            [] if is_title(record, None, margin) => {}
-            [] => return Err(self.missing(margin.lone_title().unwrap_or(record.line()))),
+            [index] => self.set_shape(index, record, titles),
+            [] if is_title(record, None, titles) => {}
+            [] => return Err(self.missing(titles.lone_title().unwrap_or(record.line()))),
             _ => {
                 let column = self.column;
                 return Err(
@@ -158,40 +168,43 @@ impl<'a> Table<'a> {
         &mut self,
         index: usize,
         record: &Record,
-        margin: &mut Margin,
+        titles: &mut Titles,
     ) -> Result<Option<Id>, BadLine> {
         let form = (record.separator(), record.width());
         match self.id_in(record, index) {
             Ok(id) => {
-                self.settle(index, record, margin);
+                self.set_shape(index, record, titles);
                 Ok(Some(id))
             }
-            // Below a header, a line of the same form is a row.
-            Err(_) if self.above != Some(form) && is_title(record, Some(index), margin) => {
+            // A line with the same separator and width as the header above it is a data row, so it
+            // must not be skipped as a title.
+            Err(_)
+                if self.possible_header != Some(form) && is_title(record, Some(index), titles) =>
+            {
                 if record.cells().filter(|cell| !cell.trim().is_empty()).count() > 1 {
-                    self.above = Some(form);
+                    self.possible_header = Some(form);
                 }
                 Ok(None)
             }
-            Err(cause) => Err(record.error(cause + margin.advice())),
+            Err(cause) => Err(record.error(cause + titles.advice())),
         }
     }
 
-    fn settle(&mut self, index: usize, record: &Record, margin: &mut Margin) {
+    fn set_shape(&mut self, index: usize, record: &Record, titles: &mut Titles) {
         let Line { number, text } = record.line();
         let header = matches!(self.column, Column::Name(_)).then(|| text.into());
         let (separator, width) = (record.separator(), record.width());
         self.shape = Some(Shape { separator, index, width, line: number, header });
-        margin.end();
+        titles.end();
     }
 
     fn read_row(
         &self,
         shape: &Shape,
         record: &Record,
-        margin: &mut Margin,
+        titles: &mut Titles,
     ) -> Result<Option<Id>, BadLine> {
-        // In a row of another width, the cells may have moved or been cut.
+        // If the row has a different number of cells, the ID may be in another one or be cut short.
         let id = if record.width() == shape.width {
             self.id_in(record, shape.index)
         } else {
@@ -202,7 +215,7 @@ impl<'a> Table<'a> {
         match id {
             Ok(id) => Ok(Some(id)),
             Err(_) if shape.header.as_deref() == Some(record.line().text) => Ok(None),
-            Err(_) if is_title(record, Some(shape.index), margin) => Ok(None),
+            Err(_) if is_title(record, Some(shape.index), titles) => Ok(None),
             Err(cause) => Err(record.error(cause)),
         }
     }
@@ -216,9 +229,10 @@ impl<'a> Table<'a> {
             .map_err(|cause| format!("{} in column {column} is not an ID: {cause}", excerpt(cell)))
     }
 
-    /// A file of titles alone is no empty table if none of them names the column.
-    pub(super) fn finish(&self, margin: &Margin) -> Result<(), BadLine> {
-        match (margin.lone_title(), self.column) {
+    /// Fails if the file had only titles and none of them names the column. Such a file must not
+    /// pass as an empty table.
+    pub(super) fn finish(&self, titles: &Titles) -> Result<(), BadLine> {
+        match (titles.lone_title(), self.column) {
             (Some(title), Column::Name(_)) => Err(self.missing(title)),
             _ => Ok(()),
         }
@@ -230,8 +244,9 @@ impl<'a> Table<'a> {
     }
 }
 
-/// Judges by the ID's cell, or by the first where a title leaves that one empty.
-fn is_title(record: &Record, index: Option<usize>, margin: &mut Margin) -> bool {
+/// Whether the row can be skipped as a title. The decision is based on the cell in the ID column,
+/// or on the first cell if that one is empty or unknown.
+fn is_title(record: &Record, index: Option<usize>, titles: &mut Titles) -> bool {
     let cell = index.and_then(|index| record.cell(index)).filter(|cell| !cell.trim().is_empty());
-    margin.admits(record.line(), unwrap(cell.or(record.cell(0)).unwrap_or_default()).text)
+    titles.may_skip(record.line(), unwrap(cell.or(record.cell(0)).unwrap_or_default()).text)
 }

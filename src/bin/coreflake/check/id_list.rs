@@ -1,4 +1,5 @@
-//! Every ID and its place, in 24 bytes each. Sorting them brings the duplicates together.
+//! Stores every ID with its file and line, in 24 bytes each. Sorting brings the duplicates
+//! together.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -16,7 +17,7 @@ pub(super) struct Place {
     pub(super) line: u32,
 }
 
-// The kind of an ID is the top of its key.
+// The top two bits of `Entry::high` give the kind of ID.
 const KIND: u64 = 3 << 62;
 const SNOWFLAKE: u64 = 0;
 const PREFIXED: u64 = 1 << 62;
@@ -25,7 +26,8 @@ const JSON: u64 = 3 << 62;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Entry {
-    /// The kind, above the prefix's index, the ObjectId's seconds or the JSON's hash.
+    /// The kind in the top two bits. The other bits hold the index of the prefix, the ObjectId's
+    /// seconds, or a hash of the JSON text.
     high: u64,
     /// The Snowflake, the rest of the ObjectId, or where the JSON starts in `texts`.
     low: u64,
@@ -33,17 +35,17 @@ pub(super) struct Entry {
 }
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(super) struct IdList {
     entries: Vec<Entry>,
-    /// The spelling that came first of each prefix.
+    /// Each distinct prefix, in the case in which it first appeared.
     prefixes: Vec<Prefix>,
-    /// By each spelling that came, and by the one in upper case.
+    /// Maps each spelling seen so far, and its upper-case form, to an index into `prefixes`.
     prefix_indexes: HashMap<Prefix, u64>,
     /// The JSON values, one a line.
     texts: String,
 }
 
-impl Ledger {
+impl IdList {
     #[inline]
     pub(super) fn add(&mut self, id: Id, place: Place) {
         let (high, low) = match id {
@@ -62,7 +64,8 @@ impl Ledger {
         self.entries.push(Entry { high, low, place });
     }
 
-    /// Case does not count, since a list may have been put in upper case as a whole.
+    /// The index of `prefix`, which is added if it is new. Case is ignored, because a whole list
+    /// may have been converted to upper case.
     fn index_of(&mut self, prefix: Prefix) -> u64 {
         if let Some(&index) = self.prefix_indexes.get(&prefix) {
             return index;
@@ -76,12 +79,14 @@ impl Ledger {
         index
     }
 
-    /// Orders the IDs by kind and then by value; prefixes and JSON values go by which came first.
+    /// Sorts the IDs by kind and then by value. Prefixes and JSON values are ordered by where they
+    /// first appeared.
     pub(super) fn sort(mut self) -> Sorted {
         self.entries.sort_unstable();
         let first_json = self.entries.partition_point(|entry| entry.high < JSON);
         let json = &mut self.entries[first_json..];
-        // Pointing equal texts at the first copy makes them equal as numbers.
+        // Point all equal texts at the first copy and clear the hash. Equal JSON values then have
+        // equal `high` and `low`, as the other kinds do.
         for same_hash in json.chunk_by_mut(|a, b| a.high == b.high) {
             let mut distinct: Vec<(&str, u64)> = Vec::new();
             let is_alone = same_hash.len() == 1;
@@ -102,14 +107,14 @@ impl Ledger {
     }
 }
 
-pub(super) struct Sorted(Ledger);
+pub(super) struct Sorted(IdList);
 
 impl Sorted {
     pub(super) fn len(&self) -> usize {
         self.0.entries.len()
     }
 
-    /// The entries of each ID that stands more than once.
+    /// The entries of each ID that appears more than once.
     pub(super) fn duplicates(&self) -> impl Iterator<Item = &[Entry]> {
         let groups = self.0.entries.chunk_by(|a, b| (a.high, a.low) == (b.high, b.low));
         groups.filter(|group| group.len() > 1)

@@ -1,19 +1,20 @@
-//! Telling the text around the IDs from an ID that is damaged.
+//! Decides whether a line that is not an ID is a title or header, which can be skipped, or a
+//! damaged ID, which is an error.
 //!
-//! In doubt a line is damaged: an error can be answered with `--skip`, but a skipped ID could be
-//! the duplicate.
+//! A doubtful line counts as damaged. The user can get past a false error with `--skip`, but an ID
+//! that was skipped by mistake could be the duplicate.
 
 use coreflake::Format;
 
 use crate::lines::{BadLine, Line, excerpt};
 
 const MAX_TITLES: usize = 20;
-/// In bytes.
+/// The longest title, in bytes.
 const MAX_TITLE: usize = 1000;
-/// Enough for a row count or a date such as 20240101.
+/// The most digits that a title may contain: enough for a row count or a date such as 20240101.
 const MAX_DIGITS: usize = 8;
 
-/// What programs write in place of a value, without the signs around it.
+/// What programs write for a missing value, without punctuation such as the `#` and `!` of `#REF!`.
 const MISSING: [&str; 15] = [
     "null",
     "nil",
@@ -31,32 +32,35 @@ const MISSING: [&str; 15] = [
     "div/0",
     "error",
 ];
-/// Spreadsheets number these to name what has no name.
+/// Spreadsheets make default names such as `Column1` from these words. Such a name is a header,
+/// even though it is one word with a digit in it.
 const STOCK_NAMES: [&str; 4] = ["column", "field", "sheet", "table"];
 
 /// The titles and headers of one file.
-pub(crate) struct Margin {
+pub(crate) struct Titles {
     format: Format,
-    titles: Vec<(u32, String)>,
+    /// The line number and text of each title so far.
+    seen: Vec<(u32, String)>,
     has_ended: bool,
 }
 
-impl Margin {
+impl Titles {
     pub(crate) fn new(format: Format) -> Self {
-        Self { format, titles: Vec::new(), has_ended: false }
+        Self { format, seen: Vec::new(), has_ended: false }
     }
 
-    /// The data has begun, so no new title can follow.
+    /// Records that the data has begun, so that no new title is accepted from now on.
     #[inline]
     pub(crate) fn end(&mut self) {
         self.has_ended = true;
     }
 
-    /// Whether `line` may be skipped. `cell` is the part of it where an ID would stand.
-    pub(crate) fn admits(&mut self, line: Line<'_>, cell: &str) -> bool {
+    /// Whether `line` may be skipped as a title or a comment. A new title is remembered, so that it
+    /// can be skipped again further down. `cell` is the part of the line where an ID would be.
+    pub(crate) fn may_skip(&mut self, line: Line<'_>, cell: &str) -> bool {
         let text = line.text.trim();
-        // Files that were joined repeat their headers.
-        if self.titles.iter().any(|(_, title)| title == text) {
+        // A file made by concatenating others repeats their headers.
+        if self.seen.iter().any(|(_, title)| title == text) {
             return true;
         }
         if !self.is_prose(cell) || text.contains('\0') || words(text).any(is_like_id) {
@@ -65,22 +69,23 @@ impl Margin {
         if text.starts_with("# ") {
             return true;
         }
-        let has_room = !self.has_ended && self.titles.len() < MAX_TITLES;
+        let has_room = !self.has_ended && self.seen.len() < MAX_TITLES;
         if has_room {
-            self.titles.push((line.number, text.into()));
+            self.seen.push((line.number, text.into()));
         }
         has_room
     }
 
-    /// The first title, if nothing but titles has come.
+    /// The first title, if the file has had only titles so far.
     pub(super) fn lone_title(&self) -> Option<Line<'_>> {
-        let (number, text) = self.titles.first().filter(|_| !self.has_ended)?;
+        let (number, text) = self.seen.first().filter(|_| !self.has_ended)?;
         Some(Line { number: *number, text })
     }
 
-    /// A header alone is an empty table. More lines may be IDs of a kind that is not known here.
+    /// Fails if the file had several titles and no data. A single header is just an empty table,
+    /// but several such lines may be IDs of a kind that this command does not know.
     pub(crate) fn finish(&self) -> Result<(), BadLine> {
-        match self.lone_title().filter(|_| self.titles.len() > 1) {
+        match self.lone_title().filter(|_| self.seen.len() > 1) {
             Some(Line { number, text }) => Err(BadLine::new(
                 number,
                 format_args!("{} is not an ID, and neither is any line below it", excerpt(text)),
@@ -89,12 +94,12 @@ impl Margin {
         }
     }
 
-    /// To add to the error about a line that was not admitted.
+    /// A hint to append to the error about a line that could not be skipped.
     pub(crate) fn advice(&self) -> &'static str {
         if self.has_ended { "" } else { " (if it is a title, give --skip)" }
     }
 
-    /// Whether `text` reads as words.
+    /// Whether `text` looks like ordinary words, and not like a damaged ID or a missing value.
     fn is_prose(&self, text: &str) -> bool {
         let Some(first) = words(text).next().filter(|_| text.len() <= MAX_TITLE) else {
             return false;
@@ -105,7 +110,7 @@ impl Margin {
         let digits = undated.flat_map(str::chars).filter(|found| found.is_numeric()).count();
         let is_stock_name = STOCK_NAMES.contains(&text.trim_end_matches(char::is_numeric));
         let is_as_long_as_id = self.format.width().is_some_and(|width| {
-            words(&text).any(|word| word.len() + 1 >= width) // One digit may be lost.
+            words(&text).any(|word| word.len() + 1 >= width) // A damaged ID may lack a digit.
         });
 
         let is_damaged = first.starts_with(char::is_numeric)
@@ -122,8 +127,8 @@ impl Margin {
     }
 }
 
-/// Whether `text` is a rule, a Markdown fence, a bracket of a JSON array or a count such as
-/// `(3 rows)`. These hold no ID wherever they stand.
+/// Whether `text` is a horizontal rule such as `+----+`, a Markdown code fence, a bracket of a JSON
+/// array, or a row count such as `(3 rows)`. These lines can be skipped anywhere in a file.
 #[inline]
 pub(crate) fn is_decoration(text: &str) -> bool {
     if text.starts_with(|found: char| found.is_ascii_alphanumeric() || matches!(found, '"' | '{')) {
@@ -142,7 +147,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|found: char| !found.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-/// A long number, a long run of hex digits, or a long mix of letters and digits.
+/// Whether `word` is a long number, a long run of hex digits, or a long mix of letters and digits.
 fn is_like_id(word: &str) -> bool {
     let digits = word.chars().filter(|found| found.is_numeric()).count();
     let hex_digits = word.chars().filter(char::is_ascii_hexdigit).count();
@@ -151,7 +156,8 @@ fn is_like_id(word: &str) -> bool {
         || (word.len() >= 10 && word.starts_with(char::is_numeric) && !word.contains('T'))
 }
 
-/// Short numbers with two or more very short ones among them, as in `2024-01-31` and `9:30`.
+/// Whether `piece` looks like a date or a time, such as `2024-01-31` or `9:30`: it has only short
+/// numbers, and at least two of them have one or two digits.
 fn is_like_date(piece: &str) -> bool {
     let runs = || piece.split(|found: char| !found.is_numeric()).filter(|run| !run.is_empty());
     piece.contains(['-', '/', '.', ':'])
@@ -165,7 +171,7 @@ fn has_digit_after(text: &str, mark: &str) -> bool {
 
 fn is_missing_value(lower_case: &str) -> bool {
     match lower_case {
-        // Without the `#` of a spreadsheet's error, these are headers.
+        // These are ordinary headers. Only forms such as `#VALUE!` are spreadsheet errors.
         "value" | "ref" | "num" | "name" => false,
         "\\n" => true,
         _ => MISSING.contains(&lower_case.trim_matches(|found: char| !found.is_alphanumeric())),
