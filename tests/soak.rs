@@ -1,4 +1,5 @@
-//! Many IDs in every way, all checked in flat memory. `COREFLAKE_SOAK` sets how many.
+//! Takes many IDs through every kind of call, and checks all of them for repeats in constant
+//! memory. `COREFLAKE_SOAK` sets how many.
 
 #![cfg(all(feature = "std", target_os = "linux"))]
 
@@ -14,7 +15,8 @@ const THREADS: usize = 4;
 const EACH: usize = 100_000;
 const PAGE: u64 = 1 << 12;
 
-/// One bit for each recent number. An older number fails the test, so none goes unchecked.
+/// A bitmap of the numbers seen recently. Old pages are dropped to bound the memory. A number that
+/// belongs to a dropped page fails the test, so that none goes unchecked.
 #[derive(Default)]
 struct Seen {
     pages: BTreeMap<u64, [u64; PAGE as usize / 64]>,
@@ -62,7 +64,9 @@ fn mixed_ids_from_threads_that_come_and_go_are_all_distinct() {
     coreflake::install(generators[1].clone()).unwrap();
     let objects = object_id::Generator::new().unwrap();
 
-    // Distinct tails give distinct numbers: the laps since the first ID, above the place in the lap.
+    // Map each ObjectId's last 8 bytes to a distinct number that grows from zero, as `Seen` needs.
+    // The high bits count how often the 3-byte counter has come back to its first value, and the
+    // low 24 bits count the IDs since then.
     let tail = |id: ObjectId| u64::from_be_bytes(id.to_bytes()[4..].try_into().unwrap());
     let first = tail(ObjectId::new());
     let number = |id| {
@@ -70,7 +74,7 @@ fn mixed_ids_from_threads_that_come_and_go_are_all_distinct() {
             | tail(id).wrapping_sub(first) & 0xff_ffff
     };
 
-    // The handles and the lists outlive the threads.
+    // Each round starts new threads, but reuses these handles and lists.
     let kit = |thread: usize| {
         Mutex::new((
             generators[thread % 2].handle(),

@@ -1,4 +1,5 @@
-//! Measured in a forked child, where no other test's fork can disturb the page tables.
+//! Checks that calls cause no page faults and make no system calls. Each measurement runs in a
+//! forked child, because a fork by another test would cause copy-on-write faults in this process.
 
 use std::time::{Duration, Instant};
 
@@ -17,7 +18,8 @@ fn page_faults() -> u128 {
     (usage.ru_minflt + usage.ru_majflt) as u128
 }
 
-/// From here on, the kernel kills this process for any call but a clock read and the test's own.
+/// Installs a seccomp filter that kills this process on any system call, except for reading the
+/// clock and the calls that the test itself needs.
 fn forbid_system_calls() {
     let op = |code: u32, jt, k| libc::sock_filter { code: code as u16, jt, jf: 0, k };
     let allowed =
@@ -29,7 +31,7 @@ fn forbid_system_calls() {
     filter.push(op(libc::BPF_RET, 0, libc::SECCOMP_RET_KILL_PROCESS));
     filter.push(op(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW));
     let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.leak().as_mut_ptr() };
-    // SAFETY: the program is valid, and binds only this child.
+    // SAFETY: the filter program is valid, and applies only to this child process.
     unsafe {
         assert_eq!(libc::prctl(libc::PR_SET_DUMPABLE, 0_usize), 0);
         assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize), 0);
@@ -40,11 +42,12 @@ fn forbid_system_calls() {
     }
 }
 
-/// A child that warms `call` up, and reports the page faults of 100,000 more. It takes the best
-/// of three rounds, since the kernel may reclaim a page at any time.
+/// Forks a child that warms up `call`, forbids system calls, and reports the page faults during
+/// 100,000 more calls. The best of three rounds counts, because the kernel may reclaim a page at
+/// any time.
 fn confined(call: &mut impl FnMut()) -> Child {
     fork(|| {
-        // Long enough to pass the end of a second, where ObjectIds read another clock.
+        // Run for over a second, because ObjectIds read a different clock near a second's end.
         let started = Instant::now();
         while started.elapsed() < Duration::from_millis(1100) {
             call();
@@ -73,7 +76,8 @@ fn control_a_call_that_sleeps_is_caught() {
     assert!(libc::WIFSIGNALED(status) && libc::WTERMSIG(status) == libc::SIGSYS);
 }
 
-/// A raw `fork` runs no handlers, which leaves only `MADV_WIPEONFORK`.
+/// The raw `fork` system call runs no `pthread_atfork` handlers, so the library can only notice it
+/// through `MADV_WIPEONFORK`.
 #[test]
 fn a_fork_that_bypasses_libc_is_noticed() {
     let field =
@@ -82,7 +86,8 @@ fn a_fork_that_bypasses_libc_is_noticed() {
     let mut answer = vec![0];
     // SAFETY: the child only writes its answer and exits.
     let raw_fork = || unsafe { libc::syscall(libc::SYS_fork) as libc::pid_t };
-    // Through an ordinary child first: it has one thread, so no lock of libc's is held.
+    // Do the raw fork from an ordinary child. That child has only one thread, so no other thread
+    // can be holding one of libc's locks.
     let child = fork(|| {
         let own = field(coreflake::ObjectId::new());
         let grandchild = crate::support::fork::fork_by(raw_fork, || {

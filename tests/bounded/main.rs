@@ -14,7 +14,8 @@ use std::hint::black_box;
 use coreflake::lease::{Lease, MemoryStore};
 use coreflake::{Builder, Generator, ObjectId, object_id};
 
-/// Every way to get an ID without waiting. On Twitter's layout it meets exhaustion too.
+/// Returns a closure that makes every call that gets an ID without waiting. With Twitter's layout,
+/// it also runs out of IDs within a tick, which covers the error path.
 fn every_call(builder: Builder) -> impl FnMut() {
     static INSTALL: std::sync::Once = std::sync::Once::new();
     INSTALL.call_once(|| coreflake::install(Generator::new(1000).unwrap()).unwrap());

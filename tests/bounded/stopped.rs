@@ -1,4 +1,4 @@
-//! Lock-freedom: whoever is stopped in the middle of a call, the others go on.
+//! Lock-freedom: when a thread or process is stopped in the middle of a call, the others carry on.
 
 use std::os::unix::thread::JoinHandleExt;
 use std::ptr::null_mut;
@@ -9,7 +9,7 @@ use coreflake::{Generator, ObjectId};
 
 use crate::support::*;
 
-/// Stops a forked child after every single instruction, and makes calls of its own in between.
+/// Single-steps a forked child, and takes IDs in the parent while the child is stopped.
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn a_process_stopped_at_any_instruction_stops_no_other() {
@@ -40,8 +40,9 @@ fn a_process_stopped_at_any_instruction_stops_no_other() {
     let (mut all, mut steps) = (Vec::new(), 0);
     let mut status = child.wait();
     while libc::WIFSTOPPED(status) {
-        // For a while the parent cuts in at every step, so that the child loses every CAS. Then
-        // now and then, so that the child gets through. Its clock soon lags by a tick, too.
+        // At first the parent takes IDs after every step, so that each of the child's
+        // compare-and-swaps fails. Later it does so only now and then, so that the child can
+        // finish. The clock also advances once, which makes the child's last reading a tick old.
         if steps < 2000 || steps % 997 == 0 {
             all.extend(take(&mut local));
         }
@@ -61,7 +62,7 @@ fn a_process_stopped_at_any_instruction_stops_no_other() {
     assert_distinct([all, child.read().unwrap()].concat(), count);
 }
 
-/// Odd while a thread stands in the handler.
+/// Odd while a thread is stopped in the signal handler.
 static STOPS: AtomicU64 = AtomicU64::new(0);
 
 extern "C" fn stand_still(_: libc::c_int) {
@@ -72,8 +73,8 @@ extern "C" fn stand_still(_: libc::c_int) {
     }
 }
 
-/// Stops a thread that loops on `call` wherever it happens to be, up to 1,000 times, and says
-/// whether `call` worked here each time.
+/// Starts a thread that runs `call` in a loop, and stops it at an arbitrary point up to 1,000
+/// times. Returns whether `call` succeeded on this thread during every stop.
 fn works_while_another_is_stopped(call: impl Fn() -> bool + Send + Sync + 'static) -> bool {
     let (call, done) = (Arc::new(call), Arc::new(AtomicBool::new(false)));
     let (their_call, their_done) = (call.clone(), done.clone());

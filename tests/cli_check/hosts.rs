@@ -1,6 +1,6 @@
-//! `--hosts`.
+//! Tests of `check --hosts`.
 
-use crate::{Scene, check};
+use crate::{TestDir, check};
 
 #[test]
 fn names_with_the_same_bytes_clash() {
@@ -31,5 +31,5 @@ fn anything_but_one_name_a_line_is_refused() {
     }
     check("db-1\ntwo words", &["--hosts"]).fails("f:2:");
     check("\n", &["--hosts"]).fails("found no host name in f");
-    Scene::new().file("f", "7").check(&["--hosts", "f", "f"]).fails("").says("cannot be used");
+    TestDir::new().file("f", "7").check(&["--hosts", "f", "f"]).fails("").says("cannot be used");
 }

@@ -1,8 +1,8 @@
-//! What `mongoexport` writes.
+//! Tests of `check` on the JSON that `mongoexport` writes.
 
-use crate::{A, OID, Scene, check};
+use crate::{A, OID, TestDir, check};
 
-/// The values in one row are equal to MongoDB, and those of different rows are not.
+/// MongoDB treats the values within a row as equal, and values from different rows as different.
 const VALUES: &[&[&str]] = &[
     &[
         "7",
@@ -80,7 +80,7 @@ fn only_the_top_level_id_counts() {
 
 #[test]
 fn documents_clash_with_lists() {
-    Scene::new()
+    TestDir::new()
         .file(
             "json",
             format!(r#"[{{"_id":{{"$oid":"{OID}"}}}},{{"_id":{{"$numberLong":"{A}"}}}}]"#),

@@ -1,8 +1,8 @@
-//! One ID a line.
+//! Tests of `check` on files with one ID per line.
 
 use std::collections::BTreeMap;
 
-use crate::{A, B, OID, Scene, check};
+use crate::{A, B, OID, TestDir, check};
 
 #[test]
 fn distinct_ids_pass_with_a_count() {
@@ -14,18 +14,21 @@ fn distinct_ids_pass_with_a_count() {
 
 #[test]
 fn every_place_of_every_duplicate_is_reported_in_order() {
-    let (mut scene, mut places) = (Scene::new(), BTreeMap::<u64, String>::new());
+    let (mut test_dir, mut places) = (TestDir::new(), BTreeMap::<u64, String>::new());
     for file in 0..3 {
         let ids: Vec<u64> = (0..3000).map(|n| (n + file * 3000) * 2_654_435_761 % 7001).collect();
         for (id, line) in ids.iter().zip(1..) {
             *places.entry(*id).or_default() += &format!("\tf{file}:{line}");
         }
         let text: String = ids.iter().map(|id| format!("{id}\n")).collect();
-        scene = scene.file(&format!("f{file}"), text);
+        test_dir = test_dir.file(&format!("f{file}"), text);
     }
     places.retain(|_, places| places.matches('\t').count() > 1);
     let expected: Vec<_> = places.iter().map(|(id, places)| format!("{id}{places}")).collect();
-    scene.check(&["f0", "f1", "f2"]).finds(&expected.join("\n")).says("1999 duplicates among 9000");
+    test_dir
+        .check(&["f0", "f1", "f2"])
+        .finds(&expected.join("\n"))
+        .says("1999 duplicates among 9000");
 }
 
 #[test]
@@ -189,7 +192,8 @@ fn text_that_is_cut_or_binary_is_refused() {
 fn words_alone_are_not_a_clean_answer() {
     check("", &[]).fails("found no ID in 1 file");
     check("id\n", &[]).fails("found no ID");
-    let scene = Scene::new().file("ids", A).file("empty", "id\n").file("names", "alice\nbob\n");
-    scene.check(&["ids", "empty"]).is_clean();
-    scene.check(&["ids", "names"]).fails("names:1:");
+    let test_dir =
+        TestDir::new().file("ids", A).file("empty", "id\n").file("names", "alice\nbob\n");
+    test_dir.check(&["ids", "empty"]).is_clean();
+    test_dir.check(&["ids", "names"]).fails("names:1:");
 }

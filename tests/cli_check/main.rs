@@ -20,9 +20,9 @@ const B: &str = "1741610183685074945";
 const OID: &str = "56e1fc72e0c917e9c4714161";
 
 /// A directory to run the command in.
-struct Scene(TempDir);
+struct TestDir(TempDir);
 
-impl Scene {
+impl TestDir {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
@@ -50,7 +50,7 @@ impl Scene {
 
 /// Checks one file, named `f`.
 fn check(content: impl AsRef<[u8]>, options: &[&str]) -> Outcome {
-    Scene::new().file("f", content).check(&[options, &["f"]].concat())
+    TestDir::new().file("f", content).check(&[options, &["f"]].concat())
 }
 
 #[derive(Debug)]
@@ -86,7 +86,7 @@ impl Outcome {
         self
     }
 
-    /// Exit code 2, no answer, and one short line that begins with `start`.
+    /// Asserts exit code 2, empty output, and one short error line that begins with `start`.
     #[track_caller]
     fn fails(&self, start: &str) -> &Self {
         assert_eq!((self.code, &*self.out), (Some(2), ""), "{}", self.err);

@@ -1,17 +1,17 @@
-//! Pipes, terminals and input without end.
+//! Tests of `check` with pipes, terminals and input that never ends.
 
 use std::io::{self, Write};
 use std::process::Stdio;
 
-use crate::{Outcome, Scene, check};
+use crate::{Outcome, TestDir, check};
 
 #[test]
 fn a_closed_pipe_still_means_duplicates() {
     for count in [1, 50_000] {
         let ids: String = (0..count).map(|id| format!("{id}\n{id}\n")).collect();
         let (_, closed) = io::pipe().unwrap();
-        let scene = Scene::new().file("f", ids);
-        let outcome = Outcome::from(scene.command(&["f"]).stdout(closed).output().unwrap());
+        let test_dir = TestDir::new().file("f", ids);
+        let outcome = Outcome::from(test_dir.command(&["f"]).stdout(closed).output().unwrap());
         assert_eq!(outcome.code, Some(1));
         assert!(!outcome.err.contains("error"), "{}", outcome.err);
     }
@@ -21,8 +21,8 @@ fn a_closed_pipe_still_means_duplicates() {
 #[test]
 fn a_full_disk_is_not_taken_for_duplicates() {
     let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-    let scene = Scene::new().file("f", "7\n7");
-    Outcome::from(scene.command(&["f"]).stdout(full).output().unwrap()).fails("cannot write");
+    let test_dir = TestDir::new().file("f", "7\n7");
+    Outcome::from(test_dir.command(&["f"]).stdout(full).output().unwrap()).fails("cannot write");
 }
 
 #[test]
@@ -31,8 +31,8 @@ fn a_line_row_or_document_without_end_is_refused_at_the_limit() {
     let open_document = ("7\n{", " ".repeat(1023) + "\n", &["-"][..]);
     for (start, filler, args) in [("7\n", "7".repeat(1024), &["-"][..]), open_quote, open_document]
     {
-        let scene = Scene::new();
-        let mut command = scene.command(args);
+        let test_dir = TestDir::new();
+        let mut command = test_dir.command(args);
         let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut input = child.stdin.take().unwrap();
         input.write_all(start.as_bytes()).unwrap();
@@ -65,8 +65,8 @@ fn a_terminal_gets_a_progress_bar() {
     // SAFETY: both descriptors are open, and nothing else owns them.
     let (mut screen, terminal) = unsafe { (File::from_raw_fd(ours), File::from_raw_fd(theirs)) };
 
-    let scene = Scene::new().file("f", "7\n8\n");
-    let status = scene.command(&["f"]).env("TERM", "xterm").stderr(terminal).status().unwrap();
+    let test_dir = TestDir::new().file("f", "7\n8\n");
+    let status = test_dir.command(&["f"]).env("TERM", "xterm").stderr(terminal).status().unwrap();
     assert!(status.success());
     let mut shown = Vec::new();
     while !shown.ends_with(b"in 1 file\r\n") {

@@ -1,6 +1,6 @@
-//! `--column`.
+//! Tests of `check --column` on CSV files.
 
-use crate::{A, OID, Scene, check};
+use crate::{A, OID, TestDir, check};
 
 const BY_NAME: &[&str] = &["--column", "id"];
 const BY_NUMBER: &[&str] = &["--column", "2"];
@@ -42,7 +42,7 @@ fn the_separator_can_be_stated() {
 
 #[test]
 fn each_file_has_its_own_header() {
-    Scene::new()
+    TestDir::new()
         .file("a.csv", format!("_id,n\nObjectId({OID}),1\n_id,n\n"))
         .file("b.csv", format!("n;_id\n1;\"ObjectId(\"\"{OID}\"\")\"\n"))
         .file("c.json", format!("{{\"_id\":{{\"$oid\":\"{OID}\"}}}}\n"))

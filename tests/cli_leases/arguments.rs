@@ -1,4 +1,4 @@
-//! Flags and variables, and what is wrong with them.
+//! The flags and environment variables that choose a node or a store, and their errors.
 
 use std::fs;
 
@@ -95,7 +95,7 @@ fn a_url_goes_to_its_store_or_names_the_feature_that_is_off() {
         ("postgresql", "store-postgres", cfg!(feature = "store-postgres")),
         ("etcd", "store-etcd", cfg!(feature = "store-etcd")),
     ] {
-        // No connection is tried to a port that cannot exist.
+        // The port is out of range, so the command fails before it tries to connect.
         let url = format!("{scheme}://app:hunter2@127.0.0.1:99999");
         let cause =
             if is_on { "a port must be".into() } else { format!("--features cli,{feature}") };

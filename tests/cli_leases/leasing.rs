@@ -1,4 +1,4 @@
-//! Runs that share a directory.
+//! Runs of the command that lease their nodes from the same directory store.
 
 use std::collections::HashSet;
 use std::fs;
@@ -66,7 +66,7 @@ fn nodes_lists_holders_and_marks() {
 }
 
 #[test]
-fn a_given_node_is_leased_and_waited_for() {
+fn a_fixed_node_is_leased_and_waited_for() {
     let scratch = Scratch::new();
     let held = hold(&[store(&scratch)[0], ("COREFLAKE_NODE", "7")]);
     assert_eq!(states(&scratch), ["7 held"]);

@@ -27,7 +27,7 @@ fn a_person_gets_a_block_for_each_id() {
 
 #[test]
 fn the_layout_decides_the_fields() {
-    // Tick 1000 of 10 ms, then sequence 3 above node 515.
+    // Sonyflake's fields, from the high bits down: tick 1000 (of 10 ms each), sequence 3, node 515.
     let id = 1000_u64 << 24 | 3 << 16 | 515;
     let record =
         &run(&format!("inspect --json --format decimal --layout sonyflake {id}")).json()[0];

@@ -65,7 +65,8 @@ fn a_closed_pipe_ends_it_quietly_while_input_is_still_open() {
     drop(child.stdout.take());
     let (sender, outcome) = mpsc::channel();
     thread::spawn(move || sender.send(finish(child)));
-    // Until it execs, another test's child holds the pipe open, so one line may not be enough.
+    // A child that another test has forked keeps the pipe open until it calls `exec`. The first
+    // write may therefore succeed, so keep sending lines.
     for _ in 0..PATIENCE.as_secs() {
         let _ = writeln!(stdin, "{ID}");
         if let Ok(outcome) = outcome.recv_timeout(Duration::from_secs(1)) {

@@ -26,7 +26,7 @@ struct Outcome {
 }
 
 impl Outcome {
-    /// The output of a run that must have gone without a word.
+    /// Asserts that the run succeeded with nothing on standard error, and returns its output.
     #[track_caller]
     fn success(self) -> String {
         assert_eq!((self.code, self.err.as_str()), (Some(0), ""));

@@ -1,4 +1,4 @@
-//! IDs, and the shapes that people put them in.
+//! Sample IDs, and the kinds of structs and enums that users put them in.
 
 use std::collections::BTreeMap;
 
@@ -20,7 +20,7 @@ pub(crate) struct Row {
     pub(crate) oid: ObjectId,
 }
 
-// Serde reads the next three through a buffer of its own.
+// Serde deserializes the next three types through an internal buffer, which hides the real format.
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Flattened<T> {
@@ -41,7 +41,7 @@ pub(crate) enum Tagged {
     Row(Row),
 }
 
-/// When flattened, it is written through a buffer too.
+/// When this enum is flattened, serde also serializes it through an internal buffer.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Event {
     Created { row: Row },

@@ -1,6 +1,6 @@
-//! JSON, and postcard for the binary formats that do not describe themselves.
+//! Serde with JSON, and with postcard as an example of a binary format that is not self-describing.
 //!
-//! The forms here are stored by users, and must never change.
+//! Users store these serialized forms, so they must never change.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -112,7 +112,8 @@ fn binary_forms_are_compact() {
     assert!(postcard::from_bytes::<ObjectId>(&OID_BYTES[..11]).is_err());
 }
 
-/// Serde's buffers call themselves human-readable, even when they hold a binary format's values.
+/// Serde's internal buffer, as used for untagged enums, claims to be human-readable even when its
+/// values came from a binary format.
 #[test]
 fn binary_forms_are_read_out_of_a_buffer() {
     #[derive(Debug, PartialEq, Deserialize)]

@@ -1,4 +1,5 @@
-//! Waiting on a runtime of one thread, where a wait that blocks would stop every other task.
+//! The async calls, on a single-threaded runtime, where a blocking wait would stop every other
+//! task.
 
 use std::pin::pin;
 use std::task::Poll;
@@ -72,7 +73,8 @@ fn a_cancelled_wait_takes_no_id() {
         run(async {
             let (ids, clock) = exhausted(Generator::builder());
             let mut wait = Box::pin(call.on(ids.clone()));
-            // A thread that is paused past the timer's deadline only starts another sleep.
+            // This is pending even on a slow machine: if the timer has already fired, the clock is
+            // still frozen, so the call starts another sleep.
             assert!(poll_once(&mut wait).await.is_pending());
             clock.advance(TICK);
             drop(wait);

@@ -7,16 +7,19 @@ use coreflake::lease::{
 use coreflake::{Error, Generator, Layout, Timestamp};
 
 use crate::support::*;
-use crate::{SECOND, by_hand, crash, marks, process};
+use crate::{SECOND, crash, manual_lease, marks, process};
 
 #[test]
 fn holders_get_the_lowest_free_nodes_of_their_own_namespace() {
     let store = MemoryStore::new();
-    let set = process(T, by_hand(&store)).1.build_per_core(3).unwrap();
+    let set = process(T, manual_lease(&store)).1.build_per_core(3).unwrap();
     assert_eq!(set.generators().iter().map(Generator::node).collect::<Vec<_>>(), [0, 1, 2]);
-    assert_eq!(process(T, by_hand(&store).namespace("other")).1.build().unwrap().node(), 0);
-    assert_eq!(process(T, by_hand(&store).within(2..=9)).1.build().unwrap().node(), 3);
-    assert_eq!(process(T, by_hand(&store)).1.datacenter(1).worker(2).build().unwrap().node(), 34);
+    assert_eq!(process(T, manual_lease(&store).namespace("other")).1.build().unwrap().node(), 0);
+    assert_eq!(process(T, manual_lease(&store).within(2..=9)).1.build().unwrap().node(), 3);
+    assert_eq!(
+        process(T, manual_lease(&store)).1.datacenter(1).worker(2).build().unwrap().node(),
+        34
+    );
     assert_eq!(marks(&store)[..3], [(T + 60_000, true); 3]);
     set.release().unwrap();
     assert!(marks(&store).iter().all(|&(_, live)| !live));
@@ -25,14 +28,14 @@ fn holders_get_the_lowest_free_nodes_of_their_own_namespace() {
 #[test]
 fn a_restart_onto_an_earlier_clock_takes_another_node_or_waits_for_the_mark() {
     let store = MemoryStore::new();
-    let first = process(T + 5000, by_hand(&store)).1.build().unwrap();
+    let first = process(T + 5000, manual_lease(&store)).1.build().unwrap();
     let last = first.next_id().unwrap();
     drop(first);
 
-    let elsewhere = process(T, by_hand(&store)).1.build().unwrap();
+    let elsewhere = process(T, manual_lease(&store)).1.build().unwrap();
     assert_eq!((elsewhere.node(), slot(elsewhere.next_id().unwrap())), (1, (T, 0)));
     let same_node = |time| {
-        let (clock, builder) = process(time, by_hand(&store));
+        let (clock, builder) = process(time, manual_lease(&store));
         builder.node(0).build().map(|ids| (clock, ids))
     };
     assert_fails(same_node(T), NoFreeNode, &["0 to 0", "2024-01-01T00:00:05.000Z"]);
@@ -46,7 +49,7 @@ fn a_restart_onto_an_earlier_clock_takes_another_node_or_waits_for_the_mark() {
 #[test]
 fn a_crashed_holders_node_is_out_of_use_until_its_mark() {
     let store = MemoryStore::new();
-    let only_node = || by_hand(&store).namespace_nodes(5..=6);
+    let only_node = || manual_lease(&store).namespace_nodes(5..=6);
     crash(&store, process(T, only_node()).1.build().unwrap());
     crash(&store, process(T + 10, only_node()).1.build().unwrap());
     assert_fails(
@@ -61,17 +64,17 @@ fn a_crashed_holders_node_is_out_of_use_until_its_mark() {
 fn a_namespace_keeps_to_its_layout_and_its_nodes() {
     let store = MemoryStore::new();
     let build = |lease: Lease| process(T, lease).1;
-    let _first = build(by_hand(&store).namespace_nodes(100..=199)).build().unwrap();
-    assert_eq!(build(by_hand(&store)).build().unwrap().node(), 101);
-    assert_eq!(build(by_hand(&store).namespace_nodes(150..=160)).build().unwrap().node(), 150);
+    let _first = build(manual_lease(&store).namespace_nodes(100..=199)).build().unwrap();
+    assert_eq!(build(manual_lease(&store)).build().unwrap().node(), 101);
+    assert_eq!(build(manual_lease(&store).namespace_nodes(150..=160)).build().unwrap().node(), 150);
     for refused in [
-        build(by_hand(&store).namespace_nodes(0..=199)).node(150),
-        build(by_hand(&store).within(190..=200)),
-        build(by_hand(&store)).node(99),
+        build(manual_lease(&store).namespace_nodes(0..=199)).node(150),
+        build(manual_lease(&store).within(190..=200)),
+        build(manual_lease(&store)).node(99),
     ] {
         assert_fails(refused.build(), InvalidSetting, &["namespace default allows 100 to 199"]);
     }
-    let discord = build(by_hand(&store)).layout(Layout::DISCORD);
+    let discord = build(manual_lease(&store)).layout(Layout::DISCORD);
     assert_fails(discord.build(), InvalidSetting, &["epoch=1420070400000", "epoch=1288834974657"]);
 }
 
@@ -79,7 +82,7 @@ fn a_namespace_keeps_to_its_layout_and_its_nodes() {
 fn bad_settings_never_reach_the_store() {
     let store = MemoryStore::new();
     store.set_fault(Some(Fault::Unreachable));
-    let lease = || by_hand(&store);
+    let lease = || manual_lease(&store);
     let backwards = std::ops::RangeInclusive::new(9, 3);
     for (lease, cause) in [
         (
@@ -110,7 +113,7 @@ fn bad_settings_never_reach_the_store() {
 #[test]
 fn a_record_carries_the_host_name_or_a_label() {
     let store = MemoryStore::new();
-    let _held = [by_hand(&store), by_hand(&store).holder("orders-7")]
+    let _held = [manual_lease(&store), manual_lease(&store).holder("orders-7")]
         .map(|lease| process(T, lease).1.build());
     let records = store.list(&"default".parse().unwrap()).unwrap();
     assert_eq!(records[1].holder, "orders-7");
@@ -150,17 +153,17 @@ fn build_gives_up_at_its_deadline() {
 fn after_puts_the_first_mark_above_an_id_from_the_future() {
     let store = MemoryStore::new();
     let last = Layout::TWITTER.compose(at(T + 600_000), 0, 5).unwrap();
-    let ids = process(T, by_hand(&store)).1.after(last).build().unwrap();
+    let ids = process(T, manual_lease(&store)).1.after(last).build().unwrap();
     assert_eq!(
         (slot(ids.next_id().unwrap()), marks(&store)),
         ((T + 600_001, 0), vec![(T + 660_000, true)])
     );
 }
 
-/// Gives one answer to every claim.
-struct Stubborn(Claimed);
+/// A store that gives the same answer to every claim.
+struct FixedAnswer(Claimed);
 
-impl Store for Stubborn {
+impl Store for FixedAnswer {
     fn open(&self, _: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
         Ok(proposed.clone())
     }
@@ -181,7 +184,7 @@ impl Store for Stubborn {
 #[test]
 fn a_grant_that_breaks_the_rules_is_not_used() {
     for (node, previous_mark) in [(1024, at(0)), (0, at(T + 60_000)), (0, at(u64::MAX))] {
-        let lease = Lease::new(Stubborn(Claimed::Granted { node, previous_mark }))
+        let lease = Lease::new(FixedAnswer(Claimed::Granted { node, previous_mark }))
             .claim_wait(Duration::MAX);
         assert_fails(process(T, lease).1.build(), StoreRefused, &["the store answered"]);
     }
@@ -209,7 +212,7 @@ impl<Hook: Fn(&str) -> Result<(), Error> + Send + Sync + 'static> Store for Hook
 }
 
 #[test]
-fn a_given_node_is_not_lost_with_the_reply_to_its_claim() {
+fn a_fixed_node_is_not_lost_with_the_reply_to_its_claim() {
     let store = MemoryStore::new();
     let loses_claims = |call: &str| {
         if call == "claim" { Err(Error::new(StoreUnavailable, "lost")) } else { Ok(()) }
@@ -219,7 +222,8 @@ fn a_given_node_is_not_lost_with_the_reply_to_its_claim() {
     let (clock, builder) = process(T, lease);
     let ids = builder.clone().node(7).build().unwrap();
 
-    // The previous mark is not known, only that it lay before the claim.
+    // The lost reply held the node's previous mark. The generator only knows that it was before the
+    // time of the claim, so its IDs must start after that time, even if the clock steps back.
     clock.step_back(SECOND);
     assert_eq!((ids.node(), slot(ids.next_id().unwrap())), (7, (T + 1, 0)));
     assert_fails(builder.node(7).build(), StoreUnavailable, &["lost"]);

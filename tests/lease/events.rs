@@ -5,7 +5,7 @@ use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 
 use crate::support::T;
-use crate::{SECOND, by_hand, process};
+use crate::{SECOND, manual_lease, process};
 
 struct Log(Arc<Mutex<Vec<String>>>);
 
@@ -39,7 +39,7 @@ fn each_turn_of_a_lease_is_logged_once() {
     tracing::subscriber::set_global_default(Log(Arc::clone(&lines))).unwrap();
     let life = || {
         let store = MemoryStore::new();
-        let (clock, builder) = process(T, by_hand(&store));
+        let (clock, builder) = process(T, manual_lease(&store));
         let ids = builder.build().unwrap();
         clock.advance(10 * SECOND);
         store.set_fault(Some(Fault::Unreachable));

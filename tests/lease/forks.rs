@@ -11,7 +11,8 @@ fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
     let store = MemoryStore::new();
     let ids = Generator::builder().lease(Lease::new(store.clone()).time(200 * MS)).build().unwrap();
     let first_mark = marks(&store)[0].0;
-    // It goes on past the first mark. On a loaded machine a renewal may come late.
+    // Takes IDs until one is later than the first mark, which proves that a renewal took effect.
+    // Errors are retried, because a renewal may be late on a busy machine.
     let outlast = |ids: &Generator| {
         let mut taken = Vec::new();
         eventually(|| {
@@ -34,7 +35,7 @@ fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
     let all = [outlast(&ids), child.join()].concat();
     assert_distinct(all.clone(), all.len());
 
-    // The child's drop released nothing.
+    // Dropping the generator in the child must not have released the parent's lease.
     eventually(|| ids.next_id().ok());
     ids.release().unwrap();
     fork(|| {

@@ -21,12 +21,12 @@ use support::at;
 
 const SECOND: Duration = Duration::from_secs(1);
 
-/// A lease without a thread.
-fn by_hand(store: &MemoryStore) -> Lease {
+/// A lease without a renewal thread, which the test renews by calling `renew`.
+fn manual_lease(store: &MemoryStore) -> Lease {
     Lease::new(store.clone()).renew_manually()
 }
 
-/// A process whose clock shows `time`.
+/// Simulates a separate process: a builder with its own manual clock, set to `time`.
 fn process(time: u64, lease: Lease) -> (ManualClock, Builder) {
     let clock = ManualClock::new(at(time));
     (clock.clone(), Generator::builder().clock(clock).lease(lease))
@@ -38,7 +38,7 @@ fn marks(store: &MemoryStore) -> Vec<(u64, bool)> {
     records.iter().map(|record| (record.mark.unix_ms(), record.live)).collect()
 }
 
-/// Ends a holder without a release.
+/// Simulates a crash, by dropping the generator while its release cannot reach the store.
 fn crash(store: &MemoryStore, ids: Generator) {
     store.set_fault(Some(coreflake::lease::Fault::Unreachable));
     drop(ids);

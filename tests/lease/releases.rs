@@ -7,7 +7,7 @@ use coreflake::lease::{Fault, Lease, MemoryStore};
 use coreflake::{Generator, Layout};
 
 use crate::support::*;
-use crate::{SECOND, by_hand, marks, process};
+use crate::{SECOND, manual_lease, marks, process};
 
 #[test]
 fn a_release_ends_the_lease_for_all_clones_and_gives_the_unused_time_back() {
@@ -43,17 +43,17 @@ fn the_last_drop_releases_and_stops_the_thread() {
 #[test]
 fn a_release_never_goes_below_the_mark_that_it_found() {
     let store = MemoryStore::new();
-    drop(process(T, by_hand(&store)).1.build());
+    drop(process(T, manual_lease(&store)).1.build());
     assert_eq!(marks(&store), [(0, false)]);
-    process(T, by_hand(&store)).1.build().unwrap().next_id().unwrap();
-    drop(process(T + 5000, by_hand(&store)).1.build());
+    process(T, manual_lease(&store)).1.build().unwrap().next_id().unwrap();
+    drop(process(T + 5000, manual_lease(&store)).1.build());
     assert_eq!(marks(&store), [(T, false)]);
 }
 
 #[test]
 fn a_failed_release_stops_the_ids_and_can_be_tried_again() {
     let store = MemoryStore::new();
-    let set = process(T, by_hand(&store)).1.build_per_core(2).unwrap();
+    let set = process(T, manual_lease(&store)).1.build_per_core(2).unwrap();
     store.set_fault(Some(Fault::Unreachable));
     assert_fails(set.release(), StoreUnavailable, &[]);
     set.generators().iter().for_each(|ids| assert_fails(ids.next_id(), LeaseReleased, &[]));
@@ -64,8 +64,8 @@ fn a_failed_release_stops_the_ids_and_can_be_tried_again() {
 #[test]
 fn a_late_release_leaves_the_next_holder_alone() {
     let store = MemoryStore::new();
-    let paused = process(T, by_hand(&store)).1.build().unwrap();
-    let _next = process(T + 61_000, by_hand(&store)).1.build().unwrap();
+    let paused = process(T, manual_lease(&store)).1.build().unwrap();
+    let _next = process(T + 61_000, manual_lease(&store)).1.build().unwrap();
     paused.release().unwrap();
     assert_eq!(marks(&store), [(T + 121_000, true)]);
 }
@@ -73,7 +73,7 @@ fn a_late_release_leaves_the_next_holder_alone() {
 #[test]
 fn nodes_come_back_through_5000_cycles() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store).namespace_nodes(0..=3));
+    let (clock, builder) = process(T, manual_lease(&store).namespace_nodes(0..=3));
     let (mut holders, mut all) = (VecDeque::new(), Vec::new());
     for _ in 0..5000 {
         holders.push_back(builder.clone().build().unwrap());

@@ -5,12 +5,12 @@ use coreflake::lease::{Fault, Lease, MemoryStore};
 use coreflake::{Generator, Layout};
 
 use crate::support::*;
-use crate::{SECOND, by_hand, marks, process};
+use crate::{SECOND, manual_lease, marks, process};
 
 #[test]
 fn a_renewal_is_due_every_sixth_of_the_lease_by_either_clock() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store));
+    let (clock, builder) = process(T, manual_lease(&store));
     let ids = builder.build().unwrap();
     let renewed_mark = || ids.renew().map(|()| marks(&store)[0].0 - T).unwrap();
     clock.set_wall(at(T + 9999));
@@ -18,7 +18,7 @@ fn a_renewal_is_due_every_sixth_of_the_lease_by_either_clock() {
     clock.set_wall(at(T + 10_000));
     assert_eq!(renewed_mark(), 70_000);
 
-    // With the wall clock behind, a renewal still goes out, and lowers no mark.
+    // After the wall clock steps back, renewals must still be sent, and must not lower the mark.
     clock.step_back(3600 * SECOND);
     store.set_fault(Some(Fault::Unreachable));
     clock.set_monotonic(10 * SECOND - MS);
@@ -36,7 +36,7 @@ fn a_renewal_is_due_every_sixth_of_the_lease_by_either_clock() {
 #[test]
 fn the_mark_keeps_ahead_of_a_generator_that_is_ahead_of_its_clock() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store).time(120 * MS));
+    let (clock, builder) = process(T, manual_lease(&store).time(120 * MS));
     let ids = builder.build().unwrap();
     drop(ids.reserve(4096));
     clock.step_back(3600 * SECOND);
@@ -52,7 +52,7 @@ fn the_defaults_ride_out_an_outage_of_30_seconds() {
     let store = MemoryStore::new();
     let (clock, builder) = process(T, Lease::new(store.clone()));
     let ids = builder.build().unwrap();
-    // The worst moment is just before a renewal.
+    // Start the outage just before a renewal is due, when the lease has the least time left.
     clock.advance(10 * SECOND - MS);
     store.set_fault(Some(Fault::Unreachable));
     for _ in 0..30_000 {
@@ -71,7 +71,7 @@ fn the_defaults_ride_out_an_outage_of_30_seconds() {
 #[test]
 fn an_extension_whose_reply_is_lost_does_not_count() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store));
+    let (clock, builder) = process(T, manual_lease(&store));
     let ids = builder.build().unwrap();
     clock.advance(60 * SECOND);
     store.set_fault(Some(Fault::LostReply));
@@ -92,7 +92,7 @@ fn a_holder_whose_lease_lapsed_and_was_taken_resumes_unaided_on_another_node() {
     let (clock, builder) = process(T, Lease::new(store.clone()));
     let ids = builder.build().unwrap();
     let mut all = vec![ids.next_id().unwrap()];
-    let taker = process(T + 61_000, by_hand(&store)).1.build().unwrap();
+    let taker = process(T + 61_000, manual_lease(&store)).1.build().unwrap();
     assert_eq!(taker.node(), 0);
 
     store.set_fault(Some(Fault::Unreachable));
@@ -110,9 +110,9 @@ fn a_holder_whose_lease_lapsed_and_was_taken_resumes_unaided_on_another_node() {
 #[test]
 fn a_lost_node_is_used_up_to_its_mark_and_changed_without_a_gap() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store));
+    let (clock, builder) = process(T, manual_lease(&store));
     let ids = builder.build().unwrap();
-    let _far_ahead = process(T + 300_000, by_hand(&store)).1.build().unwrap();
+    let _far_ahead = process(T + 300_000, manual_lease(&store)).1.build().unwrap();
 
     clock.advance(59 * SECOND - MS);
     assert_fails(ids.renew(), LeaseExpired, &["another holder", "00:01:00.000Z"]);
@@ -127,9 +127,9 @@ fn a_lost_node_is_used_up_to_its_mark_and_changed_without_a_gap() {
 #[test]
 fn a_change_of_node_skips_no_further_than_max_rollback_allows() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store));
+    let (clock, builder) = process(T, manual_lease(&store));
     let ids = builder.max_rollback(Duration::ZERO).build().unwrap();
-    let _far_ahead = process(T + 300_000, by_hand(&store)).1.build().unwrap();
+    let _far_ahead = process(T + 300_000, manual_lease(&store)).1.build().unwrap();
     clock.advance(60 * SECOND - MS);
     assert_fails(ids.renew(), LeaseExpired, &["another holder"]);
     assert!(ids.next_id().is_ok());
@@ -150,14 +150,14 @@ fn the_thread_keeps_a_short_lease_alive_on_the_system_clock() {
 fn a_mark_stops_at_the_end_of_the_layout() {
     let store = MemoryStore::new();
     let end = Layout::TWITTER.last_time().unix_ms();
-    let ids = process(end, by_hand(&store)).1.build().unwrap();
+    let ids = process(end, manual_lease(&store)).1.build().unwrap();
     assert_eq!((slot(ids.next_id().unwrap()).0, marks(&store)), (end, vec![(end, true)]));
 }
 
 #[test]
 fn a_lease_that_is_renewed_manually_is_left_alone() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, by_hand(&store));
+    let (clock, builder) = process(T, manual_lease(&store));
     let _ids = builder.build().unwrap();
     clock.advance(30 * SECOND);
     std::thread::sleep(100 * MS); // A thread would have looked at the clock 20 times.

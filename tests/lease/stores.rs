@@ -1,4 +1,4 @@
-//! What a store is given, and the help that it gets.
+//! What an implementer of `Store` relies on, such as `Token`, `Claim::choose` and `Name`.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,9 +6,9 @@ use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Name, Namespace
 use coreflake::{Error, Timestamp};
 
 use crate::support::*;
-use crate::{SECOND, by_hand, process};
+use crate::{SECOND, manual_lease, process};
 
-/// A memory store that keeps the claims that it gets.
+/// A memory store that records every claim that it receives.
 #[derive(Default)]
 struct Spy {
     store: MemoryStore,
@@ -80,6 +80,6 @@ fn a_name_stays_as_it_was_given() {
 
 #[test]
 fn a_lease_shows_its_settings_and_not_its_store() {
-    let lease = by_hand(&MemoryStore::new()).namespace("orders");
+    let lease = manual_lease(&MemoryStore::new()).namespace("orders");
     assert_eq!(format!("{lease:?}"), r#"Lease { namespace: "orders", time: 60s, .. }"#);
 }

@@ -1,4 +1,4 @@
-//! Generators with a seed, which no other test disturbs.
+//! Tests on seeded generators. Each has its own counter, so other tests cannot disturb it.
 
 use std::time::Duration;
 
@@ -53,7 +53,8 @@ fn a_handle_gives_the_same_tails_as_its_generator_across_a_wrap_and_a_lap() {
 
 #[test]
 fn nothing_repeats_when_all_32_bits_wrap_on_a_frozen_clock() {
-    // With seed 0 a tail is the count so far, so that blocks can be checked by their first IDs.
+    // With seed 0, an ID's last 8 bytes are the number of IDs before it. So the first ID of each
+    // block is enough to show that no blocks overlap.
     let (_, ids) = frozen(0);
     let first_of_a_block = || tail(ids.reserve(4096).unwrap().next().unwrap());
     let threads = on_threads(4, |_| (0..600_000).map(|_| first_of_a_block()).collect::<Vec<_>>());
@@ -123,7 +124,8 @@ fn each_half_of_the_32_bit_counter_goes_on_from_the_one_before() {
     let (_, ids) = frozen(0);
     for half in 1..=2 {
         skip(&ids, 1 << 31);
-        // The call that finds the counter in a new half gives up the numbers that it took.
+        // When the counter crosses a multiple of 2^31, the call that notices discards the numbers
+        // that it took and tries again, so a few are skipped.
         let lost = tail(ids.next_id().unwrap()).checked_sub(half << 31);
         assert!(lost.is_some_and(|lost| lost <= half * 4096), "{lost:?} in half {half}");
     }

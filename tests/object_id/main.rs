@@ -12,9 +12,10 @@ mod values;
 
 use coreflake::ObjectId;
 
+/// The number of IDs after which the 3-byte counter wraps.
 const LAP: u64 = 1 << 24;
 
-/// The last 8 bytes: the random field above the counter.
+/// An ID's last 8 bytes as a number: the 5 random bytes, then the 3-byte counter.
 fn tail(id: ObjectId) -> u64 {
     u64::from_be_bytes(id.to_bytes()[4..].try_into().unwrap())
 }

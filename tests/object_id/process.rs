@@ -29,7 +29,8 @@ fn all_generators_of_a_process_share_one_counter() {
     assert_distinct(threads.concat().into_iter().map(tail).collect(), 300_000);
 }
 
-/// The coarse clock lags, so this runs across the start of a second.
+/// Runs for over a second, so that it includes the start of one. That is when the coarse system
+/// clock, which lags, would give the wrong second.
 #[test]
 fn an_id_carries_the_second_of_its_call() {
     let started = Instant::now();
@@ -41,7 +42,8 @@ fn an_id_carries_the_second_of_its_call() {
     }
 }
 
-/// Laps add to a field, so fields that are close count as the same.
+/// Whether two IDs' last 8 bytes have the same random field. Each wrap of the counter adds one to
+/// that field, so values that are close count as the same.
 fn same_field(a: u64, b: u64) -> bool {
     (a / LAP).abs_diff(b / LAP) < 100
 }

@@ -10,7 +10,7 @@ use fastrand::Rng;
 
 use crate::network::{Flaw, Network};
 
-/// Ticks are long against the lease and hold few IDs, so that a fault soon shows as a repeat.
+/// A lease lasts only a few ticks and a tick holds few IDs, so a bug soon causes a repeated ID.
 const TICK_MS: u64 = 10;
 const LEASE_MS: u64 = 180;
 const WORST_SKEW_MS: i64 = 500;
@@ -18,7 +18,7 @@ const WORST_SKEW_MS: i64 = 500;
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Tally {
     pub(crate) ids: u64,
-    /// Changes with any ID.
+    /// A checksum of all issued IDs, to show that a replay issued the same ones.
     checksum: u64,
     pub(crate) expired: u64,
     pub(crate) node_changes: u64,
@@ -60,12 +60,12 @@ struct Fleet {
     tally: Tally,
 }
 
-/// What happened, or what went wrong.
+/// Runs one simulation. Returns its statistics, or a description of the guarantee that was broken.
 pub(crate) fn run(seed: u64, flaw: Option<Flaw>) -> Result<Tally, String> {
     let mut fleet = Fleet::new(seed, flaw);
     let machines = fleet.machines.len();
     for _ in 0..(40_000 / machines).clamp(30, 1000) {
-        fleet.weather();
+        fleet.advance_time_and_network();
         (0..machines).try_for_each(|index| fleet.turn(index))?;
     }
     fleet.recover()?;
@@ -75,7 +75,7 @@ pub(crate) fn run(seed: u64, flaw: Option<Flaw>) -> Result<Tally, String> {
 impl Fleet {
     fn new(seed: u64, flaw: Option<Flaw>) -> Self {
         let mut rng = Rng::with_seed(seed);
-        // Every hundredth fleet fills 1,024 nodes. The rest are small, so that nodes are reused.
+        // One seed in 100 uses all of 1,024 nodes. The others have few nodes, so nodes get reused.
         let node_bits = if seed.is_multiple_of(100) { 10 } else { rng.u32(1..=4) };
         let (node, sequence) = (format!("node={node_bits}"), format!("seq={}", rng.u32(1..=6)));
         let fields = if rng.bool() { [node, sequence] } else { [sequence, node] }.join(",");
@@ -105,11 +105,11 @@ impl Fleet {
         }
     }
 
-    /// Time passes, and the network changes.
-    fn weather(&mut self) {
+    /// Advances time, sometimes changes the network's fault rate, and delivers delayed requests.
+    fn advance_time_and_network(&mut self) {
         self.now_ms += self.rng.u64(..2 * TICK_MS);
         if self.rng.u8(..20) == 0 {
-            self.network.wire.lock().unwrap().trouble =
+            self.network.wire.lock().unwrap().fault_percent =
                 self.rng.choice([0, 0, 10, 50, 100]).unwrap();
         }
         while self.rng.u8(..4) == 0 && self.network.deliver_one() {
@@ -128,7 +128,7 @@ impl Fleet {
             3..=6 => machine.skew_ms = self.rng.i64(-30..=30),
             7 => machine.process = None,
             8 => {
-                // A crash is a drop whose release goes nowhere.
+                // Simulate a crash by dropping the generator while the network is down.
                 self.network.wire.lock().unwrap().is_down = true;
                 self.tally.crashes += u64::from(machine.process.take().is_some());
                 self.network.wire.lock().unwrap().is_down = false;
@@ -158,7 +158,7 @@ impl Fleet {
         }
     }
 
-    /// Whether the process got any IDs.
+    /// Takes some IDs on one machine and checks them. Returns whether it got any.
     fn issue(&mut self, index: usize) -> Result<bool, String> {
         let (way, count) = (self.rng.usize(..2), self.rng.usize(1..50));
         self.machine_now(index);
@@ -187,9 +187,10 @@ impl Fleet {
         Ok(!taken.is_empty())
     }
 
-    /// The faults end. Once every stray mark has passed, every machine must be issuing.
+    /// Ends all faults, waits until the marks left by lost holders have passed, and checks that
+    /// every machine can issue IDs again.
     fn recover(&mut self) -> Result<(), String> {
-        self.network.wire.lock().unwrap().trouble = 0;
+        self.network.wire.lock().unwrap().fault_percent = 0;
         while self.network.deliver_one() {}
         self.machines.iter_mut().for_each(|machine| machine.skew_ms = 0);
         let (machines, step) = (self.machines.len(), LEASE_MS / 2);

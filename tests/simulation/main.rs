@@ -1,4 +1,4 @@
-//! A fleet on the shipped generator and lease code, in virtual time.
+//! Simulates many machines that run the real generator and lease code, in virtual time.
 //!
 //! `COREFLAKE_SEEDS=0..10000` runs more seeds, and `COREFLAKE_SEEDS=42` replays one.
 

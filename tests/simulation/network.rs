@@ -1,4 +1,4 @@
-//! What lies between the holders and their store.
+//! A simulated network between the holders and their store, which drops and delays requests.
 
 use std::sync::{Arc, Mutex};
 
@@ -6,7 +6,7 @@ use coreflake::lease::{Claim, Claimed, Hold, MemoryStore, Name, Namespace, Recor
 use coreflake::{Error, ErrorKind, Timestamp};
 use fastrand::Rng;
 
-/// A protection that a control takes out.
+/// A bug that a test adds to the store on purpose, to prove that the simulation would catch it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Flaw {
     HidesThePreviousMark,
@@ -18,8 +18,8 @@ type Request = Box<dyn FnOnce(&MemoryStore) + Send>;
 
 pub(crate) struct Wire {
     rng: Rng,
-    /// Of 100 requests, how many are dropped, lose their reply or are delayed.
-    pub(crate) trouble: u8,
+    /// The percentage of requests that are dropped, lose their reply or are delayed.
+    pub(crate) fault_percent: u8,
     pub(crate) is_down: bool,
     delayed: Vec<Request>,
 }
@@ -32,11 +32,11 @@ pub(crate) struct Network {
 
 impl Network {
     pub(crate) fn new(rng: Rng, flaw: Option<Flaw>) -> Arc<Self> {
-        let wire = Mutex::new(Wire { rng, trouble: 0, is_down: false, delayed: Vec::new() });
+        let wire = Mutex::new(Wire { rng, fault_percent: 0, is_down: false, delayed: Vec::new() });
         Arc::new(Self { store: MemoryStore::new(), flaw, wire })
     }
 
-    /// Lets any one delayed request land. `false` if there is none.
+    /// Delivers one delayed request, chosen at random. Returns `false` if there is none.
     pub(crate) fn deliver_one(&self) -> bool {
         let wire = &mut *self.wire.lock().unwrap();
         let Some(index) = wire.rng.choice(0..wire.delayed.len()) else { return false };
@@ -50,7 +50,7 @@ impl Network {
     ) -> Result<T, Error> {
         let wire = &mut *self.wire.lock().unwrap();
         if !wire.is_down {
-            if wire.rng.u8(..100) >= wire.trouble {
+            if wire.rng.u8(..100) >= wire.fault_percent {
                 return request(&self.store);
             }
             match wire.rng.u8(..3) {

@@ -125,7 +125,7 @@ fn a_clock_before_the_epoch_is_a_step_back_once_ids_were_issued() {
     assert_fails(unused.next_id(), TimeOutOfRange, &["1970-01-01"]);
 }
 
-/// Reads from a list, and repeats its last entry.
+/// A clock that returns the times in a list one by one, and then keeps returning the last.
 struct Scripted(Mutex<Vec<Duration>>);
 
 impl Clock for Scripted {

@@ -27,7 +27,8 @@ fn prefork(builder: Builder, warm_up: usize) {
     assert_distinct([all, first.join(), second.join()].concat(), 400_000 + warm_up);
 }
 
-/// In a tick this long, a block that a child kept would still be in date.
+/// A layout with long ticks, so that a block inherited from the parent has not yet expired when the
+/// child runs. A child that wrongly used that block would then repeat IDs.
 const SLOW: coreflake::Layout =
     coreflake::layout!("time=32,node=4,seq=27,epoch=1704067200000,tick=500");
 

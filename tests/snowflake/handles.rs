@@ -7,7 +7,7 @@ use coreflake::{Generator, Handle, Layout, Snowflake};
 
 use crate::support::*;
 
-/// Takes the handles in turn until one finds the tick used up.
+/// Takes an ID from each handle in turn, until one finds that the tick has no IDs left.
 fn drain(handles: &mut [Handle]) -> Vec<Snowflake> {
     (0..).map_while(|turn| handles[turn % handles.len()].try_next_id().ok()).collect()
 }
@@ -47,7 +47,7 @@ fn handles_that_were_busy_once_take_little_from_a_later_tick() {
     assert_eq!(drain(&mut [ids.handle()]).len(), 4096 - 1000);
 }
 
-/// How far beyond its own IDs a handle has reserved, after it issued `count`.
+/// How many IDs a handle has reserved but not used, after it has issued `count`.
 fn held_back(layout: &str, count: u32) -> u32 {
     let ids = manual().1.layout(layout.parse().unwrap()).node(0).build().unwrap();
     let mut local = ids.handle();
@@ -95,16 +95,16 @@ fn a_per_core_set_deals_its_nodes_in_turn() {
     assert_distinct(drain(&mut handles[..3]), 3 * 4096);
 }
 
-/// The process-wide generator is installed once, so this is its only test.
+/// The process-wide generator can be installed only once, so no other test here may use it.
 #[test]
 fn the_process_wide_generator_serves_every_thread_to_its_very_end() {
-    struct LastWords(mpsc::Sender<Snowflake>);
-    impl Drop for LastWords {
+    struct TakesIdOnDrop(mpsc::Sender<Snowflake>);
+    impl Drop for TakesIdOnDrop {
         fn drop(&mut self) {
             self.0.send(coreflake::next_id().unwrap()).unwrap();
         }
     }
-    thread_local!(static FAREWELL: RefCell<Option<LastWords>> = const { RefCell::new(None) });
+    thread_local!(static FAREWELL: RefCell<Option<TakesIdOnDrop>> = const { RefCell::new(None) });
 
     assert_fails(coreflake::next_id(), InvalidSetting, &["install"]);
     coreflake::install(Generator::builder().node(100).build_per_core(2).unwrap()).unwrap();
@@ -112,7 +112,7 @@ fn the_process_wide_generator_serves_every_thread_to_its_very_end() {
 
     let (sender, last_words) = mpsc::channel();
     let threads = on_threads(4, |_| {
-        FAREWELL.set(Some(LastWords(sender.clone())));
+        FAREWELL.set(Some(TakesIdOnDrop(sender.clone())));
         (0..20_000).map(|_| coreflake::next_id().unwrap()).collect::<Vec<_>>()
     });
     threads.iter().for_each(|ids| assert_increasing(ids));

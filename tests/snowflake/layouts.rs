@@ -22,7 +22,7 @@ fn published_ids_decode_and_compose() {
     }
 }
 
-/// Stored IDs depend on every figure here.
+/// Changing any number here would change the meaning of IDs that users have stored.
 #[test]
 fn the_presets_never_change() {
     let describe = |&(name, layout): &(&str, Layout)| {

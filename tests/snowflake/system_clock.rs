@@ -7,7 +7,8 @@ use crate::support::*;
 
 #[test]
 fn a_generator_per_request_repeats_nothing_and_does_not_wait() {
-    // A build that waited would take a tick, and the test more than a quarter of an hour.
+    // Ticks last a second here. If `build` waited for a new tick, the test would run for over a
+    // quarter of an hour.
     let layout: Layout = "time=32,node=10,seq=21,epoch=1704067200000,tick=1000".parse().unwrap();
     let request =
         || Generator::builder().layout(layout).node(1).build().unwrap().try_next_id().unwrap();
@@ -52,7 +53,8 @@ fn one_node_has_one_lead() {
     assert_fails(with(MS), InvalidSetting, &["max_lead 1ms", "node 5", "3ms"]);
 }
 
-/// Dense calls, where the CPU counter stands in for the clock, and sparse ones between.
+/// Covers calls in quick succession, which take the time from the CPU's counter, and calls after a
+/// pause, which read the system clock.
 #[test]
 fn an_id_carries_the_millisecond_of_its_call() {
     let ids = Generator::builder().layout(WIDE).node(1).build().unwrap();
@@ -82,7 +84,8 @@ fn the_cached_clock_moves_under_load_and_is_exact_once_idle() {
             assert!(id > last && WIDE.decode(id).unix_ms() <= now());
             last = id;
         }
-        // A ticker that stopped and left its time behind would never pass this.
+        // The cached clock's thread stops when it is idle. If it left a stale time in the cache,
+        // the check below would never pass.
         std::thread::sleep(200 * MS);
         eventually(|| {
             let before = now();

@@ -19,8 +19,8 @@ fn take(ids: &Generator, way: usize) -> Vec<Snowflake> {
     taken
 }
 
-/// How often, within a tick, one thread's ID is followed by another's. Turns on one core give a
-/// handful; only threads that run at the same moment give hundreds.
+/// Counts how often consecutive IDs of one tick went to different threads. Threads that take turns
+/// on one core give a handful, and only threads that run in parallel give hundreds.
 fn handovers(layout: Layout, threads: &[Vec<Snowflake>]) -> usize {
     let owned = threads
         .iter()

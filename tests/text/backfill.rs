@@ -18,7 +18,7 @@ fn a_crowded_tick_fills_up_and_harms_nothing_else() {
             Ok(id) => assert!(crowded.insert(id) && LAYOUT.decode(id).unix_ms() == T),
             Err(error) => assert!(row >= 4096 && error.kind() == ErrorKind::BackfillFull),
         }
-        // Earlier and later by turns, and in no order.
+        // Alternate between times before and after `T`, at scattered distances.
         let distance = 1 + row * 7919 % 1000;
         let time = at(if row % 2 == 0 { T - distance } else { T + distance });
         let other = backfill.next_id_at(time).unwrap();

@@ -121,7 +121,8 @@ fn every_character_at_every_place_is_read_as_the_reference_reads_it() {
         let valid = id(1741610183685074945).encode(format).to_string();
         for place in 0..valid.len() {
             for stray in '\0'..='\u{17f}' {
-                // A wide character takes two places, so that the length stays right.
+                // A two-byte character replaces two digits, so that the length in bytes stays
+                // valid.
                 let rest = valid.get(place + stray.len_utf8()..).unwrap_or_default();
                 let text = format!("{}{stray}{rest}", &valid[..place]);
                 let parsed = Snowflake::parse(&text, format).ok();

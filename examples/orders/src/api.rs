@@ -56,7 +56,8 @@ struct Health {
     lease_seconds_left: u64,
 }
 
-/// Ready while an order could be taken: the lease has time left, and the database answers.
+/// Reports success if an order could be taken now: the lease has time left and the database
+/// answers.
 async fn health(State(app): State<App>) -> Result<Json<Health>, Refusal> {
     let Some(lease) = app.ids.lease_status().filter(|lease| !lease.time_left.is_zero()) else {
         return Err(Refusal::Unavailable("the lease has run out".into()));

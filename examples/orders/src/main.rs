@@ -1,4 +1,5 @@
-//! An order service. Any number of copies can share one database, and none is told its node.
+//! An order service. Any number of copies can share one database. Each leases its node from that
+//! database, so none has to be configured with one.
 
 mod api;
 mod orders;
@@ -17,7 +18,8 @@ use tokio::task::spawn_blocking;
 type Failure = Box<dyn std::error::Error>;
 
 const DATABASE_WAIT: Duration = Duration::from_secs(10);
-/// Shorter than the time that an orchestrator leaves between SIGTERM and SIGKILL.
+/// How long open requests get to finish at shutdown. Keep this shorter than the time that your
+/// orchestrator allows between SIGTERM and SIGKILL, so that the node is still released.
 const DRAIN_WAIT: Duration = Duration::from_secs(20);
 
 #[tokio::main]
@@ -36,7 +38,7 @@ async fn run() -> Result<(), Failure> {
     let address = env::var("LISTEN").unwrap_or_else(|_| "127.0.0.1:3000".into());
     let lease = Lease::new(PostgresStore::new(&url)?).namespace("orders");
 
-    // Claiming and releasing wait for the database, so they stay off the runtime's threads.
+    // Claiming and releasing a node block on the database, so they run on the blocking thread pool.
     let ids = spawn_blocking(|| Generator::builder().lease(lease).build()).await??;
     let served = serve(&url, &address, ids.clone()).await;
     let released = spawn_blocking(move || ids.release()).await?;
@@ -66,7 +68,8 @@ async fn serve(url: &str, address: &str, ids: Generator) -> Result<(), Failure> 
     }
 }
 
-/// Starts listening at once, so that a signal during start-up is not lost.
+/// Returns a future that completes on SIGTERM or SIGINT. The handlers are installed by this call,
+/// not at the first poll, so that a signal during start-up is not lost.
 #[cfg(unix)]
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};

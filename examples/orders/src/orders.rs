@@ -6,7 +6,7 @@ use sqlx::PgPool;
 coreflake::typed_id!(pub OrderId: OrderTag = "ORDER");
 coreflake::typed_id!(pub UserId: UserTag = "USER");
 
-/// Its IDs are `ORDER_…` and `USER_…` in JSON, and `BIGINT` in the table.
+/// An order. Its IDs are written as `ORDER_…` and `USER_…` in JSON, and as `BIGINT` in the table.
 #[derive(Serialize)]
 pub struct Order {
     pub id: OrderId,

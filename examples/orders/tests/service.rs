@@ -65,12 +65,12 @@ impl Service {
     }
 
     fn terminate(&self) {
-        // SAFETY: the child has not been waited for, so the ID is still its own.
+        // SAFETY: the child has not been waited for, so its process ID cannot have been reused.
         assert_eq!(unsafe { libc::kill(self.child.id() as i32, libc::SIGTERM) }, 0);
     }
 }
 
-/// Ends it as a crash would.
+/// Kills the process, as a crash would.
 impl Drop for Service {
     fn drop(&mut self) {
         let _ = self.child.kill();
@@ -140,7 +140,7 @@ fn sigterm_finishes_open_requests_and_then_releases_the_node() {
     let mut service = Service::start(&database);
     assert_eq!(service.node(), 0);
 
-    // The interim answer shows that the request is under way.
+    // The `100 Continue` response shows that the server has started on the request.
     let mut open = service.begin("POST /orders", ORDER.len(), "Expect: 100-continue\r\n");
     let mut interim = [0; 25];
     open.read_exact(&mut interim).unwrap();
@@ -153,7 +153,7 @@ fn sigterm_finishes_open_requests_and_then_releases_the_node() {
     assert!(service.child.wait().unwrap().success());
     assert_eq!(database.sql(HELD_NODES), "");
 
-    // The node is free at once. After a crash it is not.
+    // The released node can be claimed at once. After a crash, the node stays held.
     let crashing = Service::start(&database);
     assert_eq!(crashing.node(), 0);
     drop(crashing);

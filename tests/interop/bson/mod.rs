@@ -1,5 +1,5 @@
-//! `bson` is recognised by the name of its error type. These tests pin that, on both of its paths
-//! in both of its versions.
+//! The serde code recognises `bson` by the name of its error type. These tests check that this
+//! works in `bson` 2 and 3, both through `Document` and through raw bytes.
 
 #[cfg(feature = "bson-2")]
 #[path = "."]
