@@ -7,16 +7,16 @@ use core::time::Duration;
 use std::thread;
 use std::time::Instant;
 
-use crate::clock::cached::{self, Duty, Ticker};
+use crate::clock::cached::{self, Schedule, Ticker};
 use crate::clock::source::Kind;
-use crate::clock::{ClockChoice, Source, Watch};
+use crate::clock::{ClockChoice, ClockSource, LocalClock};
 use crate::os::{self, ProcessWords};
 use crate::sync::Ordering::Relaxed;
 use crate::timestamp::Timestamp;
 
 const T: u64 = 1_704_067_200_000;
 const MS: Duration = Duration::from_millis(1);
-/// It only keeps a broken build from hanging.
+/// This limit only keeps a broken build from hanging.
 const DEADLINE: Duration = Duration::from_secs(30);
 
 fn at(unix_ms: u64) -> Timestamp {
@@ -26,7 +26,7 @@ fn at(unix_ms: u64) -> Timestamp {
 /// A ticker without a thread.
 fn ticker() -> (&'static ProcessWords, &'static Ticker) {
     let process = Box::leak(Box::new(ProcessWords::new()));
-    (process, Box::leak(Box::new(Ticker::new(process, Duty { busy: 3, span: 20 }))))
+    (process, Box::leak(Box::new(Ticker::new(process, Schedule { calls_to_wake: 3, run_ms: 20 }))))
 }
 
 /// Whether this thread has been unparked, or is within `span`.
@@ -47,8 +47,8 @@ fn the_word_holds_the_time_below_the_generation() {
 #[cfg_attr(not(target_os = "linux"), ignore = "elsewhere a park may end early without a cause")]
 fn only_a_busy_millisecond_of_its_own_process_wakes_the_ticker() {
     let (process, ticker) = ticker();
-    assert!(ticker.enlist());
-    assert!(!ticker.enlist());
+    assert!(ticker.register_thread());
+    assert!(!ticker.register_thread());
     let miss = |times: &[u64]| times.iter().for_each(|&time| ticker.note_miss(at(time)));
 
     miss(&[T, T, T + 1, T + 1]);
@@ -74,7 +74,7 @@ fn a_span_stores_the_time_and_the_generation_and_then_clears_them() {
         let span = thread::spawn(move || {
             let started = Instant::now();
             thread::current().unpark();
-            ticker.serve_one_span();
+            ticker.run_once();
             started.elapsed()
         });
         while word == 0 && !span.is_finished() {
@@ -89,21 +89,21 @@ fn a_span_stores_the_time_and_the_generation_and_then_clears_them() {
 }
 
 #[test]
-fn a_watch_on_the_cached_clock_sees_every_change_of_the_word() {
+fn a_local_view_of_the_cached_clock_sees_every_change_of_the_word() {
     let (process, ticker) = ticker();
-    let mut source = Source::start(&ClockChoice::Exact).unwrap();
+    let mut source = ClockSource::start(&ClockChoice::Exact).unwrap();
     (source.kind, source.process) = (Kind::Cached(ticker), process);
-    let (watch, word) = (Watch::new(), 1 << 48 | T);
-    assert!(!watch.is_unchanged());
+    let (local, word) = (LocalClock::new(), 1 << 48 | T);
+    assert!(!local.is_unchanged());
 
     // The next millisecond, a child's own ticker in the same one, and a ticker that stopped.
     for changed in [word + 1, 2 << 48 | T, 0] {
         process.cached_time.store(word, Relaxed);
         assert_eq!((source.now(), source.second()), (at(T), (T / 1000) as u32));
-        assert_eq!(watch.read(&source), (at(T), process.generation()));
-        assert!(watch.is_unchanged());
+        assert_eq!(local.read(&source), (at(T), process.generation()));
+        assert!(local.is_unchanged());
         process.cached_time.store(changed, Relaxed);
-        assert!(!watch.is_unchanged());
+        assert!(!local.is_unchanged());
     }
     let before = Timestamp::from_wall(os::wall());
     assert!(source.now().unix_ms() + 1 >= before.unix_ms(), "the exact clock stands in");

@@ -7,7 +7,10 @@ use core::time::Duration;
 
 use crate::timestamp::{Timestamp, whole_ms};
 
-/// Why a call failed. Match on [`kind`](Self::kind); the message names the cause.
+/// Why a call failed. Every fallible call of this crate returns this type.
+///
+/// A program should match on [`kind`](Self::kind). The message is for people: it names the cause,
+/// and where a setting is wrong, its value and what is allowed. A call that fails uses up no ID.
 ///
 /// ```
 /// use coreflake::{ErrorKind, Generator};
@@ -37,14 +40,15 @@ pub enum ErrorKind {
     ClockWentBack,
     /// A time lies before the layout's epoch or after its last tick.
     TimeOutOfRange,
-    /// The lease has reached its mark without a renewal. Calls work again once one succeeds.
+    /// The lease was not renewed in time, so the node may not be used any further. Calls work again
+    /// once a renewal succeeds.
     LeaseExpired,
     /// The lease was released.
     LeaseReleased,
     /// The lease belongs to the process that this one was forked from, and has ended or cannot be
     /// changed from here.
     LeaseInherited,
-    /// Every node that would do is held, or was used too recently.
+    /// Every node that the lease may take is held by another process, or was used too recently.
     NoFreeNode,
     /// A store did not answer, or failed in a way that may pass.
     StoreUnavailable,
@@ -55,7 +59,7 @@ pub enum ErrorKind {
     Os,
 }
 
-/// All but `Described` can be made without allocating, as the `try_*` calls promise.
+/// Every variant but `Described` is made without allocating, which the `try_*` calls rely on.
 #[derive(Clone, PartialEq, Eq)]
 enum Repr {
     Exhausted { retry_after: Duration },

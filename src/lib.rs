@@ -14,22 +14,64 @@
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 //!
+//! # Terms
+//!
+//! A [`Snowflake`] is a 63-bit number with three fields, whose widths a [`Layout`] sets:
+//!
+//! - The time, counted in **ticks**. A tick is normally one millisecond.
+//! - The **node**, a number that tells this process's IDs from those of all other processes.
+//! - The **sequence**, which counts the IDs that the node has made within that tick.
+//!
+//! You can set a fixed node yourself, or take a **lease** on a free one from a store that your
+//! processes share, such as a directory or PostgreSQL. The store keeps independent sets of nodes,
+//! called **namespaces**. For each node it records a **mark**, the time up to which the node may be
+//! used. The [glossary](manual::glossary) has the other terms.
+//!
 //! # Guarantees
 //!
-//! - **Unique.** A node never issues an ID twice: not across threads, handles, blocks, generators
-//!   built again or a `fork`, whatever the clock does. With a [lease](Builder::lease), that
-//!   holds across processes, crashes and restarts too. Without one, give each process its own node.
+//! - **Unique.** A node never issues an ID twice, whatever the clock does. That holds across
+//!   threads, handles and batches, across generators that are built for the same node, and across a
+//!   `fork`. With a [lease](Builder::lease), it also holds across processes, crashes and restarts.
+//!   Without one, you must give each process its own node.
 //! - **Ordered.** The IDs of a [`Generator`] strictly increase, and so do those of a [`Handle`].
-//!   Across handles and nodes, IDs are ordered by tick only.
-//! - **Timely.** On the default clock an ID carries the tick of its call, within 50 µs, unless
-//!   the clock went back, you allowed a [lead](Builder::max_lead), or a leased node just changed.
-//! - **Bounded.** `try_*` calls take no lock, allocate nothing and never sleep. Calls that wait
-//!   have a [deadline](Builder::max_wait).
+//!   The IDs of different handles or nodes are ordered only by their ticks.
+//! - **Timely.** On the default clock, an ID carries the time of its call, to within 50 µs. Its
+//!   time can be later than the clock's after the clock steps back, when you set
+//!   [`max_lead`](Builder::max_lead) or [`after`](Builder::after), or when a leased node changes.
+//! - **Bounded.** The `try_*` calls take no lock, allocate nothing and never sleep. The calls that
+//!   wait have a [deadline](Builder::max_wait).
 //!
-//! IDs can be guessed, and are not safe as polling cursors. `docs/guarantees.md` lists every limit.
+//! IDs can be guessed. And a row with a smaller ID can be committed later, so a reader that polls
+//! for `id > last_seen` can miss rows. [Guarantees](manual::guarantees) lists every limit.
+//!
+//! # Guides
+//!
+//! | To | Read |
+//! |---|---|
+//! | Choose a way to make IDs, a layout and a clock | [Guide](manual::guide) |
+//! | Make MongoDB's IDs | [ObjectIds](manual::object_ids) |
+//! | Give each process a node | [Deployment](manual::deployment), [Stores](manual::stores) |
+//! | Print, parse and store IDs | [Text](manual::text), [Integrations](manual::integrations) |
+//! | Query by time, backfill or shard | [Recipes](manual::recipes) |
+//!
+//! # Features
+//!
+//! | Feature | What it adds |
+//! |---|---|
+//! | `std` (default) | The system's clock and random bytes, fork safety, leases and the process-wide generators |
+//! | `serde` | `Serialize` and `Deserialize` for IDs and layouts |
+//! | `sqlx-0_8`, `sqlx-0_9`, `postgres` | IDs as column types |
+//! | `bson-2`, `bson-3` | Conversions to and from the `bson` crate's types |
+//! | `tokio` | Calls that wait without blocking a Tokio runtime |
+//! | `store-postgres`, `store-etcd` | Leases from those servers |
+//! | `tracing` | Events about leases |
+//! | `legacy` | Reading the ObjectIds that old MongoDB drivers wrote |
+//! | `cli` | The `coreflake` command |
 
 #![no_std]
 #![deny(unsafe_code)]
+// This labels each item in the documentation with the features that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
 #[cfg(feature = "std")]
@@ -39,10 +81,14 @@ mod bucket;
 mod clock;
 #[cfg(all(test, feature = "std"))]
 mod clock_tests;
+mod engine;
 mod error;
 mod interop;
 #[cfg(feature = "std")]
 pub mod lease;
+#[cfg(any(doc, doctest))]
+#[cfg_attr(docsrs, doc(auto_cfg = false))]
+pub mod manual;
 pub mod object_id;
 #[allow(unsafe_code)]
 mod os;
@@ -52,12 +98,13 @@ mod text;
 mod timestamp;
 
 pub use clock::{Clock, ManualClock};
+pub use engine::Stats;
 pub use error::{Error, ErrorKind};
 #[cfg(feature = "serde")]
 pub use interop::serde;
 pub use object_id::ObjectId;
 pub use snowflake::{
-    Backfill, Block, Builder, Generator, Handle, Id, Layout, Parts, PerCore, Snowflake, Stats, Tag,
+    Backfill, Block, Builder, Generator, Handle, Id, Layout, Parts, PerCore, Snowflake, Tag,
 };
 #[cfg(feature = "std")]
 pub use snowflake::{install, next_id, try_next_id};
@@ -67,35 +114,3 @@ pub use timestamp::Timestamp;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/guide.md")]
-struct Guide;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/text.md")]
-struct TextPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/recipes.md")]
-struct Recipes;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/platforms.md")]
-struct Platforms;
-
-#[cfg(all(doctest, feature = "serde", feature = "tokio"))]
-#[doc = include_str!("../docs/integrations.md")]
-struct Integrations;
-
-#[cfg(all(doctest, feature = "std"))]
-#[doc = include_str!("../docs/deployment.md")]
-struct Deployment;
-
-#[cfg(all(doctest, feature = "store-etcd", feature = "store-postgres"))]
-#[doc = include_str!("../docs/stores.md")]
-struct Stores;
-
-#[cfg(all(doctest, feature = "std"))]
-#[doc = include_str!("../docs/object-ids.md")]
-struct ObjectIds;

@@ -1,11 +1,14 @@
-//! The only place that names the standard atomics and threads.
+//! The only place that names the standard atomics, and the threads and locks that loom checks.
 //!
 //! `loom-tests` compiles the other modules against a twin of this file that names loom's.
 
 pub(crate) use core::hint::spin_loop;
 pub(crate) use core::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering};
 #[cfg(feature = "std")]
-pub(crate) use std::{thread, thread_local};
+pub(crate) use std::{
+    sync::{Condvar, Mutex, MutexGuard},
+    thread, thread_local,
+};
 
 /// An atomic that is only reported. No decision reads one, so loom does not interleave them.
 pub(crate) type Statistic = AtomicU64;

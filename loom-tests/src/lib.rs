@@ -9,6 +9,8 @@ extern crate alloc;
 
 #[path = "../../src/clock/mod.rs"]
 mod clock;
+#[path = "../../src/engine/mod.rs"]
+mod engine;
 #[path = "../../src/error.rs"]
 mod error;
 #[path = "../../src/object_id/mod.rs"]
@@ -23,11 +25,13 @@ mod timestamp;
 /// Without the stores that do I/O.
 #[path = "../../src/lease"]
 mod lease {
+    mod active;
     mod events;
-    mod holder;
-    mod keeper;
+    mod renewal;
     mod retry;
     pub(crate) mod settings;
+    mod state_machine;
+    mod status;
 
     pub(crate) mod contract {
         pub(crate) mod namespace;

@@ -8,8 +8,8 @@ mod exclusive;
 mod fork;
 #[path = "../../src/os/hex.rs"]
 pub(crate) mod hex;
-#[path = "../../src/os/published.rs"]
-mod published;
+#[path = "../../src/os/once.rs"]
+mod once;
 #[path = "../../src/os/counter.rs"]
 mod real_counter;
 
@@ -21,13 +21,13 @@ use std::time::Duration;
 pub(crate) use ascii::*;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
-pub(crate) use published::{Published, PublishedMap};
+pub(crate) use once::{OnceBox, OnceMap};
 
 use crate::error::Error;
 
 pub(crate) const HAS_CLOCK: bool = true;
 
-/// It leaps ahead, so that no reading of the clock is ever fresh.
+/// This counter leaps ahead, so that no reading of the clock is ever fresh.
 pub(crate) mod counter {
     pub(crate) use super::real_counter::Rate;
 
@@ -65,10 +65,12 @@ loom::lazy_static! {
 
 loom::thread_local! {
     /// Each thread has its own time, so that a model can set readings against each other.
-    static WALL: Cell<Duration> = Cell::new(Duration::ZERO);
+    static WALL: Cell<Duration> = Cell::new(FIRST_WALL.get());
 }
 
 std::thread_local! {
+    /// The time that a new thread starts with, for a thread that the shipped source spawns.
+    pub(crate) static FIRST_WALL: Cell<Duration> = const { Cell::new(Duration::ZERO) };
     pub(crate) static DRAWS: Cell<u64> = const { Cell::new(0) };
 }
 

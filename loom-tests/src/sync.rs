@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::ops::Deref;
 
 pub(crate) use loom::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
+pub(crate) use loom::sync::{Condvar, Mutex, MutexGuard};
 pub(crate) use loom::thread;
 
 pub(crate) type Statistic = std::sync::atomic::AtomicU64;
@@ -34,7 +35,7 @@ pub(crate) use {const_fn, per_thread as thread_local, process_wide};
 pub(crate) enum Sabotage {
     CasIsAPlainStore,
     CasIsRelaxed,
-    SealOnlyLoads,
+    CloseOnlyLoads,
     RaiseDoesNothing,
 }
 
@@ -70,8 +71,10 @@ impl AtomicU64 {
     }
 
     pub(crate) fn fetch_or(&self, bits: u64, order: Ordering) -> u64 {
-        self.0
-            .fetch_or(if SABOTAGE.get() == Some(Sabotage::SealOnlyLoads) { 0 } else { bits }, order)
+        self.0.fetch_or(
+            if SABOTAGE.get() == Some(Sabotage::CloseOnlyLoads) { 0 } else { bits },
+            order,
+        )
     }
 
     pub(crate) fn fetch_max(&self, value: u64, order: Ordering) -> u64 {

@@ -1,19 +1,21 @@
-//! The opt-in clock: a thread stores the time every millisecond, and callers only load it.
+//! The cached clock: a thread, the *ticker*, stores the time in an atomic word every millisecond,
+//! and callers only load it.
 //!
-//! The ticker runs for a short span and then parks, leaving zero in the word. Callers that find
-//! zero use the exact clock, and wake the ticker once they are busy enough to be worth a thread.
+//! The ticker runs for a short while and then parks, leaving zero in the word. Callers that find
+//! zero use the exact clock, and wake the ticker once their calls are frequent enough to need it.
 
 use core::time::Duration;
 
 use crate::error::{Error, ErrorKind};
-use crate::os::{self, Generation, ProcessWords, Published, PublishedMap};
+use crate::os::{self, Generation, OnceBox, OnceMap, ProcessWords};
 use crate::sync::{AtomicU64, Ordering, process_wide, thread};
 use crate::timestamp::Timestamp;
 
 /// The word holds the fork generation above the time. A handle compares the whole word, so it
 /// notices a fork even if the child's own ticker stores the same millisecond.
 const TIME_BITS: u32 = 48;
-/// `Ticker::misses` holds a millisecond above a count.
+/// `Ticker::misses` holds a millisecond in its high bits, and in these low bits the number of calls
+/// that found no cached time in that millisecond.
 const COUNT_BITS: u32 = 16;
 
 /// The time in a value of the word; `None` while no ticker runs.
@@ -24,36 +26,37 @@ pub(crate) fn time_in(word: u64) -> Option<Timestamp> {
 
 /// When the ticker starts and stops.
 #[derive(Clone, Copy)]
-pub(crate) struct Duty {
-    /// The calls within one millisecond that wake it.
-    pub(crate) busy: u16,
-    /// The milliseconds that it then runs.
-    pub(crate) span: u32,
+pub(crate) struct Schedule {
+    /// How many calls within one millisecond wake the ticker.
+    pub(crate) calls_to_wake: u16,
+    /// For how many milliseconds the ticker then runs.
+    pub(crate) run_ms: u32,
 }
 
 pub(crate) struct Ticker {
     process: &'static ProcessWords,
     generation: Generation,
-    duty: Duty,
-    thread: Published<thread::Thread>,
+    schedule: Schedule,
+    thread: OnceBox<thread::Thread>,
     misses: AtomicU64,
 }
 
 process_wide! {
     /// A forked child inherits its parent's entry but not the thread, and so adds its own.
-    static TICKERS: PublishedMap<Generation, Ticker> = PublishedMap::new();
+    static TICKERS: OnceMap<Generation, Ticker> = OnceMap::new();
 }
 
 impl Ticker {
     /// This process's ticker. Its thread is started once, and stays for the life of the process.
     pub(crate) fn start(process: &'static ProcessWords) -> Result<&'static Self, Error> {
-        let duty = Duty { busy: 32, span: 100 };
-        let ticker = TICKERS.get_or_make(process.generation(), || Ok(Self::new(process, duty)))?;
+        let schedule = Schedule { calls_to_wake: 32, run_ms: 100 };
+        let ticker =
+            TICKERS.get_or_make(process.generation(), || Ok(Self::new(process, schedule)))?;
         if ticker.thread.get().is_none() {
             let run = move || {
-                if ticker.enlist() {
+                if ticker.register_thread() {
                     loop {
-                        ticker.serve_one_span();
+                        ticker.run_once();
                     }
                 }
             };
@@ -67,19 +70,20 @@ impl Ticker {
         Ok(ticker)
     }
 
-    pub(crate) fn new(process: &'static ProcessWords, duty: Duty) -> Self {
+    pub(crate) fn new(process: &'static ProcessWords, schedule: Schedule) -> Self {
         let generation = process.generation();
-        Self { process, generation, duty, thread: Published::new(), misses: AtomicU64::new(0) }
+        Self { process, generation, schedule, thread: OnceBox::new(), misses: AtomicU64::new(0) }
     }
 
     /// Makes the calling thread the ticker, unless a racing `start` got there first.
-    pub(crate) fn enlist(&self) -> bool {
+    pub(crate) fn register_thread(&self) -> bool {
         self.thread.set(thread::current()).is_ok()
     }
 
-    pub(crate) fn serve_one_span(&self) {
+    /// Parks until a caller wakes this thread, and then keeps the time for one run.
+    pub(crate) fn run_once(&self) {
         thread::park();
-        for _ in 0..self.duty.span {
+        for _ in 0..self.schedule.run_ms {
             let wall = os::wall();
             let unix_ms = Timestamp::from_wall(wall).unix_ms();
             // A time that does not fit is left to the exact clock.
@@ -91,7 +95,7 @@ impl Ticker {
     }
 
     fn store(&self, word: u64) {
-        // Relaxed: the word stands alone, and uniqueness never rests on a clock.
+        // Relaxed: no other data depends on this word, and uniqueness never rests on a clock.
         self.process.cached_time.store(word, Ordering::Relaxed);
     }
 
@@ -102,10 +106,10 @@ impl Ticker {
         let none_yet = now.unix_ms() << COUNT_BITS;
         let count = Some(before.wrapping_sub(none_yet)).filter(|count| count >> COUNT_BITS == 0);
         let count = count.unwrap_or(0) + 1;
-        if count <= u64::from(self.duty.busy) {
+        if count <= u64::from(self.schedule.calls_to_wake) {
             self.misses.store(none_yet | count, Ordering::Relaxed);
         }
-        if count == u64::from(self.duty.busy)
+        if count == u64::from(self.schedule.calls_to_wake)
             && self.generation == self.process.generation()
             && let Some(thread) = self.thread.get()
         {

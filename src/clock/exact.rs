@@ -1,4 +1,5 @@
-//! The default clock: the system's, read again only when the CPU counter says that it may differ.
+//! The default clock. Reading the system's clock is slow, so each thread keeps its last reading, and
+//! reuses it while the CPU's counter shows that the millisecond cannot have changed.
 
 use core::cell::Cell;
 use core::time::Duration;
@@ -8,7 +9,8 @@ use crate::timestamp::Timestamp;
 
 /// The longest that a reading is trusted, and so the longest that a clock step goes unseen.
 const MAX_AGE_NS: u16 = 32_768;
-/// Calls closer together than this are dense enough for the counter to pay for itself.
+/// Calls that are closer together than this are *dense*. Only then does reading the counter save
+/// more time than it costs.
 const DENSE_GAP_NS: u32 = 4_000;
 
 /// One thread's latest reading of the wall clock.
@@ -21,6 +23,7 @@ pub(crate) struct Reading {
     fresh_for: u32,
     /// The low bits of the reading in nanoseconds, to measure the gap to the next.
     nanos: u32,
+    /// Whether calls are dense at present.
     dense: bool,
 }
 
@@ -38,7 +41,8 @@ impl Reading {
     #[inline(always)]
     pub(crate) fn refresh(kept: &Cell<Self>, rate: Rate) -> Timestamp {
         let last = kept.get();
-        // The counter comes first: a pause between the two reads then only shortens the window.
+        // The counter is read first. A pause between the two reads then makes the reading expire
+        // early, never late.
         let taken_at = if last.dense { counter::read() } else { 0 };
         let next = last.followed_by(os::wall(), taken_at, rate);
         kept.set(next);
@@ -50,7 +54,7 @@ impl Reading {
         let nanos = wall.as_nanos() as u32;
         let left_in_ms = 1_000_000 - wall.subsec_nanos() % 1_000_000;
         let trusted = if self.dense { left_in_ms.min(MAX_AGE_NS.into()) as u16 } else { 0 };
-        // Dense callers come back as soon as the window closes.
+        // While calls are dense, the clock is read only when the last reading has expired.
         let dense_gap = DENSE_GAP_NS + if self.dense { MAX_AGE_NS.into() } else { 0 };
         Self {
             time: Timestamp::from_wall(wall),

@@ -26,19 +26,19 @@ use crate::timestamp::Timestamp;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct ManualClock(Arc<Hands>);
+pub struct ManualClock(Arc<Times>);
 
-struct Hands {
-    wall: Hand,
-    monotonic: Hand,
+struct Times {
+    wall: AtomicTime,
+    monotonic: AtomicTime,
 }
 
 impl ManualClock {
     /// A clock that shows `wall`, with monotonic time at zero.
     pub fn new(wall: Timestamp) -> Self {
-        Self(Arc::new(Hands {
-            wall: Hand::new(wall.to_wall()),
-            monotonic: Hand::new(Duration::ZERO),
+        Self(Arc::new(Times {
+            wall: AtomicTime::new(wall.to_wall()),
+            monotonic: AtomicTime::new(Duration::ZERO),
         }))
     }
 
@@ -83,10 +83,10 @@ impl fmt::Debug for ManualClock {
     }
 }
 
-/// One time, in nanoseconds. Relaxed throughout: the word stands alone.
-struct Hand(AtomicU64);
+/// A time in nanoseconds. Every access is `Relaxed`, because no other data depends on it.
+struct AtomicTime(AtomicU64);
 
-impl Hand {
+impl AtomicTime {
     fn new(time: Duration) -> Self {
         Self(AtomicU64::new(saturating_nanos(time)))
     }

@@ -3,19 +3,20 @@
 #[cfg(feature = "std")]
 pub(crate) mod cached;
 mod exact;
+mod local;
 mod manual;
 pub(crate) mod source;
-mod watch;
 
 use core::time::Duration;
 
+pub(crate) use local::LocalClock;
 pub use manual::ManualClock;
-pub(crate) use source::{ClockChoice, Source};
-pub(crate) use watch::Watch;
+pub(crate) use source::{ClockChoice, ClockSource};
 
 /// A clock of your own, for [`Builder::clock`](crate::Builder::clock).
 ///
-/// It is read on every call, from any thread. No reading can cause a duplicate or a panic.
+/// A generator reads it on every call, from whichever thread makes the call. No value that it
+/// returns can cause a duplicate or a panic. For tests, [`ManualClock`] is ready to use.
 ///
 /// ```
 /// use std::time::{Duration, Instant};
@@ -36,6 +37,7 @@ pub trait Clock: Send + Sync + 'static {
     /// Time since the Unix epoch. It may step either way.
     fn wall(&self) -> Duration;
 
-    /// Time since any fixed moment. It paces a generator whose wall clock went back.
+    /// Time since any fixed moment, which should never go back. It times deadlines, and says when a
+    /// generator whose wall clock went back may move on to another tick.
     fn monotonic(&self) -> Duration;
 }

@@ -9,20 +9,20 @@ use core::time::Duration;
 use super::cached::{self, Ticker};
 use super::{Clock, exact};
 use crate::error::Error;
-use crate::os::{self, ProcessWords, Published, counter::Rate};
+use crate::os::{self, OnceBox, ProcessWords, counter::Rate};
 #[cfg(feature = "std")]
 use crate::sync::Ordering;
 use crate::sync::process_wide;
 use crate::timestamp::Timestamp;
 
-/// What a builder was asked for.
+/// The clock that the user chose in a builder.
 #[derive(Clone, Default)]
 pub(crate) enum ClockChoice {
     #[default]
     Exact,
     #[cfg(feature = "std")]
     Cached,
-    Callers(Arc<dyn Clock>),
+    Custom(Arc<dyn Clock>),
 }
 
 impl fmt::Debug for ClockChoice {
@@ -31,14 +31,14 @@ impl fmt::Debug for ClockChoice {
             Self::Exact => "exact",
             #[cfg(feature = "std")]
             Self::Cached => "cached",
-            Self::Callers(_) => "the caller's",
+            Self::Custom(_) => "the caller's",
         })
     }
 }
 
 /// A clock that is ready to be read.
 #[derive(Clone)]
-pub(crate) struct Source {
+pub(crate) struct ClockSource {
     pub(crate) kind: Kind,
     pub(super) rate: Rate,
     pub(crate) process: &'static ProcessWords,
@@ -49,24 +49,24 @@ pub(crate) enum Kind {
     Exact,
     #[cfg(feature = "std")]
     Cached(&'static Ticker),
-    Callers(Arc<dyn Clock>),
+    Custom(Arc<dyn Clock>),
 }
 
-/// The coarse clock is at most 10 ms behind, or 50 ms while the core that updates it is stalled.
-/// Up to this far into a second, it therefore shows the right one.
+/// The kernel's coarse clock is at most 10 ms behind, or 50 ms while the core that updates it is
+/// stalled. So a reading that is less than this far into its second shows the right second.
 const COARSE_IS_RIGHT_UNTIL_NS: u32 = 940_000_000;
 
 process_wide! {
-    static COUNTER_RATE: Published<Rate> = Published::new();
+    static COUNTER_RATE: OnceBox<Rate> = OnceBox::new();
 }
 
-impl Source {
+impl ClockSource {
     pub(crate) fn start(choice: &ClockChoice) -> Result<Self, Error> {
         let process = os::process_words()?;
         let kind = match choice {
-            ClockChoice::Callers(clock) => {
+            ClockChoice::Custom(clock) => {
                 return Ok(Self {
-                    kind: Kind::Callers(Arc::clone(clock)),
+                    kind: Kind::Custom(Arc::clone(clock)),
                     rate: Rate::NONE,
                     process,
                 });
@@ -82,7 +82,7 @@ impl Source {
     }
 
     pub(crate) fn is_system(&self) -> bool {
-        !matches!(self.kind, Kind::Callers(_))
+        !matches!(self.kind, Kind::Custom(_))
     }
 
     /// The time, as cheaply as this clock can tell it. It may be a little old.
@@ -91,12 +91,12 @@ impl Source {
         match &self.kind {
             Kind::Exact => exact::now(self.rate),
             #[cfg(feature = "std")]
-            // Relaxed: the word stands alone, and uniqueness never rests on a clock.
+            // Relaxed: no other data depends on this word, and uniqueness never rests on a clock.
             Kind::Cached(ticker) => {
                 cached::time_in(self.process.cached_time.load(Ordering::Relaxed))
-                    .unwrap_or_else(|| self.now_without(ticker))
+                    .unwrap_or_else(|| self.now_without_ticker(ticker))
             }
-            Kind::Callers(_) => self.true_now(),
+            Kind::Custom(_) => self.true_now(),
         }
     }
 
@@ -114,13 +114,13 @@ impl Source {
 
     #[cfg(feature = "std")]
     #[inline(never)]
-    fn now_without(&self, ticker: &Ticker) -> Timestamp {
+    fn now_without_ticker(&self, ticker: &Ticker) -> Timestamp {
         let now = exact::now(self.rate);
         ticker.note_miss(now);
         now
     }
 
-    /// The time, from no cache.
+    /// The time, read afresh.
     #[inline(never)]
     pub(crate) fn true_now(&self) -> Timestamp {
         Timestamp::from_wall(self.wall())
@@ -128,19 +128,19 @@ impl Source {
 
     pub(crate) fn wall(&self) -> Duration {
         match &self.kind {
-            Kind::Callers(clock) => clock.wall(),
+            Kind::Custom(clock) => clock.wall(),
             _ => os::wall(),
         }
     }
 
     pub(crate) fn monotonic(&self) -> Duration {
         match &self.kind {
-            Kind::Callers(clock) => clock.monotonic(),
+            Kind::Custom(clock) => clock.monotonic(),
             _ => os::monotonic(),
         }
     }
 }
 
-// A caller's clock that panics leaves nothing half done: it is only read, and before any write.
-impl UnwindSafe for Source {}
-impl RefUnwindSafe for Source {}
+// A user's clock that panics leaves nothing half done, because a call reads it before any write.
+impl UnwindSafe for ClockSource {}
+impl RefUnwindSafe for ClockSource {}

@@ -1,7 +1,7 @@
-//! Conversions to and from the `bson` crate's types. Both of its versions look alike here.
+//! Conversions to and from the `bson` crate's types, which look alike in both of its versions.
 
+use super::mapping::{Column, for_each_id};
 use crate::object_id::ObjectId;
-use crate::snowflake::{Id, Snowflake};
 
 macro_rules! convert {
     ($bson:ident) => {
@@ -17,29 +17,25 @@ macro_rules! convert {
             }
         }
 
-        into_value!($bson::Bson);
-        into_value!($bson::RawBson);
+        for_each_id!(into_value, $bson::Bson);
+        for_each_id!(into_value, $bson::RawBson);
     };
 }
 
-/// What `doc!` and `rawdoc!` call. A filter must hold the very type that serde stored.
+/// The conversions that `doc!` and `rawdoc!` call. They give the BSON type that serde stores,
+/// because a filter with any other type would match nothing.
 macro_rules! into_value {
-    ($value:ty) => {
-        impl From<ObjectId> for $value {
-            fn from(id: ObjectId) -> Self {
+    ([$($tag:ident: $bound:path)?] $id:ty as i64, $value:ty) => {
+        impl<$($tag)?> From<$id> for $value {
+            fn from(id: $id) -> Self {
+                Self::Int64(id.to_stored())
+            }
+        }
+    };
+    ([$($tag:ident: $bound:path)?] $id:ty as Bytes, $value:ty) => {
+        impl<$($tag)?> From<$id> for $value {
+            fn from(id: $id) -> Self {
                 Self::ObjectId(id.into())
-            }
-        }
-
-        impl From<Snowflake> for $value {
-            fn from(id: Snowflake) -> Self {
-                Self::Int64(id.into())
-            }
-        }
-
-        impl<T> From<Id<T>> for $value {
-            fn from(id: Id<T>) -> Self {
-                Self::Int64(id.into())
             }
         }
     };

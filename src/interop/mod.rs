@@ -1,7 +1,8 @@
-//! Other crates' traits and types, one file a feature.
+//! Other crates' traits and types, with one file for each feature.
 
 #[cfg(any(feature = "bson-2", feature = "bson-3"))]
 mod bson;
+mod mapping;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "serde")]

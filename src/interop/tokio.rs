@@ -1,7 +1,7 @@
-//! Twins of the waiting calls that sleep on Tokio's timer.
+//! Async versions of the calls that wait, which sleep on Tokio's timer.
 
+use crate::engine::Deadline;
 use crate::error::Error;
-use crate::snowflake::wait::Patience;
 use crate::snowflake::{Block, Generator, Handle, Snowflake};
 
 impl Generator {
@@ -57,7 +57,7 @@ impl Handle {
         match self.try_next_id() {
             Ok(id) => Ok(id),
             Err(error) => {
-                // The attempts borrow the whole handle.
+                // The generator is cloned because each attempt borrows the whole handle.
                 let generator = self.generator().clone();
                 sleep_and_retry(&generator, error, || self.try_next_id()).await
             }
@@ -70,9 +70,9 @@ async fn sleep_and_retry<T>(
     mut error: Error,
     mut attempt: impl FnMut() -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let mut patience = Patience::new(generator.issuer());
+    let mut deadline = Deadline::new(generator.engine());
     loop {
-        let pause = patience.pause_after(error)?;
+        let pause = deadline.pause_after(error)?;
         tokio::time::sleep(pause).await;
         match attempt() {
             Ok(value) => return Ok(value),

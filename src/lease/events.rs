@@ -1,4 +1,4 @@
-//! `tracing` events, which are nothing without the feature.
+//! Events for the `tracing` crate. Without that feature, the macro expands to nothing.
 
 #[cfg(feature = "tracing")]
 macro_rules! event {

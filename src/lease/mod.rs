@@ -1,8 +1,18 @@
-//! Leased nodes: no duplicates across machines, crashes and restarts.
+//! Leased nodes, which keep IDs unique across machines, crashes and restarts.
 //!
-//! A [`Store`] grants a node up to a *mark* in time, and records the mark before any ID under it
-//! is issued. The holder issues only ticks above the previous mark and up to its own. Uniqueness
-//! therefore needs no agreement between clocks, and a holder that was paused can do no harm.
+//! Every process that makes Snowflakes needs a *node*, a number that no other is using. With a
+//! *lease*, a generator borrows its node from a [`Store`] that all your processes share, so you do
+//! not have to hand the numbers out yourself. One store can hold several *namespaces*, each an
+//! independent set of nodes.
+//!
+//! For each node, the store records a *mark*: the time up to which the node may be used. The
+//! process that has the node, its *holder*, only makes IDs whose time is after the previous
+//! holder's mark and up to its own. A background thread renews the lease, which moves the mark on.
+//! Because a mark is recorded before any ID under it is made, uniqueness needs no agreement between
+//! clocks, and a holder that was paused for a long time can do no harm.
+//!
+//! Start from [`Lease`]. [Deployment](crate::manual::deployment) says which store to choose, and
+//! what each kind of failure does.
 //!
 //! ```
 //! use coreflake::Generator;
@@ -18,23 +28,25 @@
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 
+mod active;
 mod contract;
 mod events;
 mod fixed_node;
-mod holder;
-mod keeper;
+mod renewal;
 mod retry;
 #[cfg(test)]
 mod retry_tests;
 mod settings;
+mod state_machine;
+mod status;
 mod stores;
 
 pub use contract::conformance;
 pub use contract::namespace::{Name, Namespace};
 pub use contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 pub use fixed_node::{node_from_env, node_from_pod_name};
-pub use holder::Status;
 pub use settings::Lease;
+pub use status::Status;
 pub use stores::directory::DirectoryStore;
 #[cfg(feature = "store-etcd")]
 pub use stores::etcd::EtcdStore;

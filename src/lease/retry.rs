@@ -8,12 +8,12 @@ const FIRST: Duration = Duration::from_millis(4);
 const LONGEST: Duration = Duration::from_secs(2);
 
 /// Pauses that double, with jitter so that a fleet does not come back all at once.
-pub(super) struct Retry {
+pub(super) struct RetryDelay {
     next: Duration,
     longest: Duration,
 }
 
-impl Retry {
+impl RetryDelay {
     /// A short lease needs several attempts within one renewal interval.
     pub(super) fn new(renewal_interval: Duration) -> Self {
         Self { next: FIRST, longest: (renewal_interval / 4).clamp(FIRST, LONGEST) }

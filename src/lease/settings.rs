@@ -7,15 +7,14 @@ use core::fmt;
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
+use super::active::ActiveLease;
 use super::contract::namespace::{Namespace, check_within};
 use super::contract::store::Store;
-use super::holder::Holder;
-use super::keeper::{Keeper, Terms};
+use super::state_machine::{CheckedSettings, StateMachine};
 use crate::error::Error;
 use crate::os;
 use crate::snowflake::Builder;
-use crate::snowflake::issuer::Issuer;
-use crate::snowflake::node_source::{NodeSource, Tenure};
+use crate::snowflake::node_source::{NodeControl, NodeLease, NodeSource};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 const DEFAULT_CLAIM_WAIT: Duration = Duration::from_secs(30);
@@ -23,7 +22,15 @@ const SHORTEST_TIME: Duration = Duration::from_millis(100);
 const LONGEST_TIME: Duration = Duration::from_secs(86_400);
 const LONGEST_LABEL: usize = 255;
 
-/// Where and how to lease a node, for [`Builder::lease`].
+/// Says where and how to lease a node. Pass it to [`Builder::lease`].
+///
+/// Only the store is required. Building the generator claims the lowest free node, and starts a
+/// thread that renews the lease. Making an ID never waits for the store. If the store stays out of
+/// reach for most of the lease [`time`](Self::time), calls fail until it is back.
+///
+/// This value only holds settings, so one can be cloned for any number of generators. The
+/// [module's page](super) explains the terms, and [Deployment](crate::manual::deployment) shows how
+/// to choose the settings.
 #[derive(Clone)]
 #[must_use]
 pub struct Lease {
@@ -38,7 +45,7 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// Any free node of the namespace `default` in `store`.
+    /// A lease on any free node of the namespace `default` in `store`.
     pub fn new(store: impl Store) -> Self {
         Self {
             store: Arc::new(store),
@@ -57,15 +64,17 @@ impl Lease {
         Self { namespace: name.into(), ..self }
     }
 
-    /// Keeps a new namespace to these nodes for good, and so off those of an older system.
+    /// Limits the namespace to these nodes, for example to keep off those of an older system.
     ///
-    /// Later holders keep to the recorded range without being told. If they give one, it must lie
-    /// within it.
+    /// The store records the range when the namespace is first used, and never changes it. Later
+    /// holders keep to it without being told. If they set a range too, it must lie within the
+    /// recorded one.
     pub fn namespace_nodes(self, nodes: RangeInclusive<u32>) -> Self {
         Self { namespace_nodes: Some(nodes), ..self }
     }
 
-    /// Takes only one of these nodes. It is not recorded, so other holders may give other ranges.
+    /// Makes this lease pick its node from this range. The store does not record the range, so
+    /// other holders may use other ones.
     pub fn within(self, nodes: RangeInclusive<u32>) -> Self {
         Self { within: Some(nodes), ..self }
     }
@@ -75,10 +84,10 @@ impl Lease {
         Self { holder: Some(label.into()), ..self }
     }
 
-    /// How far ahead each renewal puts the mark. The default is 60 seconds.
+    /// How long the lease lasts after each renewal. The default is 60 seconds.
     ///
-    /// Renewal comes every sixth of it, so IDs flow through an outage of five sixths. A crashed
-    /// holder's node is out of use for up to all of it.
+    /// The lease is renewed six times within this time, so IDs keep flowing for at least five sixths
+    /// of it without the store. After a crash, the node is out of use for up to the whole time.
     pub fn time(self, time: Duration) -> Self {
         Self { time, ..self }
     }
@@ -95,8 +104,8 @@ impl Lease {
         Self { renews_itself: false, ..self }
     }
 
-    fn terms(&self, issuer: &Issuer, node: Option<u32>) -> Result<Terms, Error> {
-        let layout = issuer.layout;
+    fn check(&self, control: &NodeControl, node: Option<u32>) -> Result<CheckedSettings, Error> {
+        let layout = control.layout();
         let all_nodes = 0..=layout.max_node();
         // Each range narrows the one before it.
         let (mut owner, mut wanted) = ("the layout", None);
@@ -111,7 +120,7 @@ impl Lease {
         }
 
         // The mark must stay well ahead of the furthest tick that a call may use.
-        let shortest = SHORTEST_TIME.max(layout.span_of(4 * (issuer.rules.max_lead + 1)));
+        let shortest = SHORTEST_TIME.max(4 * (control.max_lead() + layout.tick()));
         if !(shortest..=LONGEST_TIME).contains(&self.time) {
             return Err(Error::setting(format_args!(
                 "lease time {:?} is out of range: this tick and max_lead allow {shortest:?} to {LONGEST_TIME:?}",
@@ -125,7 +134,7 @@ impl Lease {
                 "holder {holder:?} is not allowed: use up to {LONGEST_LABEL} bytes and no control characters"
             )));
         }
-        Ok(Terms {
+        Ok(CheckedSettings {
             store: Arc::clone(&self.store),
             name: self.namespace.parse()?,
             proposed: Namespace::new(layout, self.namespace_nodes.clone().unwrap_or(all_nodes)),
@@ -138,23 +147,24 @@ impl Lease {
 }
 
 impl NodeSource for Lease {
-    fn supply(&self, issuer: &Issuer, node: Option<u32>) -> Result<Tenure, Error> {
-        let keeper = Keeper::new(issuer.clone(), self.terms(issuer, node)?);
+    fn claim(&self, control: NodeControl, node: Option<u32>) -> Result<Box<dyn NodeLease>, Error> {
+        let settings = self.check(&control, node)?;
         let default_wait =
-            if issuer.clock.is_system() { DEFAULT_CLAIM_WAIT } else { Duration::ZERO };
-        let mut holder = Holder::claim(keeper, self.claim_wait.unwrap_or(default_wait))?;
+            if control.clock().is_system() { DEFAULT_CLAIM_WAIT } else { Duration::ZERO };
+        let machine = StateMachine::new(control, settings);
+        let mut lease = ActiveLease::claim(machine, self.claim_wait.unwrap_or(default_wait))?;
         if self.renews_itself {
-            holder.start_renewing()?;
+            lease.start_renewing()?;
         }
-        Ok(Box::new(holder))
+        Ok(Box::new(lease))
     }
 }
 
 impl Builder {
     /// Leases the node from a store, which keeps IDs unique across processes and restarts.
     ///
-    /// If a [node](Self::node) is given too, that one is leased. `build` then talks to the store,
-    /// and the last drop of the generator releases the node.
+    /// With a lease, `build` talks to the store, and dropping the generator's last clone releases
+    /// the node. If you also set a [node](Self::node), that very node is leased.
     pub fn lease(self, lease: Lease) -> Self {
         self.node_source(Arc::new(lease))
     }

@@ -4,7 +4,7 @@ use core::iter::FusedIterator;
 use core::ops::Range;
 
 use super::id::ObjectId;
-use super::tails::Seed;
+use super::suffix::Seed;
 
 /// ObjectIds of one second, from [`Generator::reserve`](super::Generator::reserve).
 ///
@@ -23,7 +23,7 @@ impl Iterator for Block {
 
     #[inline]
     fn next(&mut self) -> Option<ObjectId> {
-        Some(ObjectId::from_parts(self.second, self.seed.tail(self.numbers.next()?)))
+        Some(ObjectId::from_parts(self.second, self.seed.suffix(self.numbers.next()?)))
     }
 
     #[inline]

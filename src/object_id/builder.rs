@@ -3,11 +3,12 @@
 use alloc::sync::Arc;
 
 use super::generator::Generator;
-use super::tails::Tails;
-use crate::clock::{Clock, ClockChoice, Source};
+use super::suffix::Suffixes;
+use crate::clock::{Clock, ClockChoice, ClockSource};
 use crate::error::Error;
 
-/// Odd, so that no two seeds give the same start, and far from any small number's multiples.
+/// A seed is multiplied by this. It is odd, so no two seeds give the same first suffix, and it
+/// spreads small seeds far apart.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// The settings of an ObjectId [`Generator`]. None is required.
@@ -36,13 +37,13 @@ impl Builder {
 
     /// Takes the time from a clock of your own, such as a [`ManualClock`](crate::ManualClock).
     pub fn clock(self, clock: impl Clock) -> Self {
-        Self { clock: ClockChoice::Callers(Arc::new(clock)), ..self }
+        Self { clock: ClockChoice::Custom(Arc::new(clock)), ..self }
     }
 
     /// Makes the random field and the counter from `seed`, for tests or where there is no OS.
     ///
-    /// The generator then stands alone. Another with the same seed repeats its IDs, and so does
-    /// a forked child.
+    /// Such a generator shares its counter only with its clones. A second one with the same seed
+    /// repeats its IDs, and so does its copy in a forked child.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed: Some(seed), ..self }
     }
@@ -52,10 +53,10 @@ impl Builder {
     /// # Errors
     /// If the operating system refuses random bytes, memory or the cached clock's thread.
     pub fn build(self) -> Result<Generator, Error> {
-        let tails = match self.seed {
-            Some(seed) => Arc::new(Tails::starting_at(seed.wrapping_mul(SPREAD))),
-            None => Tails::of_process()?,
+        let suffixes = match self.seed {
+            Some(seed) => Arc::new(Suffixes::starting_at(seed.wrapping_mul(SPREAD))),
+            None => Suffixes::of_process()?,
         };
-        Ok(Generator { tails, clock: Source::start(&self.clock)? })
+        Ok(Generator { suffixes, clock: ClockSource::start(&self.clock)? })
     }
 }

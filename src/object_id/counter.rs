@@ -5,7 +5,8 @@
 //! date. Let `total` be the sum of all additions, without wrapping. Invariants:
 //!
 //! 1. `half_wraps` is `total >> 31`, or one less. A call that finds it behind advances it before
-//!    it adds again, so `total` passes a boundary by at most two blocks a thread.
+//!    it adds again, so until then `total` passes a multiple of 2^31 by at most two blocks for
+//!    each thread.
 //! 2. So if `half_wraps` holds one value all through an addition, and its parity equals the top
 //!    bit of the sum before it, that value is the high part of that sum.
 
@@ -13,7 +14,7 @@ use crossbeam_utils::CachePadded;
 
 use crate::sync::{AtomicU32, AtomicU64, Ordering};
 
-/// Small enough that (1) holds for a quarter of a million threads, all paused within one call.
+/// This keeps (1) true even if a quarter of a million threads are all paused within a call.
 pub(super) const LARGEST_BLOCK: u32 = 4096;
 
 const HALF: u32 = 1 << 31;

@@ -8,18 +8,23 @@ use super::builder::Builder;
 use super::counter::LARGEST_BLOCK;
 use super::handle::Handle;
 use super::id::{self, ObjectId};
-use super::tails::Tails;
-use crate::clock::Source;
+use super::suffix::Suffixes;
+use crate::clock::ClockSource;
 use crate::error::Error;
 use crate::timestamp::Timestamp;
 
-/// Issues ObjectIds to any number of threads, without a lock and without ever waiting.
+/// Makes ObjectIds for any number of threads, without a lock and without ever waiting.
 ///
-/// All generators of a process share one counter, unless they have a [seed](Builder::seed).
+/// Most programs only need [`ObjectId::new`]. Build a generator to get [handles](Self::handle) or
+/// [batches](Self::reserve), to choose the clock, or to make IDs [for a past time](Self::next_id_at).
+///
+/// All the generators of a process share one counter, so their IDs never clash. The exception is a
+/// generator with a [seed](Builder::seed). The [ObjectId guide](crate::manual::object_ids) gives
+/// the odds of a clash between processes.
 #[derive(Clone)]
 pub struct Generator {
-    pub(super) tails: Arc<Tails>,
-    pub(super) clock: Source,
+    pub(super) suffixes: Arc<Suffixes>,
+    pub(super) clock: ClockSource,
 }
 
 impl Generator {
@@ -31,7 +36,7 @@ impl Generator {
         Self::builder().build()
     }
 
-    /// Starts on a generator with other settings.
+    /// A builder, for a generator with another clock or a seed.
     pub fn builder() -> Builder {
         Builder::default()
     }
@@ -42,7 +47,7 @@ impl Generator {
     /// Only in a forked child, which needs new random bytes, if the operating system has none.
     #[inline(always)]
     pub fn next_id(&self) -> Result<ObjectId, Error> {
-        self.id_of(self.clock.second(), self.tails.counter.take(1))
+        self.id_of(self.clock.second(), self.suffixes.counter.take(1))
     }
 
     /// A new ID that carries the second of `time`, for backfills. It repeats no other ID of the
@@ -51,29 +56,29 @@ impl Generator {
     /// # Errors
     /// If `time` is after 2106, or as [`next_id`](Self::next_id).
     pub fn next_id_at(&self, time: Timestamp) -> Result<ObjectId, Error> {
-        self.id_of(id::second_of(time)?, self.tails.counter.take(1))
+        self.id_of(id::second_of(time)?, self.suffixes.counter.take(1))
     }
 
-    /// `count` IDs, or 4,096 if that is fewer, for the price of one.
+    /// Reserves `count` IDs, but at most 4,096, in one step that costs as much as taking one.
     ///
     /// # Errors
     /// If `count` is 0, or as [`next_id`](Self::next_id).
     #[inline]
     pub fn reserve(&self, count: usize) -> Result<Block, Error> {
         let count = Error::check_count(count)?.min(LARGEST_BLOCK.into());
-        let (second, seed) = (self.clock.second(), self.tails.seed()?);
-        let first = self.tails.counter.take(count as u32);
+        let (second, seed) = (self.clock.second(), self.suffixes.seed()?);
+        let first = self.suffixes.counter.take(count as u32);
         Ok(Block { second, seed, numbers: first..first + count })
     }
 
-    /// A faster way in for one thread.
+    /// A [`Handle`], through which one thread gets IDs faster.
     pub fn handle(&self) -> Handle {
         Handle::new(self.clone())
     }
 
     #[inline(always)]
     fn id_of(&self, second: u32, number: u64) -> Result<ObjectId, Error> {
-        Ok(ObjectId::from_parts(second, self.tails.seed()?.tail(number)))
+        Ok(ObjectId::from_parts(second, self.suffixes.seed()?.suffix(number)))
     }
 }
 

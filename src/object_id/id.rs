@@ -11,8 +11,12 @@ use crate::timestamp::Timestamp;
 
 const LAST_TIME: Timestamp = Timestamp::from_unix_ms(u32::MAX as u64 * 1000 + 999);
 
-/// A MongoDB ObjectId: 4 bytes of seconds, 5 random bytes and a 3-byte counter. It is ordered by
-/// its bytes.
+/// A MongoDB ObjectId: 4 bytes of Unix seconds, 5 random bytes and a 3-byte counter.
+///
+/// [`ObjectId::new`] makes one with no set-up, and never repeats an ID within a process. IDs are
+/// ordered by their bytes, and so by the second in which they were made. An ID prints and parses as
+/// 24 hex digits. See the [ObjectId guide](crate::manual::object_ids) for what is certain and what
+/// is only likely, and [Integrations](crate::manual::integrations) for serde and the `bson` crate.
 ///
 /// ```
 /// use coreflake::ObjectId;
@@ -98,14 +102,15 @@ impl ObjectId {
         Ok(Self::from_parts(first, 0)..=Self::from_parts(last, u64::MAX))
     }
 
-    /// `tail` is the random field above the counter.
+    /// `suffix` is the random field above the counter.
     #[inline]
-    pub(super) const fn from_parts(second: u32, tail: u64) -> Self {
+    pub(super) const fn from_parts(second: u32, suffix: u64) -> Self {
         let mut bytes = [0; 12];
-        // Written as 8 and 4 bytes, the way it is later copied: a load across two stores stalls.
+        // The ID is later copied as 8 bytes and 4, so it is written that way too. A load that spans
+        // two recent stores stalls the CPU.
         let (head, rest) = bytes.split_at_mut(8);
-        head.copy_from_slice(&((second as u64) << 32 | tail >> 32).to_be_bytes());
-        rest.copy_from_slice(&(tail as u32).to_be_bytes());
+        head.copy_from_slice(&((second as u64) << 32 | suffix >> 32).to_be_bytes());
+        rest.copy_from_slice(&(suffix as u32).to_be_bytes());
         Self(bytes)
     }
 }

@@ -22,7 +22,7 @@ mod id;
 pub mod legacy;
 #[cfg(feature = "std")]
 mod process_wide;
-pub(crate) mod tails;
+pub(crate) mod suffix;
 
 pub use block::Block;
 pub use builder::Builder;

@@ -1,19 +1,19 @@
 //! The generator behind `ObjectId::new`, which starts itself on first use.
 
 use super::generator::Generator;
-use super::handle::Cursor;
+use super::handle::LocalBlock;
 use super::id::ObjectId;
-use super::tails;
+use super::suffix;
 use crate::error::Error;
-use crate::os::Published;
+use crate::os::OnceBox;
 use crate::sync::{process_wide, thread_local};
 
 process_wide! {
-    static DEFAULT: Published<Generator> = Published::new();
+    static DEFAULT: OnceBox<Generator> = OnceBox::new();
 }
 
 thread_local! {
-    static CURSOR: Cursor = const { Cursor::new() };
+    static LOCAL: LocalBlock = const { LocalBlock::new() };
 }
 
 #[inline]
@@ -55,8 +55,8 @@ impl ObjectId {
 #[inline]
 pub fn next_id() -> Result<ObjectId, Error> {
     let generator = default_generator()?;
-    // A platform without native thread-locals tears down even those that have no destructor.
-    CURSOR.try_with(|cursor| cursor.next_id(generator)).unwrap_or_else(|_| generator.next_id())
+    // Where thread-locals are emulated, even one without a destructor is gone as its thread ends.
+    LOCAL.try_with(|block| block.next_id(generator)).unwrap_or_else(|_| generator.next_id())
 }
 
 /// Draws a new random field, for every thread and handle. Call it when a snapshot of the process
@@ -65,5 +65,5 @@ pub fn next_id() -> Result<ObjectId, Error> {
 /// # Errors
 /// If the operating system has no random bytes. The old field then stays.
 pub fn reseed() -> Result<(), Error> {
-    tails::replace_process_field()
+    suffix::replace_process_field()
 }

@@ -1,4 +1,4 @@
-//! The CPU's cycle counter. It never tells the time, only that little of it has passed.
+//! The CPU's cycle counter. It is never used to tell the time, only to show that little has passed.
 
 pub(crate) use arch::read;
 

@@ -7,7 +7,8 @@ use crate::sync::{AtomicU64, Ordering, const_fn, process_wide};
 pub(crate) struct ProcessWords {
     /// This process's [`Generation`], once someone has asked for it.
     pub(crate) generation: AtomicU64,
-    /// The cached clock's time. A child must not trust it: the ticker's thread is gone.
+    /// The cached clock's time. A child must not trust it, because the thread that updates it does
+    /// not exist there.
     pub(crate) cached_time: AtomicU64,
     /// The random field of ObjectIds, which a child must draw anew.
     pub(crate) object_id_field: AtomicU64,
@@ -15,12 +16,13 @@ pub(crate) struct ProcessWords {
 
 /// A number that differs between a process and each of its ancestors, and is never zero.
 ///
-/// A "was forked" flag would not do: the first reader would reset it for all the others.
+/// A flag for "was forked" would not work, because its first reader would clear it before the
+/// others had seen it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Generation(pub(crate) u64);
 
 process_wide! {
-    /// In ordinary memory, so a child counts on from where its parent was.
+    /// This is in ordinary memory, which `fork` copies, so a child goes on from its parent's count.
     static LAST_GENERATION: AtomicU64 = AtomicU64::new(0);
 }
 

@@ -5,7 +5,7 @@ pub(crate) mod counter;
 mod exclusive;
 mod fork;
 pub(crate) mod hex;
-mod published;
+mod once;
 mod random;
 
 #[cfg_attr(all(feature = "std", unix), path = "unix/mod.rs")]
@@ -15,8 +15,8 @@ mod platform;
 pub(crate) use ascii::ascii_prefix;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
+pub(crate) use once::{OnceBox, OnceMap};
 #[cfg(feature = "std")]
 pub(crate) use platform::host_name;
 pub(crate) use platform::{HAS_CLOCK, Shared, coarse_wall, monotonic, process_words, sleep, wall};
-pub(crate) use published::{Published, PublishedMap};
 pub(crate) use random::random;

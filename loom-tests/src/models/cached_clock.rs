@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Slot, builder, explore, race, slot};
-use crate::clock::cached::{Duty, Ticker};
+use super::{Slot, builder, explore, layout, race, slot};
+use crate::clock::cached::{Schedule, Ticker};
 use crate::clock::source::Kind;
 use crate::os;
 use crate::snowflake::Generator;
@@ -11,16 +11,16 @@ use crate::sync::Ordering;
 
 loom::lazy_static! {
     /// One call wakes it, and it stops after one millisecond.
-    static ref TICKER: Ticker = Ticker::new(os::process_words().unwrap(), Duty { busy: 1, span: 1 });
+    static ref TICKER: Ticker = Ticker::new(os::process_words().unwrap(), Schedule { calls_to_wake: 1, run_ms: 1 });
 }
 
 /// The ticker's time is 11. The caller's is 10 and then 12, so a tick shows which clock was read.
 fn two_calls(through_a_handle: bool) -> BTreeSet<Vec<Slot>> {
     explore(move || {
         os::set_wall(10);
-        let mut issuer = builder(2).issuer(Some(1)).unwrap();
-        issuer.clock.kind = Kind::Cached(&TICKER);
-        let ids = Generator::from_parts(issuer, None);
+        let mut engine = builder(2).engine(Some(1)).unwrap();
+        engine.clock.kind = Kind::Cached(&TICKER);
+        let ids = Generator::from_parts(engine, layout(2), None);
 
         let calls = move || {
             let mut local = ids.handle();
@@ -35,10 +35,10 @@ fn two_calls(through_a_handle: bool) -> BTreeSet<Vec<Slot>> {
         };
         // If the wake-up were lost, loom would report that the ticker sleeps for ever.
         let ticker = loom::thread::spawn(move || {
-            assert!(TICKER.enlist());
+            assert!(TICKER.register_thread());
             let caller = loom::thread::spawn(calls);
             os::set_wall(11);
-            TICKER.serve_one_span();
+            TICKER.run_once();
             caller
         });
         let slots = ticker.join().unwrap().join().unwrap();
@@ -59,7 +59,7 @@ fn calls_use_the_exact_clock_before_the_ticker_starts_and_after_it_stops() {
 fn one_of_two_racing_threads_becomes_the_ticker() {
     let outcomes = explore(|| {
         let ticker: &Ticker = &TICKER;
-        race(2, move |_| ticker.enlist())
+        race(2, move |_| ticker.register_thread())
     });
     assert_eq!(outcomes, [vec![true, false], vec![false, true]].into());
 }

@@ -42,9 +42,9 @@ fn take_two(ids: &Generator, through_a_handle: bool, refusal: ErrorKind) -> Vec<
 }
 
 /// Acknowledges an extension before it is durable, as if the grant were published first.
-struct Hasty(MemoryStore);
+struct Forgetful(MemoryStore);
 
-impl Store for Hasty {
+impl Store for Forgetful {
     fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
         self.0.open(name, proposed)
     }
@@ -95,7 +95,7 @@ fn no_id_passes_the_mark_until_the_extension_is_recorded() {
 
 #[test]
 fn control_a_grant_before_the_record_passes_the_mark() {
-    assert!(extension(Hasty).iter().flatten().any(|(_, covered)| !covered));
+    assert!(extension(Forgetful).iter().flatten().any(|(_, covered)| !covered));
 }
 
 /// A release beside a handle at 20 and a block at 30. Gives the ticks issued, and the mark left.
@@ -130,9 +130,37 @@ fn a_release_leaves_the_mark_at_the_last_id() {
 }
 
 #[test]
-fn control_a_release_without_the_seal_leaves_ids_above_the_mark() {
-    let outcomes = sabotaged(Sabotage::SealOnlyLoads, release);
+fn control_a_release_without_closing_leaves_ids_above_the_mark() {
+    let outcomes = sabotaged(Sabotage::CloseOnlyLoads, release);
     assert!(outcomes.iter().any(|(ticks, mark)| ticks.iter().any(|tick| tick > mark)));
+}
+
+/// The renewal thread extends the mark from 110 to 150, while another thread makes a call at 120
+/// and then releases. Gives the tick issued, the mark left, and whether the store still counts the holder as live.
+///
+/// Loom's condition variable never times out. So if the release failed to wake the thread, loom
+/// would report that the last drop waits for ever.
+fn renewal_beside_a_release() -> BTreeSet<(Option<u64>, u64, bool)> {
+    explore(|| {
+        os::FIRST_WALL.set(Duration::from_millis(50));
+        os::set_wall(10);
+        let store = MemoryStore::new();
+        let lease = Lease::new(store.clone()).time(Duration::from_millis(100));
+        let ids = builder(17).lease(lease).build().unwrap();
+
+        os::set_wall(120);
+        let tick = ids.try_next_id().ok().map(|id| ids.layout().decode(id).unix_ms());
+        ids.release().unwrap();
+        assert_eq!(ids.lease_status().unwrap().last_error, None);
+        drop(ids);
+        let record = &store.list(&"default".parse().unwrap()).unwrap()[0];
+        (tick, record.mark.unix_ms(), record.live)
+    })
+}
+
+#[test]
+fn a_renewal_never_outlasts_a_release() {
+    assert_eq!(renewal_beside_a_release(), [(None, 0, false), (Some(120), 120, false)].into());
 }
 
 /// The holder of node 1, up to 110, loses it and moves to node 0, which was used until 100.

@@ -16,8 +16,8 @@ const LAP: u64 = 1 << 24;
 
 /// The second, the random field and the counter.
 fn fields(id: ObjectId) -> (u64, u64, u64) {
-    let tail = u64::from_be_bytes(id.to_bytes()[4..].try_into().unwrap());
-    (id.time().unix_ms() / 1000, tail / LAP, tail % LAP)
+    let suffix = u64::from_be_bytes(id.to_bytes()[4..].try_into().unwrap());
+    (id.time().unix_ms() / 1000, suffix / LAP, suffix % LAP)
 }
 
 /// The number of the nth draw from the OS, if a random field came from it.
@@ -122,7 +122,7 @@ fn a_lap_and_a_change_of_second_meet_a_block() {
     let outcomes = explore(|| {
         let ids = Generator::builder().clock(ThreadClock).build().unwrap();
         let (_, field, _) = fields(ids.next_id().unwrap());
-        object_id::tails::Tails::of_process().unwrap().counter.take(LAP as u32 - 2);
+        object_id::suffix::Suffixes::of_process().unwrap().counter.take(LAP as u32 - 2);
         race(2, move |thread| {
             os::set_wall([10_999, 11_000][thread]);
             let taken = if thread == 0 {

@@ -6,7 +6,7 @@ use loom::cell::UnsafeCell;
 
 use super::{builder, explore, layout, race, slot};
 use crate::clock::{Clock, ManualClock};
-use crate::os::{self, PublishedMap};
+use crate::os::{self, OnceMap};
 use crate::snowflake::{self, Generator};
 use crate::timestamp::Timestamp;
 
@@ -19,7 +19,7 @@ unsafe impl Sync for Tracked {}
 #[test]
 fn racers_agree_on_each_keys_value_and_see_its_contents() {
     let outcomes = explore(|| {
-        let map = Arc::new(PublishedMap::new());
+        let map = Arc::new(OnceMap::new());
         race(3, move |thread| {
             let value = map.get_or_make(thread == 2, || Ok(Tracked(UnsafeCell::new(thread))));
             // SAFETY: nothing writes to the cell.

@@ -21,9 +21,10 @@ impl Family {
         Self::of::<D::Error>(deserializer.is_human_readable())
     }
 
-    /// `bson` calls itself human-readable when it builds a `Document` and not when it writes bytes,
-    /// so going by that alone, a filter would miss what was inserted. Its error type is the same
-    /// on both paths, and passes through the buffers that serde uses for `flatten` and enums.
+    /// `bson` calls itself human-readable when it builds a `Document`, but not when it writes bytes.
+    /// Going by that alone, an ID would be a string in a filter and a number in the stored document.
+    /// So BSON is recognised by its error type. That type is the same in both cases, and is still
+    /// visible through the buffers that serde uses for `flatten` and for enums.
     #[inline]
     fn of<Error>(is_human_readable: bool) -> Self {
         if core::any::type_name::<Error>().starts_with("bson::") {

@@ -9,7 +9,6 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::field::{AsBson, AsString, Field, In};
 use super::format::Family;
-use super::text;
 use crate::object_id::ObjectId;
 
 /// The key of Extended JSON. `bson` turns a struct of this name into its own ObjectId.
@@ -32,16 +31,6 @@ impl<'de> Deserialize<'de> for ObjectId {
             Family::Text | Family::Bson => Field::<AsBson>::read(deserializer),
             Family::Binary => deserializer.deserialize_tuple(12, Reader),
         }
-    }
-}
-
-impl Field<AsString> for ObjectId {
-    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.to_hex())
-    }
-
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        text::parse(deserializer, "an ObjectId, as a string of 24 hex digits")
     }
 }
 

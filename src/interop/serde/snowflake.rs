@@ -2,33 +2,20 @@
 
 use core::fmt;
 use core::marker::PhantomData;
-use core::str::FromStr;
 
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::field::{AsBson, AsNumber, AsString, Field};
 use super::format::Family;
-use super::text;
-use crate::error::Error;
+use crate::interop::mapping::AsText;
 use crate::snowflake::{Id, Snowflake, Tag};
 
-/// A Snowflake with or without a type. Other crates cannot name it.
-pub trait AnySnowflake: Copy + FromStr<Err = Error> + From<Snowflake> + Into<Snowflake> {
-    fn write_text<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error>;
-}
+/// A Snowflake with or without a type. Other crates cannot name this trait.
+pub trait AnySnowflake: Copy + AsText + From<Snowflake> + Into<Snowflake> {}
 
-impl AnySnowflake for Snowflake {
-    fn write_text<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(itoa::Buffer::new().format(self.to_u64()))
-    }
-}
-
-impl<T: Tag> AnySnowflake for Id<T> {
-    fn write_text<S: Serializer>(self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self)
-    }
-}
+impl AnySnowflake for Snowflake {}
+impl<T: Tag> AnySnowflake for Id<T> {}
 
 impl Serialize for Snowflake {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -62,16 +49,6 @@ fn write<I: AnySnowflake, S: Serializer>(id: &I, serializer: S) -> Result<S::Ok,
     }
 }
 
-impl<I: AnySnowflake> Field<AsString> for I {
-    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.write_text(serializer)
-    }
-
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        text::parse(deserializer, "a Snowflake ID, as a string")
-    }
-}
-
 impl<I: AnySnowflake> Field<AsNumber> for I {
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_u64((*self).into().to_u64())
@@ -80,7 +57,7 @@ impl<I: AnySnowflake> Field<AsNumber> for I {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Family::reading(&deserializer) {
             Family::Text | Family::Bson => deserializer.deserialize_any(Reader(PhantomData)),
-            // It may not describe itself, so it must be told what to expect.
+            // A binary format may not record types, so it must be told which one to expect.
             Family::Binary => deserializer.deserialize_u64(Reader(PhantomData)),
         }
     }

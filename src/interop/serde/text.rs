@@ -1,4 +1,4 @@
-//! Values that are read by parsing a string.
+//! Values that are written as a string, and read by parsing it.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -7,10 +7,22 @@ use core::str::FromStr;
 use serde::de::{self, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use super::field::{AsString, Field};
 use crate::error::Error;
+use crate::interop::mapping::AsText;
 use crate::snowflake::Layout;
 
-pub(super) fn parse<'de, T: FromStr<Err = Error>, D: Deserializer<'de>>(
+impl<I: AsText> Field<AsString> for I {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.with_text(|text| serializer.serialize_str(text))
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parse(deserializer, I::EXPECTED)
+    }
+}
+
+fn parse<'de, T: FromStr<Err = Error>, D: Deserializer<'de>>(
     deserializer: D,
     expected: &'static str,
 ) -> Result<T, D::Error> {

@@ -6,7 +6,7 @@ use core::ptr::{self, NonNull};
 use std::io;
 
 use crate::error::{Error, ErrorKind};
-use crate::os::{ProcessWords, Published};
+use crate::os::{OnceBox, ProcessWords};
 
 /// One value in an anonymous mapping of its own. The value is never dropped.
 struct Mapping<T>(NonNull<T>);
@@ -73,7 +73,7 @@ impl<T> Deref for Shared<T> {
     }
 }
 
-static PROCESS_WORDS: Published<Mapping<ProcessWords>> = Published::new();
+static PROCESS_WORDS: OnceBox<Mapping<ProcessWords>> = OnceBox::new();
 
 /// This process's words, which read zero in a forked child.
 pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
@@ -82,11 +82,12 @@ pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
     Ok(unsafe { mapping.0.as_ref() })
 }
 
-/// Both guards are in place before the words are published, so no fork can slip between.
+/// Two mechanisms wipe the words in a child. Both are set up before any thread can see the words, so
+/// no fork can come in between.
 fn map_process_words() -> Result<Mapping<ProcessWords>, Error> {
     let mapping = Mapping::new(ProcessWords::new(), libc::MAP_PRIVATE)?;
 
-    // This guard also covers a raw `clone`, which runs no handlers. Kernels before 4.14 refuse it
+    // This one also covers a raw `clone`, which runs no handlers. Kernels before 4.14 refuse it
     // and emulators may ignore it, so its result proves nothing and the handler is always added.
     #[cfg(any(target_os = "linux", target_os = "android"))]
     // SAFETY: the range is our own private mapping, and all zeroes is a valid `ProcessWords`.

@@ -1,0 +1,101 @@
+//! The block of IDs that one thread has reserved, and the rules for replacing it.
+
+use core::cell::Cell;
+
+use super::cas_loop::Engine;
+use super::raw_block::RawBlock;
+use super::wait::IfExhausted;
+use crate::clock::LocalClock;
+use crate::error::Error;
+use crate::os::Generation;
+use crate::timestamp::Timestamp;
+
+const LARGEST_BLOCK: u64 = 4096;
+
+/// The inside of a handle. It is made of cells and has no destructor, so that a thread-local one
+/// needs no borrow flag and stays usable while its thread shuts down.
+pub(crate) struct LocalBlock {
+    block: Cell<RawBlock>,
+    clock: LocalClock,
+    /// The tick of `block`, and how many IDs this thread has reserved in that tick.
+    tick: Cell<u64>,
+    reserved: Cell<u64>,
+    /// The process that reserved `block`.
+    owner: Cell<Generation>,
+}
+
+impl LocalBlock {
+    pub(crate) const fn new() -> Self {
+        Self {
+            block: Cell::new(RawBlock::EMPTY),
+            clock: LocalClock::new(),
+            tick: Cell::new(0),
+            reserved: Cell::new(0),
+            owner: Cell::new(Generation(0)),
+        }
+    }
+
+    /// The fast path, which writes nothing that other threads use. It gives `None` if the block is
+    /// empty, or if the time may have moved on or the process may have forked.
+    #[inline(always)]
+    pub(crate) fn pop_if_current(&self) -> Option<u64> {
+        if self.clock.is_unchanged() { self.pop() } else { None }
+    }
+
+    #[inline(always)]
+    fn pop(&self) -> Option<u64> {
+        let mut block = self.block.get();
+        let id = block.pop()?;
+        self.block.set(block);
+        Some(id)
+    }
+
+    /// The slow path. It is not `#[cold]`, because a thread that calls rarely takes it every time.
+    #[inline(never)]
+    pub(crate) fn refill_and_pop(
+        &self,
+        engine: &Engine,
+        if_exhausted: IfExhausted,
+    ) -> Result<u64, Error> {
+        if_exhausted
+            .follow(engine, self.try_refill_and_pop(engine), || self.try_refill_and_pop(engine))
+    }
+
+    /// Reads the clock, and replaces the block if it is used up or out of date.
+    #[inline(always)]
+    fn try_refill_and_pop(&self, engine: &Engine) -> Result<u64, Error> {
+        let (now, process) = self.clock.read(&engine.clock);
+        if self.owner.replace(process) != process || !self.is_in_date(engine, now) {
+            self.block.set(RawBlock::EMPTY);
+            self.reserved.set(0);
+        }
+        if let Some(id) = self.pop() {
+            return Ok(id);
+        }
+
+        let mut block = engine.try_reserve(now, self.block_size(engine))?;
+        let (len, id) = (block.len(), block.pop_unchecked());
+        let tick = engine.layout.tick_of(id);
+        let earlier = if self.tick.replace(tick) == tick { self.reserved.get() } else { 0 };
+        self.reserved.set(earlier + len);
+        self.block.set(block);
+        Ok(id)
+    }
+
+    /// A block is out of date once the clock has passed its tick. A block that is ahead of the
+    /// clock stays good for as long as the engine itself would issue in its tick.
+    fn is_in_date(&self, engine: &Engine, now: Timestamp) -> bool {
+        let (tick, rules) = (self.tick.get(), engine.rules);
+        let now = engine.layout.tick_at(now);
+        now.is_some_and(|now| now <= tick && rules.behind(tick, now as i64) <= rules.max_rollback)
+    }
+
+    /// The unused rest of a block is lost when the tick moves on. Reserving a sixteenth of what the
+    /// thread has reserved in this tick keeps that loss near 3%, for any number of threads.
+    /// Doubling the size each time would lose up to half.
+    fn block_size(&self, engine: &Engine) -> u64 {
+        // A wide sequence can afford a larger first block: 65,536 of them fit in a tick.
+        let first_size = engine.layout.ids_per_tick() >> 16;
+        (self.reserved.get() / 16).max(first_size).clamp(1, LARGEST_BLOCK)
+    }
+}

@@ -1,0 +1,67 @@
+//! One state for each fixed node of the process. A second generator for the same node shares the
+//! state of the first, and so cannot repeat its IDs.
+
+use core::time::Duration;
+
+use super::bit_layout::{BitLayout, Field};
+use super::grant::Grant;
+use super::state::State;
+use super::step::Rules;
+use crate::clock::ClockSource;
+use crate::error::Error;
+use crate::os::{self, OnceMap, Shared};
+use crate::sync::process_wide;
+
+/// Two generators with equal keys would issue the same IDs. The width of the time field is left
+/// out, because it changes no ID.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key {
+    node: u32,
+    fields: [Field; 2],
+    epoch_and_tick: (u64, u32),
+}
+
+struct Entry {
+    state: Shared<State>,
+    max_lead: u64,
+}
+
+process_wide! {
+    static STATES: OnceMap<Key, Entry> = OnceMap::new();
+}
+
+/// The state of `node` on the system clock.
+///
+/// A process that has only just exited may have used this node in the current tick, and up to
+/// `max_lead` beyond it. So the first call marks those ticks as used, and waits for this one to end.
+pub(crate) fn state_of(
+    node: u32,
+    layout: &BitLayout,
+    rules: Rules,
+    clock: &ClockSource,
+) -> Result<Shared<State>, Error> {
+    let key = Key {
+        node,
+        fields: [layout.node, layout.sequence],
+        epoch_and_tick: (layout.epoch.unix_ms(), layout.tick_ms),
+    };
+    let mut first_tick_ends = None;
+    let entry = STATES.get_or_make(key, || {
+        let now = layout.checked_tick_at(clock.true_now())?;
+        first_tick_ends = Some(layout.start_of(now + 1).to_wall());
+        let used = rules.end_of((now + rules.max_lead).min(layout.time.max()));
+        let state = Shared::new(State::new(Grant::unlimited(layout, node), used))?;
+        Ok(Entry { state, max_lead: rules.max_lead })
+    })?;
+    if entry.max_lead != rules.max_lead {
+        let [asked, in_use]: [Duration; 2] =
+            [rules.max_lead, entry.max_lead].map(|ticks| layout.span_of(ticks));
+        return Err(Error::setting(format_args!(
+            "max_lead {asked:?} is not allowed: this process uses node {node} with max_lead {in_use:?}"
+        )));
+    }
+    if let Some(end) = first_tick_ends {
+        os::sleep(end.saturating_sub(clock.wall()).min(layout.tick()));
+    }
+    Ok(entry.state.clone())
+}

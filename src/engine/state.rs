@@ -1,0 +1,117 @@
+//! The atomic words of one node.
+//!
+//! Comments in the engine cite these invariants by their numbers:
+//!
+//! 1. `last` only grows, and only by read-modify-write. Each successful `advance` therefore owns
+//!    the slots between its two values, under any memory ordering. Uniqueness rests on this alone.
+//! 2. A clock that is read after `last` was loaded is no older than the reading that `last` was
+//!    made from. If it shows an earlier tick, then the clock really went back, or `raise` was used.
+//! 3. No slot is issued after the last tick of the grant that supplies its node. A lease publishes
+//!    a grant only once the store has recorded it, and a new node only once `last` has been raised
+//!    past the ticks that the node's earlier holders may have used.
+//! 4. Setting the top bit of `last` closes the state. The value then lies above every tick, so no
+//!    call can advance it.
+
+use core::time::Duration;
+
+use crossbeam_utils::CachePadded;
+
+use super::grant::Grant;
+use super::stats::Counters;
+use super::step::Slot;
+use crate::sync::{AtomicU64, Ordering};
+
+const CLOSED: u64 = 1 << 63;
+
+/// On Unix the state lives in shared memory, so a parent and its forked children use the same words.
+pub(crate) struct State {
+    /// The last slot that was issued.
+    last: CachePadded<AtomicU64>,
+    /// Every call reads the grant and few write it, so it has a cache line of its own.
+    grant: CachePadded<AtomicU64>,
+    /// While the wall clock is behind, the monotonic time at which the next tick may be opened, in
+    /// nanoseconds.
+    next_move: AtomicU64,
+    pub(crate) counters: Counters,
+}
+
+impl State {
+    pub(crate) fn new(grant: Grant, last: Slot) -> Self {
+        Self {
+            last: CachePadded::new(AtomicU64::new(last.0)),
+            grant: CachePadded::new(AtomicU64::new(grant.0)),
+            next_move: AtomicU64::new(0),
+            counters: Counters::default(),
+        }
+    }
+
+    /// A caller must load the grant before it loads `last`.
+    #[inline]
+    pub(crate) fn grant(&self) -> Grant {
+        // Acquire: whoever sees a new node also sees that `last` was raised for it (3).
+        Grant(self.grant.load(Ordering::Acquire))
+    }
+
+    /// Replaces the grant. Only a lease does so, and from one thread at a time.
+    pub(crate) fn publish(&self, grant: Grant) {
+        // Release: pairs with the load in `grant`.
+        self.grant.store(grant.0, Ordering::Release);
+    }
+
+    /// Ends all issuing (4), and returns the last slot that was issued.
+    pub(crate) fn close(&self) -> Slot {
+        // Relaxed: a read-modify-write sees the latest value, and every later CAS fails (1).
+        Slot(self.last.fetch_or(CLOSED, Ordering::Relaxed) & !CLOSED)
+    }
+
+    /// The last slot, possibly out of date. It is good only as the first argument of `advance`.
+    #[inline]
+    pub(crate) fn peek(&self) -> Slot {
+        // Relaxed: the CAS checks the value (1).
+        Slot(self.last.load(Ordering::Relaxed))
+    }
+
+    /// The last slot, to be compared with a clock that is read afterwards. `None` once closed.
+    pub(crate) fn last(&self) -> Option<Slot> {
+        // Acquire: pairs with `advance`, for (2).
+        Some(self.last.load(Ordering::Acquire)).filter(|last| last & CLOSED == 0).map(Slot)
+    }
+
+    /// Takes the slots above `from`, up to `to`. Fails if another call got there first.
+    #[inline]
+    pub(crate) fn advance(&self, from: Slot, to: Slot) -> bool {
+        // Release: pairs with the load in `last`, for (2). Relaxed on failure: the value is not used.
+        // The CAS is strong because a spurious failure would waste what `claim_move` granted.
+        self.last.compare_exchange(from.0, to.0, Ordering::Release, Ordering::Relaxed).is_ok()
+    }
+
+    /// Marks every slot up to `slot` as used.
+    pub(crate) fn raise(&self, slot: Slot) {
+        // Release: pairs with the load in `last`, for (2).
+        self.last.fetch_max(slot.0, Ordering::Release);
+    }
+
+    /// While the wall clock is behind, one caller in each tick of monotonic time may open a new
+    /// tick. This wins that right, or returns how long to wait for it. A wait of zero means that
+    /// another caller has just won it.
+    pub(crate) fn claim_move(
+        &self,
+        tick: Duration,
+        monotonic: impl FnOnce() -> Duration,
+    ) -> Result<(), Duration> {
+        // Acquire and Release: like (2), `now` is no older than the reading that `due` was made from.
+        let due = self.next_move.load(Ordering::Acquire);
+        let now = monotonic().as_nanos() as u64;
+        let early_by = Duration::from_nanos(due.wrapping_sub(now));
+        // A gap of over a tick means that the move is overdue (the subtraction wrapped), or that a
+        // user's monotonic clock went back. Both allow the move.
+        if !early_by.is_zero() && early_by <= tick {
+            return Err(early_by);
+        }
+        let next = now.wrapping_add(tick.as_nanos() as u64);
+        // Relaxed on failure: the value is not used.
+        let raced =
+            self.next_move.compare_exchange(due, next, Ordering::Release, Ordering::Relaxed);
+        raced.map(drop).map_err(|_| Duration::ZERO)
+    }
+}

@@ -1,0 +1,111 @@
+//! The one description of how each ID maps to a database column and to text.
+//!
+//! An integration writes its impls once, in a macro, against [`Column`] and [`AsText`], and has
+//! [`for_each_id!`] apply that macro to every ID type. A new ID type is added here, and then works
+//! in all of them.
+
+// Each integration uses only a part of this file.
+#![allow(dead_code, unused_imports, unused_macros)]
+
+use alloc::vec::Vec;
+use core::str::FromStr;
+
+use crate::error::Error;
+use crate::object_id::ObjectId;
+use crate::snowflake::{Id, Prefixed, Snowflake, Tag};
+
+/// Calls `$apply!([T: Bound] Type as Stored, extra…)` for each ID type. The brackets hold the type's
+/// parameter if it has one, with the bound that its text needs. `Stored` is its [`Column::Stored`],
+/// spelt out so that a macro can match on it.
+macro_rules! for_each_id {
+    ($apply:ident $(, $extra:ty)*) => {
+        $apply!([] $crate::snowflake::Snowflake as i64 $(, $extra)*);
+        $apply!([T: $crate::snowflake::Tag] $crate::snowflake::Id<T> as i64 $(, $extra)*);
+        $apply!([] $crate::object_id::ObjectId as Bytes $(, $extra)*);
+    };
+}
+
+pub(super) use for_each_id;
+
+pub(super) type Bytes = Vec<u8>;
+
+/// How an ID is kept in a database column.
+pub(super) trait Column: Sized {
+    /// A type that database drivers already know.
+    type Stored;
+
+    fn to_stored(&self) -> Self::Stored;
+    fn from_stored(stored: Self::Stored) -> Result<Self, Error>;
+}
+
+/// How an ID is written as text. [`FromStr`] reads it back.
+///
+/// The trait is `pub` only because it bounds public impls. Other crates cannot name it.
+#[allow(unreachable_pub)]
+pub trait AsText: FromStr<Err = Error> {
+    /// What the text is, to complete the message "expected …".
+    const EXPECTED: &'static str;
+
+    /// Hands the text to `read`, without allocating.
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R;
+}
+
+impl Column for Snowflake {
+    type Stored = i64;
+
+    fn to_stored(&self) -> i64 {
+        self.to_i64()
+    }
+
+    fn from_stored(stored: i64) -> Result<Self, Error> {
+        stored.try_into()
+    }
+}
+
+impl AsText for Snowflake {
+    const EXPECTED: &'static str = "a Snowflake ID, as a string";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        read(itoa::Buffer::new().format(self.to_u64()))
+    }
+}
+
+impl<T> Column for Id<T> {
+    type Stored = i64;
+
+    fn to_stored(&self) -> i64 {
+        self.to_snowflake().to_stored()
+    }
+
+    fn from_stored(stored: i64) -> Result<Self, Error> {
+        Snowflake::from_stored(stored).map(Self::from_snowflake)
+    }
+}
+
+impl<T: Tag> AsText for Id<T> {
+    const EXPECTED: &'static str = Snowflake::EXPECTED;
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        Prefixed { prefix: T::PREFIX, digits: self.to_snowflake().encode(T::FORMAT) }.with_str(read)
+    }
+}
+
+impl Column for ObjectId {
+    type Stored = Bytes;
+
+    fn to_stored(&self) -> Bytes {
+        self.to_bytes().into()
+    }
+
+    fn from_stored(stored: Bytes) -> Result<Self, Error> {
+        stored.as_slice().try_into()
+    }
+}
+
+impl AsText for ObjectId {
+    const EXPECTED: &'static str = "an ObjectId, as a string of 24 hex digits";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        read(&self.to_hex())
+    }
+}

@@ -1,0 +1,68 @@
+//! The methods that a lease adds to a generator: its status, renewal and release.
+
+use core::time::Duration;
+
+use crate::error::Error;
+use crate::snowflake::{Generator, PerCore};
+
+/// The state of a lease, from [`Generator::lease_status`]. It suits a readiness probe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Status {
+    /// The node in the generator's IDs. It changes if the store hands the node to another process.
+    pub node: u32,
+    /// How long IDs would flow without another renewal. It is zero once the lease has
+    /// expired or was released.
+    pub time_left: Duration,
+    /// Why the latest renewal failed; `None` if it worked.
+    pub last_error: Option<Error>,
+}
+
+impl Generator {
+    /// The state of the lease, without any I/O. `None` if the node is not leased.
+    pub fn lease_status(&self) -> Option<Status> {
+        let lease = self.lease()?;
+        let (node, mark) = lease.control().granted();
+        let time_left = lease.control().position().map(|now| mark.saturating_duration_since(now));
+        Some(Status {
+            node,
+            time_left: time_left.unwrap_or_default(),
+            last_error: lease.last_error(),
+        })
+    }
+
+    /// Renews the lease now if that is due, as the renewal thread does. It blocks on the store.
+    /// Without a lease it does nothing.
+    ///
+    /// # Errors
+    /// If the store fails, if it has handed the node to another process, if the lease was
+    /// released, or if this is a forked child of the process that claimed it.
+    pub fn renew(&self) -> Result<(), Error> {
+        self.lease().map_or(Ok(()), |lease| lease.renew())
+    }
+
+    /// Ends the lease for all clones, and frees the node at once. It blocks on the store. Without a
+    /// lease it does nothing.
+    ///
+    /// Later calls fail with [`LeaseReleased`](crate::ErrorKind::LeaseReleased), though a handle may first
+    /// finish the block that it holds. Dropping the last clone also releases the node, but cannot
+    /// report a failure.
+    ///
+    /// # Errors
+    /// If the store fails. The generator has stopped all the same, and the node comes free when
+    /// the lease runs out or a second call works. It also fails in a forked child, where it changes
+    /// nothing.
+    pub fn release(&self) -> Result<(), Error> {
+        self.lease().map_or(Ok(()), |lease| lease.release())
+    }
+}
+
+impl PerCore {
+    /// [Releases](Generator::release) every node of the set.
+    ///
+    /// # Errors
+    /// The first failure, after all have been tried.
+    pub fn release(&self) -> Result<(), Error> {
+        self.generators().iter().map(Generator::release).fold(Ok(()), Result::and)
+    }
+}

@@ -1,0 +1,92 @@
+//! IDs for rows that are older than the generator.
+
+use alloc::collections::BTreeMap;
+use core::fmt;
+
+use crate::error::{Error, ErrorKind};
+use crate::snowflake::value::{Layout, Snowflake};
+use crate::timestamp::Timestamp;
+
+/// Gives old rows IDs that carry their own times, in any order.
+///
+/// Set a node aside for it, which no generator has used or will use. It reads no clock and shares
+/// nothing, so a second `Backfill` on that node repeats the first one's IDs unless it is told to
+/// [`skip`](Self::skip) them. Its memory grows with the number of distinct ticks.
+///
+/// ```
+/// use coreflake::{Backfill, Layout, Timestamp};
+///
+/// let mut backfill = Backfill::new(Layout::TWITTER, 1023)?;
+/// let created = Timestamp::from_unix_ms(1_500_000_000_000);
+/// let (first, second) = (backfill.next_id_at(created)?, backfill.next_id_at(created)?);
+/// assert!(first < second);
+/// assert_eq!(Layout::TWITTER.decode(second).time(), created);
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+pub struct Backfill {
+    layout: Layout,
+    node: u32,
+    /// The greatest sequence that has been taken in each tick.
+    taken: BTreeMap<u64, u32>,
+}
+
+impl Backfill {
+    /// A backfill that has issued nothing yet.
+    ///
+    /// # Errors
+    /// If `node` is out of range.
+    pub fn new(layout: Layout, node: u32) -> Result<Self, Error> {
+        layout.check_node(node)?;
+        let mut backfill = Self { layout, node, taken: BTreeMap::new() };
+        // Like a generator, it never issues 0, which many programs take for "no ID".
+        backfill.skip(Snowflake::MIN);
+        Ok(backfill)
+    }
+
+    /// A new ID in the tick of `time`. A failed call changes nothing.
+    ///
+    /// # Errors
+    /// If `time` is outside the layout's time, or with [`ErrorKind::BackfillFull`] if this node
+    /// has no IDs left in that tick.
+    pub fn next_id_at(&mut self, time: Timestamp) -> Result<Snowflake, Error> {
+        let tick = self.layout.bits.checked_tick_at(time)?;
+        let sequence = match self.taken.get(&tick) {
+            None => 0,
+            Some(&last) if u64::from(last) < self.layout.bits.sequence.max() => last + 1,
+            Some(_) => return Err(self.full(tick)),
+        };
+        self.taken.insert(tick, sequence);
+        self.layout.compose(time, self.node, sequence)
+    }
+
+    /// Never issues `id`, nor an earlier ID of its tick. To resume a run that was cut short, pass
+    /// every ID that it stored. The IDs of other nodes are ignored.
+    pub fn skip(&mut self, id: Snowflake) {
+        let parts = self.layout.decode(id);
+        if parts.node() == self.node {
+            let last = self.taken.entry(self.layout.tick_of(id)).or_default();
+            *last = parts.sequence().max(*last);
+        }
+    }
+
+    #[cold]
+    fn full(&self, tick: u64) -> Error {
+        let (node, count, time) =
+            (self.node, self.layout.ids_per_tick(), self.layout.bits.start_of(tick));
+        Error::new(
+            ErrorKind::BackfillFull,
+            format_args!(
+                "node {node} has used all {count} IDs of the tick at {time}: give the row a nearby time, or set another node aside"
+            ),
+        )
+    }
+}
+
+impl fmt::Debug for Backfill {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Backfill")
+            .field("layout", &self.layout)
+            .field("node", &self.node)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,20 @@
+//! The public ways to make Snowflakes. All but `Backfill` are thin layers over the engine.
+
+mod backfill;
+mod block;
+mod builder;
+mod generator;
+mod handle;
+#[cfg(feature = "std")]
+mod installed;
+pub(crate) mod node_source;
+mod per_core;
+
+pub use backfill::Backfill;
+pub use block::Block;
+pub use builder::Builder;
+pub use generator::Generator;
+pub use handle::Handle;
+#[cfg(feature = "std")]
+pub use installed::{install, next_id, try_next_id};
+pub use per_core::PerCore;

@@ -1,0 +1,112 @@
+//! The interface between a generator and its lease, so that neither sees the inside of the other.
+//!
+//! The builder asks a [`NodeSource`] for a node, and hands it a [`NodeControl`] with which to steer
+//! the generator. In return it gets a [`NodeLease`], which the generator keeps.
+
+// Leases need `std`, and without them nothing uses this interface.
+#![cfg_attr(not(feature = "std"), allow(dead_code))]
+
+use alloc::boxed::Box;
+use core::fmt::Debug;
+use core::time::Duration;
+
+use crate::clock::ClockSource;
+use crate::engine::{Engine, Grant, Slot};
+use crate::error::Error;
+use crate::snowflake::value::Layout;
+use crate::timestamp::Timestamp;
+
+/// The settings of a lease, as the builder sees them.
+pub(crate) trait NodeSource: Debug + Send + Sync {
+    /// Gets a node, which must be `node` if that is set, and grants it through `control`.
+    fn claim(&self, control: NodeControl, node: Option<u32>) -> Result<Box<dyn NodeLease>, Error>;
+}
+
+/// A lease, as its generator sees it. It is dropped with the generator's last clone.
+pub(crate) trait NodeLease: Send + Sync {
+    fn control(&self) -> &NodeControl;
+    fn renew(&self) -> Result<(), Error>;
+    fn release(&self) -> Result<(), Error>;
+    /// Why the latest renewal failed, or `None` if it worked.
+    fn last_error(&self) -> Option<Error>;
+}
+
+/// A generator, as its lease sees it. A *mark* here is the last millisecond of a tick.
+#[derive(Clone)]
+pub(crate) struct NodeControl {
+    engine: Engine,
+    layout: Layout,
+}
+
+impl NodeControl {
+    pub(super) fn new(engine: Engine, layout: Layout) -> Self {
+        Self { engine, layout }
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    pub(crate) fn clock(&self) -> &ClockSource {
+        &self.engine.clock
+    }
+
+    pub(crate) fn max_lead(&self) -> Duration {
+        self.engine.layout.span_of(self.engine.rules.max_lead)
+    }
+
+    pub(crate) fn max_rollback(&self) -> Duration {
+        self.engine.layout.span_of(self.engine.rules.max_rollback)
+    }
+
+    /// Whether this process is a forked child of the one that built the generator.
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.engine.is_inherited()
+    }
+
+    /// The time that the generator has reached: the clock's, or the last ID's if that is later.
+    /// It is `None` once the generator is closed.
+    pub(crate) fn position(&self) -> Option<Timestamp> {
+        let last_tick = self.engine.rules.tick_of(self.engine.state.last()?);
+        Some(self.engine.layout.start_of(last_tick).max(self.clock().true_now()))
+    }
+
+    /// The mark that ends the tick of `time`, or the nearest one that the layout has.
+    pub(crate) fn mark_at(&self, time: Timestamp) -> Timestamp {
+        self.engine.layout.end_of(self.nearest_tick(time))
+    }
+
+    /// The node that calls now use, and the mark up to which they may use it.
+    pub(crate) fn granted(&self) -> (u32, Timestamp) {
+        let (grant, layout) = (self.engine.state.grant(), &self.engine.layout);
+        (grant.node(layout), layout.end_of(grant.last_tick(layout)))
+    }
+
+    /// Lets calls use `node` up to `mark`. The store must have recorded that mark already.
+    pub(crate) fn grant(&self, node: u32, mark: Timestamp) {
+        self.engine.state.publish(Grant::new(&self.engine.layout, node, self.nearest_tick(mark)));
+    }
+
+    /// Makes every later ID come after the tick of `time`.
+    pub(crate) fn skip_past(&self, time: Timestamp) {
+        if let Some(tick) = self.engine.layout.tick_at(time) {
+            self.engine.state.raise(self.engine.rules.end_of(tick));
+        }
+    }
+
+    /// Stops all issuing for good. It returns the mark of the last tick that was used or skipped,
+    /// if there was any.
+    pub(crate) fn close(&self) -> Option<Timestamp> {
+        let last = Some(self.engine.state.close()).filter(|&last| last != Slot(0))?;
+        Some(self.engine.layout.end_of(self.engine.rules.tick_of(last)))
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.engine.state.last().is_none()
+    }
+
+    fn nearest_tick(&self, time: Timestamp) -> u64 {
+        let layout = &self.engine.layout;
+        layout.ticks_in(time.saturating_duration_since(layout.epoch)).min(layout.time.max())
+    }
+}

@@ -1,0 +1,118 @@
+//! The ID itself.
+
+use core::fmt;
+
+use crate::error::{Error, ErrorKind};
+
+/// A 63-bit ID that sorts by the time at which it was made.
+///
+/// A [`Generator`](crate::Generator) makes them. The sign bit is always 0, so an ID fits a `u64`,
+/// an `i64` and a database's `BIGINT` alike. It prints and parses in decimal, and
+/// [`encode`](Self::encode) gives the other [text forms](crate::manual::text).
+///
+/// The value is only a number. [`Layout::decode`](crate::Layout::decode) reads the time, the node
+/// and the sequence out of it. For IDs that cannot be mixed up with each other, such as a user's
+/// and an order's, see [`typed_id!`](crate::typed_id!).
+///
+/// ```
+/// use coreflake::Snowflake;
+///
+/// const FIRST: Snowflake = Snowflake::from_u64(1741610183685046272).unwrap();
+/// assert_eq!(i64::from(FIRST), 1741610183685046272);
+/// assert!(Snowflake::try_from(-1_i64).is_err());
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(transparent)]
+pub struct Snowflake(u64);
+
+impl Snowflake {
+    /// The least ID, 0. No generator issues it.
+    pub const MIN: Self = Self(0);
+    /// The greatest ID, `i64::MAX`.
+    pub const MAX: Self = Self(i64::MAX as u64);
+
+    /// `None` if the sign bit is set.
+    #[inline]
+    pub const fn from_u64(value: u64) -> Option<Self> {
+        if value <= Self::MAX.0 { Some(Self(value)) } else { None }
+    }
+
+    /// `None` if `value` is negative.
+    #[inline]
+    pub const fn from_i64(value: i64) -> Option<Self> {
+        Self::from_u64(value as u64)
+    }
+
+    /// The ID as an unsigned number.
+    #[inline]
+    pub const fn to_u64(self) -> u64 {
+        self.0
+    }
+
+    /// The ID as a signed number, as a `BIGINT` column holds it. It is never negative.
+    #[inline]
+    pub const fn to_i64(self) -> i64 {
+        self.0 as i64
+    }
+
+    /// Wraps a number that was put together from the fields of a layout, and so has no sign bit.
+    #[inline]
+    pub(crate) const fn from_fields(bits: u64) -> Self {
+        debug_assert!(bits <= Self::MAX.0);
+        Self(bits)
+    }
+}
+
+#[cold]
+fn out_of_range(value: impl fmt::Display) -> Error {
+    let max = Snowflake::MAX;
+    Error::new(
+        ErrorKind::InvalidId,
+        format_args!("ID {value} is out of range: a Snowflake is 0 to {max}"),
+    )
+}
+
+impl TryFrom<u64> for Snowflake {
+    type Error = Error;
+
+    #[inline]
+    fn try_from(value: u64) -> Result<Self, Error> {
+        Self::from_u64(value).ok_or_else(|| out_of_range(value))
+    }
+}
+
+impl TryFrom<i64> for Snowflake {
+    type Error = Error;
+
+    #[inline]
+    fn try_from(value: i64) -> Result<Self, Error> {
+        Self::from_i64(value).ok_or_else(|| out_of_range(value))
+    }
+}
+
+impl From<Snowflake> for u64 {
+    #[inline]
+    fn from(id: Snowflake) -> Self {
+        id.to_u64()
+    }
+}
+
+impl From<Snowflake> for i64 {
+    #[inline]
+    fn from(id: Snowflake) -> Self {
+        id.to_i64()
+    }
+}
+
+impl fmt::Display for Snowflake {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad_integral(true, "", itoa::Buffer::new().format(self.0))
+    }
+}
+
+impl fmt::Debug for Snowflake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Snowflake({self})")
+    }
+}

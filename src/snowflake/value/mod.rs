@@ -1,0 +1,14 @@
+//! The ID, its layouts, its text forms and typed IDs. Nothing here reads a clock or makes an ID.
+
+mod bounds;
+mod id;
+mod layout;
+mod presets;
+mod spec;
+mod text;
+mod typed;
+
+pub use id::Snowflake;
+pub use layout::{Layout, Parts};
+pub(crate) use text::Prefixed;
+pub use typed::{Id, Tag};

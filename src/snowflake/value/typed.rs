@@ -1,0 +1,197 @@
+//! IDs whose prefix is part of their type.
+
+use core::cmp::Ordering;
+use core::fmt;
+use core::hash::{Hash, Hasher};
+use core::marker::PhantomData;
+use core::str::FromStr;
+
+use super::id::Snowflake;
+use crate::error::Error;
+use crate::text::{Format, Prefix};
+
+/// Declares a prefixed ID that cannot be mixed up with any other.
+///
+/// `typed_id!(pub UserId: UserTag = "USER")` declares the [`Tag`] `UserTag`, and `UserId` as an
+/// alias of [`Id<UserTag>`](Id). The name of a [`Format`] may follow the prefix.
+///
+/// ```
+/// coreflake::typed_id!(pub UserId: UserTag = "USER");
+/// coreflake::typed_id!(pub OrderId: OrderTag = "ord", Base62);
+///
+/// let user: UserId = "USER_6791951648483729408".parse()?;
+/// let order: OrderId = coreflake::Generator::new(7)?.next_id()?.into();
+/// assert!(order.to_string().starts_with("ord_"));
+///
+/// fn cancel(order: OrderId) {}
+/// cancel(order);
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+///
+/// One kind of ID does not pass for another:
+///
+/// ```compile_fail,E0308
+/// # coreflake::typed_id!(pub UserId: UserTag = "USER");
+/// # coreflake::typed_id!(pub OrderId: OrderTag = "ord", Base62);
+/// # let user: UserId = "USER_6791951648483729408".parse()?;
+/// fn cancel(order: OrderId) {}
+/// cancel(user);
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+///
+/// The [prefix](Prefix) is checked at compile time:
+///
+/// ```
+/// coreflake::typed_id!(ItemId: ItemTag = "LINE_ITEM");
+/// ```
+///
+/// ```compile_fail,E0080
+/// coreflake::typed_id!(ItemId: ItemTag = "LINE ITEM");
+/// ```
+#[macro_export]
+macro_rules! typed_id {
+    ($(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr $(, $format:ident)? $(,)?) => {
+        $(#[$meta])*
+        #[doc = ::core::concat!("\n\nAn ID with the prefix `", ::core::stringify!($prefix), "`.")]
+        $vis type $name = $crate::Id<$tag>;
+
+        #[doc = ::core::concat!("The tag of [`", ::core::stringify!($name), "`].")]
+        #[derive(Debug)]
+        $vis enum $tag {}
+
+        impl $crate::Tag for $tag {
+            const PREFIX: $crate::Prefix = $crate::Prefix::new($prefix).expect(
+                "a prefix is 1 to 32 ASCII letters, digits and underscores, starting with a letter",
+            );
+            $(const FORMAT: $crate::Format = $crate::Format::$format;)?
+        }
+
+        // This makes a bad prefix a compile error even if the type is never used.
+        const _: $crate::Prefix = <$tag as $crate::Tag>::PREFIX;
+    };
+}
+
+/// What sets one kind of [`Id`] apart from the others. [`typed_id!`](crate::typed_id!) declares
+/// one, or you can implement it for a type that you already have.
+///
+/// ```
+/// use coreflake::{Id, Prefix, Tag};
+///
+/// struct User {
+///     id: Id<User>,
+/// }
+///
+/// impl Tag for User {
+///     const PREFIX: Prefix = Prefix::new("USER").unwrap();
+/// }
+/// ```
+pub trait Tag: 'static {
+    /// The word before the digits.
+    const PREFIX: Prefix;
+    /// How the digits are written.
+    const FORMAT: Format = Format::Decimal;
+}
+
+/// A [`Snowflake`] of one kind, which prints and parses with the prefix of its [`Tag`]. It is
+/// still 8 bytes. Declare one with [`typed_id!`](crate::typed_id!).
+#[repr(transparent)]
+pub struct Id<T>(Snowflake, PhantomData<fn() -> T>);
+
+impl<T> Id<T> {
+    /// `id`, as an ID of this kind.
+    #[inline]
+    pub const fn from_snowflake(id: Snowflake) -> Self {
+        Self(id, PhantomData)
+    }
+
+    /// The ID without its kind.
+    #[inline]
+    pub const fn to_snowflake(self) -> Snowflake {
+        self.0
+    }
+}
+
+impl<T> From<Snowflake> for Id<T> {
+    #[inline]
+    fn from(id: Snowflake) -> Self {
+        Self::from_snowflake(id)
+    }
+}
+
+impl<T> From<Id<T>> for Snowflake {
+    #[inline]
+    fn from(id: Id<T>) -> Self {
+        id.0
+    }
+}
+
+impl<T> From<Id<T>> for u64 {
+    #[inline]
+    fn from(id: Id<T>) -> Self {
+        id.0.into()
+    }
+}
+
+impl<T> From<Id<T>> for i64 {
+    #[inline]
+    fn from(id: Id<T>) -> Self {
+        id.0.into()
+    }
+}
+
+impl<T: Tag> FromStr for Id<T> {
+    type Err = Error;
+
+    #[inline]
+    fn from_str(text: &str) -> Result<Self, Error> {
+        T::PREFIX.parse(text, T::FORMAT).map(Self::from_snowflake)
+    }
+}
+
+impl<T: Tag> fmt::Display for Id<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        T::PREFIX.display(self.0, T::FORMAT).fmt(f)
+    }
+}
+
+impl<T: Tag> fmt::Debug for Id<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+// These are written out because deriving them would require the tag to have the same traits.
+
+impl<T> Clone for Id<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Id<T> {}
+
+impl<T> PartialEq for Id<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Id<T> {}
+
+impl<T> PartialOrd for Id<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> Ord for Id<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.cmp(&other.0)
+    }
+}
+
+impl<T> Hash for Id<T> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
