@@ -34,6 +34,57 @@ const _: fn() = || {
     all_are!([lease::Store] for lease::DirectoryStore);
 };
 
+/// `.ci/api` notices what is taken out of the API. These are the additions that would break a
+/// program too: a required method of a trait, and a variant or field of an exhaustive enum.
+#[allow(dead_code)]
+mod released_programs_still_compile {
+    use std::time::Duration;
+
+    use coreflake::lease::{Claim, Claimed, Hold, Name, Namespace, Record, Store};
+    use coreflake::{Clock, Error, Prefix, Tag, Timestamp};
+
+    /// No value of this type exists, so its methods need no bodies.
+    enum Own {}
+
+    impl Store for Own {
+        fn open(&self, _: &Name, _: &Namespace) -> Result<Namespace, Error> {
+            match *self {}
+        }
+        fn claim(&self, _: &Claim) -> Result<Claimed, Error> {
+            match *self {}
+        }
+        fn extend(&self, _: &Hold, _: Timestamp) -> Result<bool, Error> {
+            match *self {}
+        }
+        fn release(&self, _: &Hold, _: Timestamp) -> Result<(), Error> {
+            match *self {}
+        }
+        fn list(&self, _: &Name) -> Result<Vec<Record>, Error> {
+            match *self {}
+        }
+    }
+
+    impl Clock for Own {
+        fn wall(&self) -> Duration {
+            match *self {}
+        }
+        fn monotonic(&self) -> Duration {
+            match *self {}
+        }
+    }
+
+    impl Tag for Own {
+        const PREFIX: Prefix = Prefix::new("OWN").unwrap();
+    }
+
+    fn every_answer(answer: Claimed) -> (Option<u32>, Timestamp) {
+        match answer {
+            Claimed::Granted { node, previous_mark } => (Some(node), previous_mark),
+            Claimed::Busy { earliest_mark } => (None, earliest_mark),
+        }
+    }
+}
+
 #[test]
 fn ids_are_as_small_as_their_bits() {
     assert_eq!([size_of::<Snowflake>(), size_of::<UserId>(), size_of::<ObjectId>()], [8, 8, 12]);

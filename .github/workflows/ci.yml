@@ -23,12 +23,12 @@ jobs:
     runs-on: ubuntu-24.04
     # The scripts install Debian's packages, some of which clash with the runner's own.
     container: rust:1.95.0-bookworm
-    timeout-minutes: 20
+    timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         # The scripts of one job share a build.
-        scripts: [lint features, tests servers, platforms aarch64, package]
+        scripts: [lint api features, tests servers, platforms aarch64, package]
     steps:
       - uses: actions/checkout@v4
         with:
