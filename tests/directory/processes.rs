@@ -5,33 +5,32 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};
 
 use coreflake::Timestamp;
-use coreflake::lease::{DirectoryStore, Record};
+use coreflake::lease::Record;
 
-use crate::holders::{Fleet, Holder, Reply, Terms, eventually};
+use crate::fleet::{Fleet, Holder, MINUTE_MS, Reply, Terms, eventually};
 use crate::scratch::Scratch;
 
-const MINUTE_MS: i64 = 60_000;
 const LONG: Duration = Duration::from_secs(600);
 
 fn set_up() -> (Fleet, Scratch) {
-    (Fleet::new(|address| DirectoryStore::new(address)), Scratch::new())
+    (Fleet::new(), Scratch::new())
 }
 
 fn record(scratch: &Scratch, node: usize) -> Record {
     scratch.list().unwrap().swap_remove(node)
 }
 
-fn await_mark(scratch: &Scratch, node: usize) {
+fn wait_for_mark(scratch: &Scratch, node: usize) {
     let now = || Timestamp::from(SystemTime::now());
     eventually("the mark has passed", || record(scratch, node).mark < now());
 }
 
-fn only_node_0(scratch: &Scratch) -> Terms<'_> {
-    Terms { last_node: 0, ..Terms::new(scratch.address()) }
+fn only_node_0(scratch: &Scratch) -> Terms {
+    Terms::new(scratch.address()).nodes(0..=0)
 }
 
-fn at_once(terms: Terms<'_>) -> Terms<'_> {
-    Terms { claim_wait: Duration::ZERO, ..terms }
+fn at_once(terms: &Terms) -> Terms {
+    terms.claim_wait(Duration::ZERO)
 }
 
 #[track_caller]
@@ -40,25 +39,26 @@ fn assert_fails<T: std::fmt::Debug>(reply: Reply<T>, beginning: &str) {
     assert!(error.starts_with(beginning), "{error}");
 }
 
+/// Shows that the check at the end of every other test can fail.
 #[test]
-fn the_ledger_catches_holders_that_share_no_store() {
+#[should_panic = "the holders clash"]
+fn the_fleet_catches_holders_that_share_no_store() {
     let ((fleet, here), there) = (set_up(), Scratch::new());
-    let _holders = [&here, &there].map(|scratch| fleet.start(only_node_0(scratch)));
+    let _holders = [&here, &there].map(|scratch| fleet.start(&only_node_0(scratch)));
     eventually("their IDs clash", || fleet.clash().is_some());
 }
 
 #[test]
 fn a_killed_holder_is_dead_at_once_and_its_node_rests_until_its_mark() {
     let (fleet, scratch) = set_up();
-    let terms = Terms { lease_time: LONG, ..Terms::new(scratch.address()) };
-    let mut killed = fleet.start(terms);
+    let terms = Terms::new(scratch.address()).lease_time(LONG);
+    let mut killed = fleet.start(&terms);
     assert!(record(&scratch, 0).live);
     killed.kill();
     assert!(!record(&scratch, 0).live);
 
-    assert_eq!(fleet.start(terms).first().node(), 1);
-    assert_fails(fleet.spawn().build(at_once(only_node_0(&scratch))), "NoFreeNode");
-    fleet.assert_no_duplicate();
+    assert_eq!(fleet.start(&terms).first().node(), 1);
+    assert_fails(fleet.spawn().build(&at_once(&only_node_0(&scratch))), "NoFreeNode");
 }
 
 #[test]
@@ -66,50 +66,46 @@ fn holders_that_are_killed_in_turn_pass_their_nodes_on() {
     let (fleet, scratch) = set_up();
     // Renewals are so frequent that some kills land in a write.
     let lease_time = Duration::from_millis(100);
-    let terms = Terms { last_node: 2, lease_time, ..Terms::new(scratch.address()) };
-    let mut holders: Vec<Holder> = (0..3).map(|_| fleet.start(terms)).collect();
+    let terms = Terms::new(scratch.address()).nodes(0..=2).lease_time(lease_time);
+    let mut holders: Vec<Holder> = (0..3).map(|_| fleet.start(&terms)).collect();
     for turn in (0..3).cycle().take(12) {
         let node = holders[turn].last().node();
         holders[turn].kill();
         let mark = record(&scratch, node as usize).mark;
         assert!(holders[turn].last().time() <= mark);
 
-        holders[turn] = fleet.start(terms);
+        holders[turn] = fleet.start(&terms);
         assert_eq!(holders[turn].first().node(), node);
         assert!(holders[turn].first().time() > mark);
     }
-    drop(holders);
-    fleet.assert_no_duplicate();
 }
 
 #[test]
 fn a_holder_paused_past_its_lease_keeps_its_node_and_resumes_unaided() {
     let (fleet, scratch) = set_up();
     let terms = Terms::new(scratch.address());
-    let paused = fleet.start(terms);
+    let paused = fleet.start(&terms);
     paused.pause();
-    await_mark(&scratch, 0);
-    let other = fleet.start(terms);
+    wait_for_mark(&scratch, 0);
+    let other = fleet.start(&terms);
     assert_eq!(other.first().node(), 1);
 
     paused.resume();
-    assert_eq!(paused.await_ids().node(), 0);
-    drop((paused, other));
-    fleet.assert_no_duplicate();
+    assert_eq!(paused.wait_for_ids().node(), 0);
 }
 
 /// A paused holder and the one that has its node now, which it takes a deleted beacon to bring about.
-fn overtake(fleet: &Fleet, scratch: &Scratch) -> (Holder, Holder) {
-    let paused = fleet.start(Terms::new(scratch.address()));
+fn overtake<'a>(fleet: &'a Fleet, scratch: &Scratch) -> (Holder<'a>, Holder<'a>) {
+    let paused = fleet.start(&Terms::new(scratch.address()));
     // If it is paused in a write, it keeps the node through the record's own lock.
     eventually("it is paused between writes", || {
         paused.resume();
-        paused.await_ids();
+        paused.wait_for_ids();
         paused.pause();
         fs::File::open(scratch.file("0.lock")).unwrap().try_lock().is_ok()
     });
     fs::remove_file(scratch.file("0.live")).unwrap();
-    (paused, fleet.start(only_node_0(scratch)))
+    (paused, fleet.start(&only_node_0(scratch)))
 }
 
 #[test]
@@ -117,9 +113,7 @@ fn a_paused_holder_that_lost_its_node_resumes_on_another() {
     let (fleet, scratch) = set_up();
     let (paused, successor) = overtake(&fleet, &scratch);
     paused.resume();
-    assert_eq!((paused.await_ids().node(), successor.await_ids().node()), (1, 0));
-    drop((paused, successor));
-    fleet.assert_no_duplicate();
+    assert_eq!((paused.wait_for_ids().node(), successor.wait_for_ids().node()), (1, 0));
 }
 
 #[test]
@@ -133,51 +127,44 @@ fn a_late_release_leaves_the_next_holder_alone() {
 
     let after = record(&scratch, 0);
     assert!(after.live && after.mark >= mark, "{after:?}");
-    assert_eq!(successor.await_ids().node(), 0);
-    drop((paused, successor));
-    fleet.assert_no_duplicate();
+    assert_eq!(successor.wait_for_ids().node(), 0);
 }
 
 #[test]
 fn a_holder_paused_past_its_lease_can_release() {
     let (fleet, scratch) = set_up();
-    let paused = fleet.start(only_node_0(&scratch));
+    let paused = fleet.start(&only_node_0(&scratch));
     paused.pause();
-    await_mark(&scratch, 0);
-    assert_fails(fleet.spawn().build(at_once(only_node_0(&scratch))), "NoFreeNode");
+    wait_for_mark(&scratch, 0);
+    assert_fails(fleet.spawn().build(&at_once(&only_node_0(&scratch))), "NoFreeNode");
 
     paused.send("release");
     paused.resume();
     paused.reply().unwrap();
-    assert_fails(paused.take(1), "LeaseReleased");
-    assert!(fleet.start(only_node_0(&scratch)).first().time() > paused.last().time());
-    drop(paused);
-    fleet.assert_no_duplicate();
+    assert_fails(paused.issue(1), "LeaseReleased");
+    assert!(fleet.start(&only_node_0(&scratch)).first().time() > paused.last().time());
 }
 
 #[test]
 fn a_restart_onto_an_earlier_clock_takes_another_node_or_waits_for_the_mark() {
     let (fleet, scratch) = set_up();
     let terms = Terms::new(scratch.address());
-    drop(fleet.start(Terms { clock_offset_ms: 1500, ..terms }));
+    drop(fleet.start(&terms.clock_offset_ms(1500)));
     let mark = record(&scratch, 0).mark;
 
-    let far_behind = fleet.start(Terms { clock_offset_ms: -5 * MINUTE_MS, ..terms });
+    let far_behind = fleet.start(&terms.clock_offset_ms(-5 * MINUTE_MS));
     assert_eq!(far_behind.first().node(), 1);
-    assert!(fleet.start(only_node_0(&scratch)).first().time() > mark);
-    drop(far_behind);
-    fleet.assert_no_duplicate();
+    assert!(fleet.start(&only_node_0(&scratch)).first().time() > mark);
 }
 
 #[test]
 fn clocks_minutes_apart_share_a_store() {
     let (fleet, scratch) = set_up();
-    let start = |minutes| {
-        fleet.start(Terms { clock_offset_ms: minutes * MINUTE_MS, ..Terms::new(scratch.address()) })
-    };
+    let start =
+        |minutes| fleet.start(&Terms::new(scratch.address()).clock_offset_ms(minutes * MINUTE_MS));
     // To the second, the first one's mark is long past, but it lives.
     let (mut slow, mut fast) = (start(-5), start(5));
-    assert_eq!((slow.await_ids().node(), fast.await_ids().node()), (0, 1));
+    assert_eq!((slow.wait_for_ids().node(), fast.wait_for_ids().node()), (0, 1));
     slow.kill();
     fast.order("release").unwrap();
     fast.kill();
@@ -185,25 +172,21 @@ fn clocks_minutes_apart_share_a_store() {
     // The fast one's node is of use only to a clock that is as far on.
     let later = [0, 0, 6].map(start);
     assert_eq!(later.each_ref().map(|holder| holder.first().node()), [0, 2, 1]);
-    drop(later);
-    fleet.assert_no_duplicate();
 }
 
 #[test]
 fn with_every_node_taken_a_claim_fails_or_waits_for_a_release() {
     let (fleet, scratch) = set_up();
-    let terms = Terms { last_node: 2, lease_time: LONG, ..Terms::new(scratch.address()) };
-    let (holders, late) = ([(); 3].map(|()| fleet.start(terms)), fleet.spawn());
+    let terms = Terms::new(scratch.address()).nodes(0..=2).lease_time(LONG);
+    let (holders, late) = ([(); 3].map(|()| fleet.start(&terms)), fleet.spawn());
     let earliest = record(&scratch, 0).mark;
     let cause = "NoFreeNode: no node from 0 to 2 is free in namespace default";
     let refusal = format!("{cause}: the earliest may come free after {earliest}");
-    assert_eq!(late.build(at_once(terms)), Err(refusal));
+    assert_eq!(late.build(&at_once(&terms)), Err(refusal));
 
     holders[1].send("release");
-    assert_eq!(late.build(terms), Ok(1));
-    late.take(5000).unwrap();
-    drop(holders);
-    fleet.assert_no_duplicate();
+    assert_eq!(late.build(&terms), Ok(1));
+    late.issue(5000).unwrap();
 }
 
 /// While writes fail, IDs stop at the recorded mark; afterwards they resume unaided.
@@ -213,11 +196,11 @@ fn ride_out(scratch: &Scratch, holder: &Holder, kind: &str, mend: impl FnOnce())
         holder.order("health"),
         &format!("{kind}: cannot write {:?}", scratch.file("0.record")),
     );
-    await_mark(scratch, 0);
-    assert_fails(holder.take(1), "LeaseExpired");
+    wait_for_mark(scratch, 0);
+    assert_fails(holder.issue(1), "LeaseExpired");
     assert!(holder.last().time() <= record(scratch, 0).mark);
     mend();
-    assert_eq!(holder.await_ids().node(), 0);
+    assert_eq!(holder.wait_for_ids().node(), 0);
 }
 
 #[test]
@@ -225,11 +208,11 @@ fn a_full_disk_stops_ids_at_the_mark_and_damages_nothing() {
     let (fleet, scratch) = set_up();
     let (terms, holder) = (Terms::new(scratch.address()), fleet.spawn());
     holder.order("fill-disk").unwrap();
-    assert_fails(holder.build(at_once(terms)), "StoreUnavailable: cannot write");
+    assert_fails(holder.build(&at_once(&terms)), "StoreUnavailable: cannot write");
     holder.order("clear-disk").unwrap();
-    assert_eq!(holder.build(terms), Ok(0));
-    holder.order("flow").unwrap();
-    holder.await_ids();
+    assert_eq!(holder.build(&terms), Ok(0));
+    holder.keep_issuing();
+    holder.wait_for_ids();
 
     holder.order("fill-disk").unwrap();
     ride_out(&scratch, &holder, "StoreUnavailable", || drop(holder.order("clear-disk").unwrap()));
@@ -237,8 +220,7 @@ fn a_full_disk_stops_ids_at_the_mark_and_damages_nothing() {
     // A release that fails still frees the node, at its mark.
     holder.order("fill-disk").unwrap();
     assert_fails(holder.order("release"), "StoreUnavailable");
-    assert!(fleet.start(only_node_0(&scratch)).first().time() > holder.last().time());
-    fleet.assert_no_duplicate();
+    assert!(fleet.start(&only_node_0(&scratch)).first().time() > holder.last().time());
 }
 
 #[test]
@@ -250,74 +232,67 @@ fn a_read_only_disk_stops_ids_at_the_mark_and_refuses_claims() {
         holder.order("drop-privileges").unwrap();
         holder
     });
-    holder.build(terms).unwrap();
-    holder.order("flow").unwrap();
-    holder.await_ids();
+    holder.build(&terms).unwrap();
+    holder.keep_issuing();
+    holder.wait_for_ids();
 
     let set_mode =
         |mode| fs::set_permissions(scratch.file(""), Permissions::from_mode(mode)).unwrap();
     set_mode(0o555);
-    assert_fails(late.build(terms), "StoreRefused: cannot lock");
+    assert_fails(late.build(&terms), "StoreRefused: cannot lock");
     ride_out(&scratch, holder, "StoreRefused", || set_mode(0o755));
-    assert_eq!(late.build(terms), Ok(1));
-    late.take(100).unwrap();
-    drop(holders);
-    fleet.assert_no_duplicate();
+    assert_eq!(late.build(&terms), Ok(1));
+    late.issue(100).unwrap();
 }
 
 #[test]
 fn a_forked_child_shares_the_lease_and_cannot_end_it() {
     let (fleet, scratch) = set_up();
-    let (terms, holder) =
-        (Terms { lease_time: LONG, ..Terms::new(scratch.address()) }, fleet.spawn());
-    holder.build(terms).unwrap();
+    let (terms, holder) = (Terms::new(scratch.address()).lease_time(LONG), fleet.spawn());
+    holder.build(&terms).unwrap();
     for _ in 0..2 {
         holder.order("fork").unwrap();
-        holder.take(5000).unwrap();
+        holder.issue(5000).unwrap();
         assert_fails(holder.order("release"), "LeaseInherited");
 
         // Through the store value that it inherited.
-        assert_eq!(holder.build(terms), Ok(1));
-        holder.take(5000).unwrap();
+        assert_eq!(holder.build(&terms), Ok(1));
+        holder.issue(5000).unwrap();
         holder.order("drop").unwrap();
         holder.order("exit").unwrap();
         assert_eq!([0, 1].map(|node| record(&scratch, node).live), [true, false]);
-        holder.take(5000).unwrap();
-        await_mark(&scratch, 1);
+        holder.issue(5000).unwrap();
+        wait_for_mark(&scratch, 1);
     }
-    fleet.assert_no_duplicate();
 }
 
 #[test]
 fn a_child_forked_amid_renewals_never_hangs() {
     let (fleet, scratch) = set_up();
-    let terms = Terms { lease_time: Duration::from_millis(100), ..Terms::new(scratch.address()) };
-    let holder = fleet.start(terms);
+    let terms = Terms::new(scratch.address()).lease_time(Duration::from_millis(100));
+    let holder = fleet.start(&terms);
     for _ in 0..30 {
         holder.order("fork").unwrap();
-        assert_ne!(holder.build(terms).unwrap(), 0);
+        assert_ne!(holder.build(&terms).unwrap(), 0);
         holder.order("release").unwrap();
         holder.order("exit").unwrap();
     }
-    assert_eq!(holder.await_ids().node(), 0);
-    drop(holder);
-    fleet.assert_no_duplicate();
+    assert_eq!(holder.wait_for_ids().node(), 0);
 }
 
 #[test]
 fn an_orphan_stops_at_the_mark_and_can_lease_for_itself() {
     let (fleet, scratch) = set_up();
     let terms = Terms::new(scratch.address());
-    let mut holder = fleet.start(terms);
+    let mut holder = fleet.start(&terms);
     holder.order("fork").unwrap();
     holder.kill_parent();
-    await_mark(&scratch, 0);
-    assert_fails(holder.take(1), "LeaseInherited");
+    wait_for_mark(&scratch, 0);
+    assert_fails(holder.issue(1), "LeaseInherited");
 
     // Its copy of the parent's descriptor keeps that node held until it ends.
-    assert_eq!(holder.build(Terms { lease_time: LONG, ..terms }), Ok(1));
-    holder.take(100).unwrap();
+    assert_eq!(holder.build(&terms.lease_time(LONG)), Ok(1));
+    holder.issue(100).unwrap();
     holder.kill();
-    fleet.start(only_node_0(&scratch));
-    fleet.assert_no_duplicate();
+    fleet.start(&only_node_0(&scratch));
 }

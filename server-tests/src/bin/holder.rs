@@ -4,7 +4,7 @@
 //!
 //! It obeys the lines `release` and `fork URL` on its input, and exits at the input's end.
 
-#[path = "../../../tests/support/offset_clock.rs"]
+#[path = "../../../tests/support/fleet/offset_clock.rs"]
 mod offset_clock;
 
 use std::fs::File;

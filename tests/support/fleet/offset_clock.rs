@@ -1,4 +1,4 @@
-//! The system's clock, set ahead or behind for one holder process. The server tests use it too.
+//! The system's clock, set ahead or behind for one holder process.
 
 use std::time::{Duration, Instant, SystemTime};
 
