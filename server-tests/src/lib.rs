@@ -24,8 +24,3 @@ pub use postgres::Postgres;
 pub use process::{Process, Sandbox, free_port, program, run, wait_until};
 pub use proxy::{Mishap, Proxy};
 pub use stores::store_at;
-
-/// The layout of the `holder` program's IDs. Its ticks are long, so that a holder misses none.
-pub const HOLDER_LAYOUT: &str = "time=41,node=10,seq=12,epoch=1288834974657,tick=10";
-/// How many children the `holder` program has for each `fork` order.
-pub const HOLDER_FORKS: usize = 8;

@@ -3,15 +3,16 @@
 #![cfg(unix)]
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::env;
 use std::process::{Child, Command, Stdio};
 
 use coreflake_server_tests::{Etcd, Postgres};
 
-/// A test is only told where its own package's binaries are. A build of the whole workspace puts
-/// the command beside them.
+/// Cargo does not tell a test where another package's binaries are. A build of the whole workspace
+/// puts the command beside the `deps` directory that holds this test.
 fn start(url: &str, words: &str) -> Child {
-    Command::new(Path::new(env!("CARGO_BIN_EXE_holder")).with_file_name("coreflake"))
+    let this_test = env::current_exe().unwrap();
+    Command::new(this_test.parent().unwrap().with_file_name("coreflake"))
         .args(words.split(' '))
         .env("COREFLAKE_STORE", url)
         .env_remove("COREFLAKE_NODE")

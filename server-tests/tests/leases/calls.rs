@@ -6,12 +6,12 @@ use std::thread;
 use std::time::Duration;
 
 use coreflake::ErrorKind::NoFreeNode;
+use coreflake::Generator;
 use coreflake::lease::conformance;
-use coreflake::{Generator, Layout};
-use coreflake_server_tests::{HOLDER_LAYOUT, Proxy, free_port, store_at};
+use coreflake_server_tests::{Proxy, free_port, store_at};
 
-use crate::fleet::{Fleet, MINUTE_MS, Plan};
 use crate::server::{Frozen, Server, assert_fails, build, lease};
+use crate::setup::{LAYOUT, MINUTE, new_fleet, short_lease};
 
 on_each_server!(
     conforms,
@@ -45,19 +45,18 @@ fn a_crowd_starts_at_once(server: impl Server) {
 }
 
 fn every_node_is_taken(server: impl Server) {
-    let fleet = Fleet::new();
-    let plan = Plan { lease_ms: 60 * MINUTE_MS, nodes: 0..=1, ..Plan::new(server.url()) };
-    let holders = ["first", "second"].map(|label| fleet.start_issuing(label, &plan));
-    let waiting = fleet.start("waiting", &plan);
+    let fleet = new_fleet();
+    let terms = short_lease(&server.url()).lease_time(60 * MINUTE).nodes(0..=1);
+    let holders = ["first", "second"].map(|label| fleet.start(&terms.label(label)));
+    let waiting = fleet.launch(&terms.label("waiting"));
 
-    let layout: Layout = HOLDER_LAYOUT.parse().unwrap();
-    let refused = Generator::builder().layout(layout).lease(lease(&server.url()).within(0..=1));
+    let refused = Generator::builder().layout(LAYOUT).lease(lease(&server.url()).within(0..=1));
     assert_fails(refused.build(), NoFreeNode, &server.records()[0].mark.to_string());
     assert_eq!(waiting.ids(), []);
 
-    holders[1].order("release");
+    holders[1].send("release");
     waiting.wait_for_ids();
-    assert_eq!(waiting.node(), 1);
+    assert_eq!(waiting.last().node(), 1);
 }
 
 fn the_lowest_node_is_found_among_many(server: impl Server) {

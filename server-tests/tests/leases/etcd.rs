@@ -7,8 +7,8 @@ use coreflake::ErrorKind::StoreRefused;
 use coreflake::lease::conformance;
 use coreflake_server_tests::{Certificates, Etcd, Proxy, store_at, wait_until};
 
-use crate::fleet::{Fleet, Plan};
 use crate::server::{Frozen, assert_fails, lease, list};
+use crate::setup::{MINUTE, new_fleet, short_lease};
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
@@ -72,27 +72,28 @@ fn logs_in_again_whenever_it_must() {
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
 fn the_leader_is_lost() {
-    let (mut cluster, fleet) = (Etcd::start_with(3, &[], None), Fleet::new());
+    let (mut cluster, fleet) = (Etcd::start_with(3, &[], None), new_fleet());
     // Each holder starts on another member, so one of them is on the leader.
     let ports = [0, 1, 2].map(|member| cluster.port(member));
-    let plan = |first: usize, lease_ms| {
+    let terms = |first: usize| {
         let hosts = [0, 1, 2].map(|next| format!("127.0.0.1:{}", ports[(first + next) % 3]));
         let url = format!("etcd://{}?connect_timeout=2", hosts.join(","));
-        Plan { lease_ms, nodes: 0..=9, ..Plan::new(url) }
+        short_lease(&url).nodes(0..=9)
     };
-    let hasty =
-        [0, 1, 2].map(|first| fleet.start_issuing(&format!("hasty {first}"), &plan(first, 1500)));
+    let hasty = [0, 1, 2].map(|first| fleet.start(&terms(first).label(&format!("hasty {first}"))));
 
     for round in 0..2 {
         wait_until("there is a leader", || cluster.leader().is_some());
         let leader = cluster.leader().unwrap_or(0);
         cluster.crash(leader);
-        let newcomer = Plan { clock_offset_ms: -2000, ..plan(leader, 60_000) };
-        let _newcomer = fleet.start_issuing(&format!("newcomer {round}"), &newcomer);
+        let newcomer = terms(leader).lease_time(MINUTE).clock_offset_ms(-2000);
+        let _newcomer = fleet.start(&newcomer.label(&format!("newcomer {round}")));
 
         // IDs that come later than this rest on a renewal with the new leader.
         sleep(Duration::from_millis(1500));
-        hasty.iter().for_each(|holder| holder.wait_for_ids());
+        for holder in &hasty {
+            holder.wait_for_ids();
+        }
         cluster.restart();
     }
 
@@ -101,5 +102,7 @@ fn the_leader_is_lost() {
     cluster.crash(1);
     hasty.iter().for_each(|holder| holder.wait_for_expiry());
     cluster.restart();
-    hasty.iter().for_each(|holder| holder.wait_for_ids());
+    for holder in &hasty {
+        holder.wait_for_ids();
+    }
 }

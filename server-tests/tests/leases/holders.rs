@@ -1,10 +1,10 @@
 //! Holders that die, stall, fork, or disagree about the time.
 
-use coreflake_server_tests::{Etcd, HOLDER_FORKS, Proxy, wait_until};
-use libc::{SIGCONT, SIGSTOP};
+use coreflake_server_tests::{Etcd, Proxy, wait_until};
 
-use crate::fleet::{Fleet, MINUTE_MS, Plan, node_of};
+use crate::fleet::{MINUTE_MS, forks};
 use crate::server::Server;
+use crate::setup::{LAYOUT, MINUTE, new_fleet, short_lease};
 
 on_each_server!(
     killed_holders_hand_their_nodes_on,
@@ -20,91 +20,95 @@ on_each_server!(
 #[ignore = "needs a server: run .ci/servers"]
 #[should_panic = "IDs were issued twice"]
 fn two_holders_of_one_node_are_caught() {
-    let (server, fleet) = (Etcd::start(), Fleet::new());
-    let plan = Plan::new(server.url());
-    let first = fleet.start_issuing("first", &plan);
-    let second = fleet.start_issuing("second", &Plan { namespace: "other", ..plan });
-    wait_until("they clash", || second.ids().iter().any(|id| first.ids().contains(id)));
+    let (server, fleet) = (Etcd::start(), new_fleet());
+    let terms = short_lease(&server.url());
+    let first = fleet.start(&terms.label("first"));
+    let second = fleet.start(&terms.namespace("other").label("second"));
+    wait_until("they clash", || {
+        let first_ids = first.ids();
+        second.ids().iter().any(|id| first_ids.contains(id))
+    });
 }
 
 fn killed_holders_hand_their_nodes_on(server: impl Server) {
-    let (fleet, plan) = (Fleet::new(), Plan { nodes: 0..=2, ..Plan::new(server.url()) });
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()).nodes(0..=2));
     for round in 0..3 {
         // Each round's clock is earlier, so it would repeat the IDs of the round before.
-        let plan = Plan { clock_offset_ms: -1000 * round, ..plan.clone() };
-        let holders = [0, 1, 2].map(|index| fleet.start(&format!("{round}-{index}"), &plan));
-        holders.iter().for_each(|holder| holder.wait_for_ids());
+        let terms = terms.clock_offset_ms(-1000 * round);
+        let holders =
+            [0, 1, 2].map(|index| fleet.launch(&terms.label(&format!("{round}-{index}"))));
+        for holder in &holders {
+            holder.wait_for_ids();
+        }
     }
     assert_eq!(server.records().len(), 3);
 }
 
 fn a_paused_holder_resumes(server: impl Server) {
-    let (fleet, plan) = (Fleet::new(), Plan::new(server.url()));
-    let paused = fleet.start_issuing("paused", &Plan { nodes: 0..=1, ..plan.clone() });
-    paused.signal(SIGSTOP);
-    let successor = fleet.start_issuing("successor", &Plan { lease_ms: 10 * MINUTE_MS, ..plan });
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()));
+    let paused = fleet.start(&terms.nodes(0..=1).label("paused"));
+    paused.pause();
+    let successor = fleet.start(&terms.lease_time(10 * MINUTE).label("successor"));
 
-    paused.signal(SIGCONT);
+    paused.resume();
     paused.wait_for_ids();
     successor.wait_for_ids();
-    assert_eq!((successor.node(), paused.node()), (0, 1));
+    assert_eq!((successor.last().node(), paused.last().node()), (0, 1));
     assert!(paused.ids().is_sorted());
 }
 
 fn a_paused_holder_releases(server: impl Server) {
-    let (fleet, plan) = (Fleet::new(), Plan::new(server.url()));
-    let paused = fleet.start_issuing("paused", &plan);
-    paused.signal(SIGSTOP);
-    let successor = fleet.start_issuing("successor", &Plan { lease_ms: 60 * MINUTE_MS, ..plan });
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()));
+    let paused = fleet.start(&terms.label("paused"));
+    paused.pause();
+    let successor = fleet.start(&terms.lease_time(60 * MINUTE).label("successor"));
     let before = server.records();
 
-    paused.order("release");
-    paused.signal(SIGCONT);
-    assert_eq!(paused.answer("release"), "release done");
+    paused.send("release");
+    paused.resume();
+    paused.reply().unwrap();
     successor.wait_for_ids();
     assert_eq!(server.records(), before);
 }
 
 fn a_restart_onto_an_earlier_clock(server: impl Server) {
-    let (fleet, plan) = (Fleet::new(), Plan::new(server.url()));
-    let before = fleet.start_issuing("before", &plan).kill();
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()));
+    let mut before = fleet.start(&terms.label("before"));
+    before.kill();
     wait_until("the holder is seen dead", || !server.records()[0].live);
 
-    let any_node = Plan { clock_offset_ms: -5 * MINUTE_MS, nodes: 0..=9, ..plan.clone() };
-    assert_eq!(fleet.start_issuing("any node", &any_node).node(), 1);
+    let any_node = terms.clock_offset_ms(-5 * MINUTE_MS).nodes(0..=9);
+    assert_eq!(fleet.start(&any_node.label("any node")).last().node(), 1);
 
-    let same_node = fleet.start_issuing("same node", &Plan { clock_offset_ms: -4000, ..plan });
-    assert!(same_node.ids().first() > before.last());
+    let same_node = fleet.start(&terms.clock_offset_ms(-4000).label("same node"));
+    assert!(same_node.ids().first() > before.ids().last());
 }
 
 fn clocks_minutes_apart(server: impl Server) {
-    let fleet = Fleet::new();
-    let plan = Plan { lease_ms: 2 * MINUTE_MS, nodes: 0..=9, ..Plan::new(server.url()) };
-    let start = |label, minutes: i64| {
-        fleet.start_issuing(label, &Plan { clock_offset_ms: minutes * MINUTE_MS, ..plan.clone() })
-    };
+    let fleet = new_fleet();
+    let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=9);
+    let start =
+        |label, minutes: i64| fleet.start(&terms.clock_offset_ms(minutes * MINUTE_MS).label(label));
     // Each finds the marks of those before it long past, and yet must leave them their nodes.
     let holders = [start("behind", -5), start("right", 0), start("ahead", 5)];
-    assert_eq!(holders.each_ref().map(|holder| holder.node()), [0, 1, 2]);
+    assert_eq!(holders.each_ref().map(|holder| holder.last().node()), [0, 1, 2]);
 
     // A released node stays out of use until the claimant's clock has caught up.
-    holders[2].order("release");
-    assert_eq!(holders[2].answer("release"), "release done");
-    assert_eq!(start("also right", 0).node(), 3);
-    assert_eq!(start("further ahead", 6).node(), 2);
+    holders[2].order("release").unwrap();
+    assert_eq!(start("also right", 0).last().node(), 3);
+    assert_eq!(start("further ahead", 6).last().node(), 2);
     assert_eq!([holders[0].errors(), holders[1].errors()].concat(), [""; 0]);
 }
 
 fn a_holder_forks<S: Server>(server: S) {
-    let (fleet, proxy) = (Fleet::new(), Proxy::to(server.port()));
-    let plan = Plan { lease_ms: 2 * MINUTE_MS, nodes: 0..=99, ..Plan::new(server.url()) };
-    let parent = fleet.start_issuing("parent", &plan);
+    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
+    let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=99);
+    let parent = fleet.start(&terms.label("parent"));
 
-    parent.order(&format!("fork {}", S::url_at(proxy.port(), 60)));
-    assert_eq!(parent.answer("fork"), "fork done");
-    assert_eq!(proxy.connections(), 1 + HOLDER_FORKS, "one for each process, kept throughout");
-    let on_own_nodes = parent.ids().into_iter().filter(|id| node_of(*id) != 0).count();
-    assert_eq!(on_own_nodes, 100 * HOLDER_FORKS);
+    parent.order(&format!("fork-while-busy {}", S::url_at(proxy.port(), 60))).unwrap();
+    assert_eq!(proxy.connections(), 1 + forks::CHILDREN, "one for each process, kept throughout");
+    let on_own_nodes = parent.ids().into_iter().filter(|id| LAYOUT.decode(*id).node() != 0).count();
+    assert_eq!(on_own_nodes, forks::IDS_PER_CHILD * forks::CHILDREN);
 
     parent.wait_for_ids();
     assert_eq!(parent.errors(), [""; 0]);

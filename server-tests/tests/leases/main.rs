@@ -23,10 +23,15 @@ macro_rules! on_each_server {
 
 mod calls;
 mod etcd;
+#[path = "../../../tests/support/fleet/mod.rs"]
 mod fleet;
 mod holders;
 mod outages;
 mod postgres;
 mod records;
 mod server;
+mod setup;
 mod urls;
+
+// How the holder processes of `fleet` open their store.
+use coreflake_server_tests::store_at as open_store;

@@ -3,8 +3,9 @@
 use coreflake::ErrorKind::StoreUnavailable;
 use coreflake_server_tests::{Mishap, Proxy};
 
-use crate::fleet::{Fleet, MINUTE_MS, Plan};
+use crate::fleet::Terms;
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+use crate::setup::{MINUTE, new_fleet, short_lease};
 
 on_each_server!(
     the_server_crashes_and_restarts,
@@ -17,26 +18,28 @@ on_each_server!(
     a_release_lands_late,
 );
 
-fn through<S: Server>(proxy: &Proxy) -> Plan {
-    Plan::new(S::url_at(proxy.port(), 2))
+fn through<S: Server>(proxy: &Proxy) -> Terms {
+    short_lease(&S::url_at(proxy.port(), 2))
 }
 
 /// Its record stays as the claim wrote it, since no renewal comes due.
-fn steady(server: &impl Server) -> Plan {
-    Plan { lease_ms: 60 * MINUTE_MS, ..Plan::new(server.url()) }
+fn steady(server: &impl Server) -> Terms {
+    short_lease(&server.url()).lease_time(60 * MINUTE)
 }
 
 fn the_server_crashes_and_restarts(mut server: impl Server) {
-    let (fleet, plan) = (Fleet::new(), Plan { nodes: 0..=9, ..Plan::new(server.url()) });
-    let patient = fleet.start_issuing("patient", &Plan { nodes: 9..=9, ..steady(&server) });
-    let hasty = fleet.start_issuing("hasty", &plan);
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()).nodes(0..=9));
+    let patient = fleet.start(&steady(&server).nodes(9..=9).label("patient"));
+    let hasty = fleet.start(&terms.label("hasty"));
 
     server.crash();
-    let newcomer = fleet.start("newcomer", &Plan { clock_offset_ms: -3000, ..plan });
+    let newcomer = fleet.launch(&terms.clock_offset_ms(-3000).label("newcomer"));
     hasty.wait_for_expiry();
     server.restart();
 
-    [&hasty, &newcomer, &patient].iter().for_each(|holder| holder.wait_for_ids());
+    for holder in [&hasty, &newcomer, &patient] {
+        holder.wait_for_ids();
+    }
     assert_eq!(patient.errors(), [""; 0]);
 }
 
@@ -52,15 +55,15 @@ fn an_acknowledged_mark_survives_a_crash(mut server: impl Server) {
 }
 
 fn the_server_cannot_write(server: impl Server) {
-    let (fleet, plan) = (Fleet::new(), Plan { nodes: 0..=9, ..Plan::new(server.url()) });
-    let holder = fleet.start_issuing("holder", &plan);
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()).nodes(0..=9));
+    let holder = fleet.start(&terms.label("holder"));
 
     server.set_writable(false);
     holder.wait_for_expiry();
     let error = build(lease(&server.url()).namespace("new")).unwrap_err();
     let names_cause = ["read-only", "space exceeded"].iter().any(|w| error.to_string().contains(w));
     assert!(error.kind() == StoreUnavailable && names_cause, "{error:?}");
-    let newcomer = fleet.start("newcomer", &plan);
+    let newcomer = fleet.launch(&terms.label("newcomer"));
 
     server.set_writable(true);
     holder.wait_for_ids();
@@ -68,23 +71,23 @@ fn the_server_cannot_write(server: impl Server) {
 }
 
 fn connections_hang<S: Server>(server: S) {
-    let (fleet, proxy) = (Fleet::new(), Proxy::to(server.port()));
-    let cut_off = fleet.start_issuing("cut off", &Plan { nodes: 0..=1, ..through::<S>(&proxy) });
+    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
+    let cut_off = fleet.start(&through::<S>(&proxy).nodes(0..=1).label("cut off"));
 
     proxy.set_hanging(true);
     assert_fails(list(&S::url_at(proxy.port(), 1)), StoreUnavailable, "timed out");
     cut_off.wait_for_expiry();
-    let successor = fleet.start_issuing("successor", &steady(&server));
+    let successor = fleet.start(&steady(&server).label("successor"));
 
     proxy.set_hanging(false);
     cut_off.wait_for_ids();
-    assert_eq!((successor.node(), cut_off.node()), (0, 1));
+    assert_eq!((successor.last().node(), cut_off.last().node()), (0, 1));
 }
 
 fn replies_are_lost<S: Server>(server: S) {
-    let (fleet, proxy) = (Fleet::new(), Proxy::to(server.port()));
+    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
     proxy.trap(S::CLAIM, Mishap::LoseReply);
-    let holder = fleet.start("holder", &through::<S>(&proxy));
+    let holder = fleet.launch(&through::<S>(&proxy).label("holder"));
     proxy.wait_for_lost_reply();
     assert_eq!(server.records()[0].holder, "holder");
     holder.wait_for_ids();
@@ -96,58 +99,55 @@ fn replies_are_lost<S: Server>(server: S) {
     holder.wait_for_ids();
 
     proxy.trap(S::RELEASE, Mishap::LoseReply);
-    holder.order("release");
-    assert!(holder.answer("release").starts_with("release failed: StoreUnavailable"));
-    let successor = Plan { clock_offset_ms: -1000, ..steady(&server) };
-    assert!(fleet.start_issuing("successor", &successor).ids().first() > holder.ids().last());
+    assert!(holder.order("release").unwrap_err().starts_with("StoreUnavailable"));
+    let successor = steady(&server).clock_offset_ms(-1000);
+    assert!(fleet.start(&successor.label("successor")).ids().first() > holder.ids().last());
 }
 
 fn a_claim_lands_late<S: Server>(server: S) {
-    let (fleet, proxy) = (Fleet::new(), Proxy::to(server.port()));
+    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
     proxy.trap(S::CLAIM, Mishap::Delay);
-    let plan = Plan { url: through::<S>(&proxy).url, ..steady(&server) };
-    let holder = fleet.start_issuing("holder", &plan);
+    let terms = through::<S>(&proxy).lease_time(60 * MINUTE);
+    let holder = fleet.start(&terms.label("holder"));
 
     // Not even a released node, with no token to guard it, goes back to the older claim.
-    holder.order("release");
-    assert_eq!(holder.answer("release"), "release done");
+    holder.order("release").unwrap();
     let before = server.records();
     proxy.deliver();
     assert_eq!(server.records(), before);
 }
 
 fn an_extension_lands_late<S: Server>(server: S) {
-    let (fleet, proxy) = (Fleet::new(), Proxy::to(server.port()));
-    let holder = fleet.start_issuing("holder", &through::<S>(&proxy));
+    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
+    let mut holder = fleet.start(&through::<S>(&proxy).label("holder"));
 
     // After newer ones.
     proxy.trap(S::EXTEND, Mishap::Delay);
     proxy.wait_for_delayed_request();
     holder.wait_for_ids();
-    holder.signal(libc::SIGSTOP);
+    holder.pause();
     let mark = server.records()[0].mark;
     proxy.deliver();
     assert!(server.records()[0].mark >= mark);
-    holder.signal(libc::SIGCONT);
+    holder.resume();
 
     // After the node has changed hands.
     proxy.trap(S::EXTEND, Mishap::Delay);
     proxy.wait_for_delayed_request();
     holder.kill();
-    let _successor = fleet.start_issuing("successor", &steady(&server));
+    let _successor = fleet.start(&steady(&server).label("successor"));
     let before = server.records();
     proxy.deliver();
     assert_eq!(server.records(), before);
 }
 
 fn a_release_lands_late<S: Server>(server: S) {
-    let (fleet, proxy) = (Fleet::new(), Proxy::to(server.port()));
-    let holder = fleet.start_issuing("holder", &through::<S>(&proxy));
+    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
+    let holder = fleet.start(&through::<S>(&proxy).label("holder"));
     proxy.trap(S::RELEASE, Mishap::Delay);
-    holder.order("release");
-    assert!(holder.answer("release").starts_with("release failed: StoreUnavailable"));
+    assert!(holder.order("release").unwrap_err().starts_with("StoreUnavailable"));
 
-    let successor = fleet.start_issuing("successor", &steady(&server));
+    let successor = fleet.start(&steady(&server).label("successor"));
     let before = server.records();
     proxy.deliver();
     successor.wait_for_ids();
