@@ -15,7 +15,7 @@ const SAMPLES: usize = 21;
 const RENEWAL_ROUNDS: u32 = 3;
 /// Long enough that no holder expires while this runs. A renewal is due after a sixth of it.
 const LEASE_TIME: Duration = Duration::from_secs(600);
-/// Of 1,024 holders, on the default lease of 60 seconds.
+/// The rate at which 1,024 holders renew, with the default lease time of 60 seconds.
 const RENEWALS_PER_SECOND: f64 = 102.4;
 
 fn main() -> Result<(), Error> {

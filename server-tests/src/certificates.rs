@@ -27,7 +27,7 @@ impl Certificates {
         self.0.path().join("ca.pem")
     }
 
-    /// Gives a server its `server.pem` and `server.key`.
+    /// Copies `server.pem` and `server.key` into a server's directory.
     pub(crate) fn copy_to(&self, server: &Sandbox) {
         for name in ["server.pem", "server.key"] {
             server.write(name, fs::read(self.0.path().join(name)).unwrap());

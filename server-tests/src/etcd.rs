@@ -28,7 +28,7 @@ impl Etcd {
         Self::start_with(1, &[], None)
     }
 
-    /// With flags such as `"--auth-token-ttl=1"`, and with TLS for clients.
+    /// Starts a cluster with flags such as `"--auth-token-ttl=1"`. With `tls`, it requires TLS.
     pub fn start_with(members: usize, flags: &[&str], tls: Option<&Certificates>) -> Self {
         let member = |_| Member {
             process: None,
@@ -59,7 +59,7 @@ impl Etcd {
         format!("{scheme}://127.0.0.1:{}", self.port(member))
     }
 
-    /// `etcdctl` with these words, for the first member that is running.
+    /// An `etcdctl` command for the first running member. `words` is split at spaces.
     pub fn command(&self, words: &str) -> Command {
         let running = self.members.iter().position(|member| member.process.is_some());
         self.command_for(running.expect("a running member"), words)
@@ -96,7 +96,7 @@ impl Etcd {
         (0..self.members.len()).filter(|member| self.members[*member].process.is_some()).find(leads)
     }
 
-    /// Turns authentication on, with a user `app` who may use the keys under `coreflake/` alone.
+    /// Turns authentication on, with a user `app` who may use only the keys under `coreflake/`.
     pub fn ask_for_passwords(&mut self) {
         for words in [
             "user add root:root",
@@ -112,7 +112,7 @@ impl Etcd {
         self.asks_for_passwords = true;
     }
 
-    /// `kill -9`.
+    /// Kills one member, as `kill -9` does.
     pub fn crash(&mut self, member: usize) {
         self.members[member].process = None;
     }
@@ -121,7 +121,7 @@ impl Etcd {
     pub fn restart(&mut self) {
         let stopped =
             (0..self.members.len()).filter(|index| self.members[*index].process.is_none());
-        // All must run before any is ready.
+        // A member is not ready until the cluster has a quorum, so start them all before waiting.
         let started: Vec<_> = stopped.map(|index| (index, self.spawn(index))).collect();
         for (index, mut process) in started {
             let mut check =

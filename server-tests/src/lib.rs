@@ -1,7 +1,7 @@
 //! Throw-away servers for tests. Each listens on a free loopback port, keeps its files in a
 //! temporary directory, and stops when dropped. `.ci/servers` installs them and runs the tests.
 //!
-//! Whatever goes wrong here is a panic, and so a failed test.
+//! These helpers panic on any error, which fails the test.
 
 #![cfg(unix)]
 

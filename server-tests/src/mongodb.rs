@@ -14,7 +14,8 @@ pub struct MongoDb {
 impl MongoDb {
     pub fn start() -> Self {
         let (sandbox, port) = (Sandbox::new("mongodb"), free_port());
-        // It runs as this user, in whose home directory it may be installed.
+        // It runs as the current user, because it may be installed in that user's home directory,
+        // which the sandbox's user might not be able to read.
         let mut command = Command::new(program("mongod"));
         command.args(["--bind_ip=127.0.0.1", "--nounixsocket", "--wiredTigerCacheSizeGB=0.25"]);
         command.arg(format!("--port={port}")).arg("--dbpath").arg(sandbox.path());

@@ -27,7 +27,7 @@ impl MySql {
         Self { _process: process, _sandbox: sandbox, port }
     }
 
-    /// For the superuser and an empty database.
+    /// The URL of an empty database, for the superuser.
     pub fn url(&self) -> String {
         format!("mysql://root@127.0.0.1:{}/test", self.port)
     }

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpStream};
 use crate::postgres::Postgres;
 use crate::process::{Process, Sandbox, free_port};
 
-/// Its clients take turns on two server sessions.
+/// A pooler whose clients share two server sessions, one transaction at a time.
 pub struct PgBouncer {
     _process: Process,
     _sandbox: Sandbox,

@@ -20,7 +20,7 @@ impl Postgres {
         Self::start_with(&[], None)
     }
 
-    /// With settings such as `"synchronous_commit=off"`, and with TLS on offer.
+    /// Starts a server with settings such as `"synchronous_commit=off"`. With `tls`, it offers TLS.
     pub fn start_with(settings: &[&str], tls: Option<&Certificates>) -> Self {
         let sandbox = Sandbox::new("postgres");
         sandbox.write("password", Self::PASSWORD);
@@ -43,12 +43,12 @@ impl Postgres {
         self.port
     }
 
-    /// For the superuser, without TLS.
+    /// The URL for the superuser, without TLS.
     pub fn url(&self) -> String {
         Self::url_at(self.port)
     }
 
-    /// The same through a pooler or a proxy.
+    /// Like [`url`](Self::url), but for the port of a pooler or a proxy.
     pub fn url_at(port: u16) -> String {
         format!("postgres://postgres:{}@127.0.0.1:{port}/postgres?sslmode=disable", Self::PASSWORD)
     }
@@ -70,7 +70,7 @@ impl Postgres {
         self.process = None;
     }
 
-    /// Starts it on the same port and data, after a crash if it was running.
+    /// Starts the server on the same port and data. If it is running, this crashes it first.
     pub fn restart(&mut self) {
         self.crash();
         let mut command = self.sandbox.command("postgres");

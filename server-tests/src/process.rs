@@ -1,4 +1,4 @@
-//! What every server needs: a program, a port, a directory, a user and an end.
+//! Finding a server's program, running it in a temporary directory, and stopping it.
 
 use std::fs::{self, File, Permissions};
 use std::net::{Ipv4Addr, TcpListener, UdpSocket};
@@ -11,7 +11,7 @@ use std::{env, mem, thread};
 
 use tempfile::TempDir;
 
-/// Generous, since it only matters when a test fails.
+/// Only keeps a failing test from hanging, so it is long enough for a loaded machine.
 const PATIENCE: Duration = Duration::from_secs(120);
 const NOBODY: u32 = 65_534;
 
@@ -34,9 +34,9 @@ fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
 
 /// A loopback port that stays free while its server restarts.
 pub fn free_port() -> u16 {
-    // Outgoing connections take their ports from above this range.
+    // Outgoing connections use higher ports, so none can take this one while the server is down.
     let free = (20_000..32_000).find_map(|port| {
-        // The UDP port of the same number reserves it against other tests, in any process.
+        // Holding the UDP port of the same number tells other tests, in any process, to skip it.
         let reservation = UdpSocket::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
         TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
         mem::forget(reservation);
@@ -113,7 +113,7 @@ pub struct Process {
 }
 
 impl Process {
-    /// Starts `command` with its output in the sandbox. A drop sends it `stop_signal` and waits.
+    /// Starts `command` with its output in the sandbox. Dropping it sends `stop_signal` and waits.
     pub fn start(command: &mut Command, sandbox: &Sandbox, stop_signal: i32) -> Self {
         let log = sandbox.path().join("server.log");
         let file = File::options().create(true).append(true).open(&log).unwrap();

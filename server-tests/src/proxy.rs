@@ -7,11 +7,12 @@ use std::thread;
 
 use crate::process::wait_until;
 
-/// What happens to a request. Either way its client hears nothing more on that connection.
+/// What the proxy does to a trapped request. The client gets no more replies on that connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mishap {
+    /// The request reaches the server, but the reply is dropped.
     LoseReply,
-    /// It waits for [`Proxy::deliver`].
+    /// The request is held back until [`Proxy::deliver`] is called.
     Delay,
 }
 
@@ -30,7 +31,7 @@ struct State {
     connections: usize,
     requests: String,
     trap: Option<(&'static str, Mishap)>,
-    /// The connection that met the mishap.
+    /// The number of the connection whose request was trapped.
     trapped: Option<usize>,
     delayed: Option<(TcpStream, Vec<u8>)>,
     has_lost_reply: bool,
@@ -54,7 +55,7 @@ impl Proxy {
         self.port
     }
 
-    /// How many it has accepted.
+    /// How many connections the proxy has accepted.
     pub fn connections(&self) -> usize {
         self.state.lock().connections
     }
@@ -86,7 +87,7 @@ impl Proxy {
         wait_until("a request is delayed", || self.state.lock().delayed.is_some());
     }
 
-    /// Lets the delayed request land.
+    /// Sends the delayed request to the server, and waits until the server has answered it.
     pub fn deliver(&self) {
         self.wait_for_delayed_request();
         let (mut server, request) = self.state.lock().delayed.take().unwrap();
@@ -98,7 +99,7 @@ impl Proxy {
 impl Drop for Proxy {
     fn drop(&mut self) {
         self.state.lock().is_closed = true;
-        // Wakes the listener.
+        // This wakes the listening thread, so that it sees the flag and ends.
         let _ = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port));
     }
 }
@@ -139,7 +140,7 @@ impl Shared {
                 break;
             }
         }
-        // A server may drop a request whose connection closes, and this one must be answered.
+        // A server may abandon a request when its connection closes, so a trapped one stays open.
         if self.lock().trapped != Some(id) {
             let _ = server.shutdown(Shutdown::Both);
         }

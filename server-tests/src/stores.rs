@@ -1,4 +1,4 @@
-//! Either kind of store.
+//! Opens a PostgreSQL or etcd store from its URL.
 
 use std::sync::Arc;
 

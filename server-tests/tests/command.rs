@@ -22,7 +22,7 @@ fn start(url: &str, words: &str) -> Child {
         .expect("the command is built: run .ci/servers")
 }
 
-/// The standard output and error of a run that must end with this code.
+/// Waits for a run that must exit with `code`, and returns its standard output and error.
 #[track_caller]
 fn finish(child: Child, code: i32) -> [String; 2] {
     let output = child.wait_with_output().unwrap();

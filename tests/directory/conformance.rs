@@ -1,4 +1,4 @@
-//! Sound stores pass the suite, and each kind of broken store fails the rule that it breaks.
+//! Correct stores pass the conformance suite, and each broken store fails the rule that it breaks.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -71,12 +71,12 @@ struct Tables {
     rows: HashMap<(Name, u32), Row>,
 }
 
-/// A store that goes by time, as a database would, with one flaw.
+/// A store with one flaw. As in a database, a holder counts as live until its lease time runs out.
 #[derive(Clone)]
 struct Flawed(Flaw, Arc<Mutex<Tables>>);
 
 impl Flawed {
-    /// Reads and then writes: in one step, unless the store has the flaw `torn_by`.
+    /// Reads and then writes under one lock. A store with the flaw `torn_by` unlocks in between.
     fn update<R, T>(
         &self,
         torn_by: Flaw,
@@ -208,7 +208,7 @@ fn each_flaw_breaks_its_rule() {
         (Flaw::ListScansAPrefix, "namespaces stand apart"),
         (Flaw::MarksAreFloats, "every allowed value is kept exactly"),
     ];
-    // Side by side, since some of them wait for a lease to expire.
+    // The checks run in parallel, because some of them wait for a lease to expire.
     std::thread::scope(|scope| {
         scope.spawn(|| check(Flaw::None).unwrap());
         for (flaw, rule) in flaws {

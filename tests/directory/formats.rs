@@ -1,4 +1,4 @@
-//! The files, which every later release must read, and what becomes of damaged ones.
+//! The store's file formats, which every later release must read, and how it treats damaged files.
 
 use std::fs;
 use std::time::Duration;
@@ -8,7 +8,7 @@ use coreflake::{Error, ErrorKind, Generator, ManualClock, Timestamp};
 
 use crate::scratch::Scratch;
 
-// The checksums are zlib's.
+// The checksums are CRC-32, as zlib computes it.
 const NAMESPACE: &str = "\
 coreflake namespace 1
 layout=time=41,datacenter=5,worker=5,seq=12,epoch=1288834974657,tick=1
@@ -49,7 +49,8 @@ fn with_files(record: &str) -> Scratch {
     scratch
 }
 
-/// Both a claim and a listing name the file and leave it alone. Returns the message.
+/// Writes a file, and checks that a claim and a listing both fail with an error that names it and
+/// leave it unchanged. Returns the error's message.
 fn refusal(scratch: &Scratch, name: &str, contents: &[u8]) -> String {
     let path = scratch.file(name);
     fs::write(&path, contents).unwrap();
@@ -68,7 +69,7 @@ fn these_files_are_written() {
     let ids = build_at(&scratch, T).unwrap();
     assert_eq!(read("namespace.record"), NAMESPACE);
     let held = read("7.record");
-    // The token is random, and so the checksum is.
+    // The token is random, so the checksum differs in each run too.
     assert_eq!(held.len(), HELD.len());
     for (found, golden) in held.lines().zip(HELD.lines()) {
         let is_random = golden.starts_with("token=") || golden.starts_with("crc32=");

@@ -1,4 +1,7 @@
-//! Leases side by side in one process, and locks that others hold.
+//! Several leases in one process, and what happens when someone else holds one of the file locks.
+//!
+//! `N.lock` guards writes to the record of node N. `N.live` is its liveness lock, which the holder
+//! keeps to show that it is still running.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -11,13 +14,13 @@ use coreflake::{Error, ErrorKind, Generator, ManualClock, Timestamp};
 
 use crate::scratch::Scratch;
 
-/// A namespace on a manual clock.
-struct Bench {
+/// An empty store, and a manual clock for the generators that lease from it.
+struct Fixture {
     scratch: Scratch,
     clock: ManualClock,
 }
 
-impl Bench {
+impl Fixture {
     fn new() -> Self {
         let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
         Self { scratch: Scratch::new(), clock }
@@ -44,14 +47,14 @@ impl Bench {
 
 #[test]
 fn one_store_value_serves_several_leases() {
-    let bench = Bench::new();
-    let builder = Generator::builder().lease(Lease::new(bench.scratch.store()));
+    let fixture = Fixture::new();
+    let builder = Generator::builder().lease(Lease::new(fixture.scratch.store()));
     let set = builder.build_per_core(3).unwrap();
     assert_eq!(set.generators().iter().map(Generator::node).collect::<Vec<_>>(), [0, 1, 2]);
     set.generators()[1].release().unwrap();
-    assert_eq!(bench.live(), [true, false, true]);
+    assert_eq!(fixture.live(), [true, false, true]);
     drop(set);
-    assert_eq!(bench.live(), [false; 3]);
+    assert_eq!(fixture.live(), [false; 3]);
 }
 
 #[test]
@@ -68,17 +71,17 @@ fn nodes_come_back_to_threads_that_claim_and_release() {
 
 #[test]
 fn listing_never_makes_a_claim_skip_or_fail() {
-    let (bench, done) = (Bench::new(), AtomicBool::new(false));
-    drop(bench.build().unwrap());
+    let (fixture, done) = (Fixture::new(), AtomicBool::new(false));
+    drop(fixture.build().unwrap());
     let nodes: Result<Vec<u32>, Error> = thread::scope(|scope| {
         scope.spawn(|| {
             while !done.load(Ordering::Relaxed) {
-                assert_eq!(bench.live().len(), 1);
+                assert_eq!(fixture.live().len(), 1);
             }
         });
         let cycle = |_| {
-            let ids = bench.build()?;
-            bench.pass_the_marks();
+            let ids = fixture.build()?;
+            fixture.pass_the_marks();
             ids.renew().and_then(|()| ids.release()).map(|()| ids.node())
         };
         let nodes = (0..50).map(cycle).collect();
@@ -90,40 +93,40 @@ fn listing_never_makes_a_claim_skip_or_fail() {
 
 #[test]
 fn a_listing_that_is_paused_stops_no_claim() {
-    let bench = Bench::new();
-    let lister = bench.open("0.live");
+    let fixture = Fixture::new();
+    let lister = fixture.open("0.live");
     lister.lock_shared().unwrap();
-    let ids = bench.build().unwrap();
-    assert_eq!((ids.node(), bench.build().unwrap().node()), (0, 1));
+    let ids = fixture.build().unwrap();
+    assert_eq!((ids.node(), fixture.build().unwrap().node()), (0, 1));
 
     lister.unlock().unwrap();
-    bench.pass_the_marks();
+    fixture.pass_the_marks();
     ids.renew().unwrap();
-    assert_eq!(bench.live(), [true, false]);
+    assert_eq!(fixture.live(), [true, false]);
 }
 
 #[test]
 fn a_writer_that_is_paused_costs_one_node_and_a_bounded_wait() {
-    let bench = Bench::new();
-    let writers = ["0.lock", "1.lock"].map(|name| bench.open(name));
+    let fixture = Fixture::new();
+    let writers = ["0.lock", "1.lock"].map(|name| fixture.open(name));
     writers[0].lock().unwrap();
-    let ids = bench.build().unwrap();
+    let ids = fixture.build().unwrap();
     assert_eq!(ids.node(), 1);
 
     writers[1].lock().unwrap();
-    bench.pass_the_marks();
+    fixture.pass_the_marks();
     assert_eq!(ids.renew().unwrap_err().kind(), ErrorKind::StoreUnavailable);
-    assert_eq!(bench.live(), [true]);
+    assert_eq!(fixture.live(), [true]);
     writers[1].unlock().unwrap();
     ids.renew().unwrap();
 }
 
 #[test]
 fn a_first_start_that_is_paused_costs_a_bounded_wait() {
-    let bench = Bench::new();
-    let starter = bench.open("namespace.lock");
+    let fixture = Fixture::new();
+    let starter = fixture.open("namespace.lock");
     starter.lock().unwrap();
-    let error = bench.build().unwrap_err();
+    let error = fixture.build().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::StoreUnavailable);
     assert!(
         error.to_string().ends_with("namespace.lock\": it is still in use after 2s"),
@@ -134,23 +137,23 @@ fn a_first_start_that_is_paused_costs_a_bounded_wait() {
 #[cfg(unix)]
 #[test]
 fn a_forked_copy_of_a_descriptor_does_not_prolong_its_lock() {
-    let bench = Bench::new();
-    let ids = bench.build().unwrap();
+    let fixture = Fixture::new();
+    let ids = fixture.build().unwrap();
     // SAFETY: the child only waits to be killed.
     let child = unsafe { libc::fork() };
     assert!(child >= 0);
     if child == 0 {
-        // SAFETY: a child may call both.
+        // SAFETY: both functions are safe to call in a forked child.
         unsafe { libc::_exit(libc::sleep(60) as _) }
     }
-    let (released, next) = (ids.release(), bench.build());
+    let (released, next) = (ids.release(), fixture.build());
     // SAFETY: it is our own child, and a null status is allowed.
     unsafe {
         libc::kill(child, libc::SIGKILL);
         libc::waitpid(child, std::ptr::null_mut(), 0);
     }
     assert_eq!((released, next.as_ref().map(Generator::node)), (Ok(()), Ok(0)));
-    assert_eq!(bench.live(), [true]);
+    assert_eq!(fixture.live(), [true]);
 }
 
 #[test]
@@ -159,7 +162,7 @@ fn a_path_is_made_absolute_and_only_a_lease_creates_it() {
     assert_eq!(relative.path(), std::env::current_dir().unwrap().join("ids"));
     assert_eq!(DirectoryStore::new("").unwrap_err().kind(), ErrorKind::InvalidSetting);
 
-    let bench = Bench::new();
-    assert_eq!(bench.live(), [false; 0]);
-    assert!(!bench.scratch.file("").exists());
+    let fixture = Fixture::new();
+    assert_eq!(fixture.live(), [false; 0]);
+    assert!(!fixture.scratch.file("").exists());
 }

@@ -1,13 +1,16 @@
-//! The directory store, the conformance suite that it passes, and nodes without any store.
+//! Tests of the directory store, of the conformance suite for stores, and of fixed nodes.
+//!
+//! A node's *mark* is a time in its record. Its holder issues no ID later than the mark, and the
+//! next holder issues only later ones.
 
 #![cfg(feature = "std")]
 
 mod conformance;
+mod fixed_nodes;
 #[cfg(unix)]
 #[path = "../support/fleet/mod.rs"]
 mod fleet;
 mod formats;
-mod given;
 mod locks;
 #[cfg(unix)]
 mod processes;

@@ -10,6 +10,7 @@ use coreflake::lease::Record;
 use crate::fleet::{Fleet, Holder, MINUTE_MS, Reply, Terms, eventually};
 use crate::scratch::Scratch;
 
+/// No lease of this length runs out during a test.
 const LONG: Duration = Duration::from_secs(600);
 
 fn set_up() -> (Fleet, Scratch) {
@@ -64,7 +65,7 @@ fn a_killed_holder_is_dead_at_once_and_its_node_rests_until_its_mark() {
 #[test]
 fn holders_that_are_killed_in_turn_pass_their_nodes_on() {
     let (fleet, scratch) = set_up();
-    // Renewals are so frequent that some kills land in a write.
+    // Renewals are so frequent that some holders are killed in the middle of a write.
     let lease_time = Duration::from_millis(100);
     let terms = Terms::new(scratch.address()).nodes(0..=2).lease_time(lease_time);
     let mut holders: Vec<Holder> = (0..3).map(|_| fleet.start(&terms)).collect();
@@ -94,10 +95,11 @@ fn a_holder_paused_past_its_lease_keeps_its_node_and_resumes_unaided() {
     assert_eq!(paused.wait_for_ids().node(), 0);
 }
 
-/// A paused holder and the one that has its node now, which it takes a deleted beacon to bring about.
+/// Returns a paused holder, and a second holder that has taken its node. A paused process keeps its
+/// liveness lock, so the lock's file has to be deleted first.
 fn overtake<'a>(fleet: &'a Fleet, scratch: &Scratch) -> (Holder<'a>, Holder<'a>) {
     let paused = fleet.start(&Terms::new(scratch.address()));
-    // If it is paused in a write, it keeps the node through the record's own lock.
+    // A holder that is paused during a write keeps the record locked, and nobody can take its node.
     eventually("it is paused between writes", || {
         paused.resume();
         paused.wait_for_ids();
@@ -162,14 +164,14 @@ fn clocks_minutes_apart_share_a_store() {
     let (fleet, scratch) = set_up();
     let start =
         |minutes| fleet.start(&Terms::new(scratch.address()).clock_offset_ms(minutes * MINUTE_MS));
-    // To the second, the first one's mark is long past, but it lives.
+    // By the fast clock, the slow holder's mark is long past. It keeps its node because it is live.
     let (mut slow, mut fast) = (start(-5), start(5));
     assert_eq!((slow.wait_for_ids().node(), fast.wait_for_ids().node()), (0, 1));
     slow.kill();
     fast.order("release").unwrap();
     fast.kill();
 
-    // The fast one's node is of use only to a clock that is as far on.
+    // Only a holder whose clock has passed the fast holder's mark can take over node 1.
     let later = [0, 0, 6].map(start);
     assert_eq!(later.each_ref().map(|holder| holder.first().node()), [0, 2, 1]);
 }
@@ -189,8 +191,13 @@ fn with_every_node_taken_a_claim_fails_or_waits_for_a_release() {
     late.issue(5000).unwrap();
 }
 
-/// While writes fail, IDs stop at the recorded mark; afterwards they resume unaided.
-fn ride_out(scratch: &Scratch, holder: &Holder, kind: &str, mend: impl FnOnce()) {
+/// Checks that IDs stop at the recorded mark while writes fail, and resume after `mend` has run.
+fn assert_survives_failing_writes(
+    scratch: &Scratch,
+    holder: &Holder,
+    kind: &str,
+    mend: impl FnOnce(),
+) {
     eventually("a renewal fails", || holder.order("health").is_err());
     assert_fails(
         holder.order("health"),
@@ -215,9 +222,11 @@ fn a_full_disk_stops_ids_at_the_mark_and_damages_nothing() {
     holder.wait_for_ids();
 
     holder.order("fill-disk").unwrap();
-    ride_out(&scratch, &holder, "StoreUnavailable", || drop(holder.order("clear-disk").unwrap()));
+    assert_survives_failing_writes(&scratch, &holder, "StoreUnavailable", || {
+        drop(holder.order("clear-disk").unwrap())
+    });
 
-    // A release that fails still frees the node, at its mark.
+    // After a failed release, the node still comes free once its mark has passed.
     holder.order("fill-disk").unwrap();
     assert_fails(holder.order("release"), "StoreUnavailable");
     assert!(fleet.start(&only_node_0(&scratch)).first().time() > holder.last().time());
@@ -240,7 +249,7 @@ fn a_read_only_disk_stops_ids_at_the_mark_and_refuses_claims() {
         |mode| fs::set_permissions(scratch.file(""), Permissions::from_mode(mode)).unwrap();
     set_mode(0o555);
     assert_fails(late.build(&terms), "StoreRefused: cannot lock");
-    ride_out(&scratch, holder, "StoreRefused", || set_mode(0o755));
+    assert_survives_failing_writes(&scratch, holder, "StoreRefused", || set_mode(0o755));
     assert_eq!(late.build(&terms), Ok(1));
     late.issue(100).unwrap();
 }
@@ -255,7 +264,7 @@ fn a_forked_child_shares_the_lease_and_cannot_end_it() {
         holder.issue(5000).unwrap();
         assert_fails(holder.order("release"), "LeaseInherited");
 
-        // Through the store value that it inherited.
+        // The child leases a node of its own, through the store value that it inherited.
         assert_eq!(holder.build(&terms), Ok(1));
         holder.issue(5000).unwrap();
         holder.order("drop").unwrap();
@@ -290,7 +299,7 @@ fn an_orphan_stops_at_the_mark_and_can_lease_for_itself() {
     wait_for_mark(&scratch, 0);
     assert_fails(holder.issue(1), "LeaseInherited");
 
-    // Its copy of the parent's descriptor keeps that node held until it ends.
+    // The orphan inherited the parent's liveness lock, so node 0 stays held until the orphan ends.
     assert_eq!(holder.build(&terms.lease_time(LONG)), Ok(1));
     holder.issue(100).unwrap();
     holder.kill();

@@ -1,4 +1,4 @@
-//! A directory for one test.
+//! A temporary directory for one test's store.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use coreflake::lease::{DirectoryStore, Record, Store};
 use coreflake::{Error, ObjectId};
 
-/// Empty at first, and removed when dropped.
+/// The directory starts empty, and is removed when this is dropped.
 pub(crate) struct Scratch(PathBuf);
 
 impl Scratch {
@@ -28,7 +28,7 @@ impl Scratch {
         DirectoryStore::new(&self.0).unwrap()
     }
 
-    /// A file of the default namespace.
+    /// The path of a file in the default namespace.
     pub(crate) fn file(&self, name: &str) -> PathBuf {
         self.0.join("default").join(name)
     }
@@ -40,7 +40,7 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        // A leftover is no reason to fail a test.
+        // A directory that cannot be removed is no reason to fail a test.
         let _ = fs::remove_dir_all(&self.0);
     }
 }

@@ -1,4 +1,4 @@
-//! The rows that every database is given.
+//! The sample rows that the tests write to every database.
 
 use std::ops::RangeInclusive;
 
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 coreflake::typed_id!(pub UserId: UserTag = "USER");
 
-/// The last second in which a signed ObjectId time would still be positive.
+/// The last second that fits in an `i32`. Later ObjectIds sort wrongly if their time is signed.
 const SECOND: u64 = i32::MAX as u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ impl From<(Snowflake, UserId, ObjectId)> for Row {
     }
 }
 
-/// Two seconds, one on each side of January 2038.
+/// The two seconds around the moment in January 2038 when an `i32` of seconds overflows.
 fn window() -> RangeInclusive<Timestamp> {
     Timestamp::from_unix_ms(SECOND * 1000)..=Timestamp::from_unix_ms(SECOND * 1000 + 1999)
 }
@@ -37,7 +37,8 @@ pub fn oid_bounds() -> (ObjectId, ObjectId) {
     ObjectId::bounds(window()).unwrap().into_inner()
 }
 
-/// In the order of every column: the extremes, and the IDs on both sides of the window's edges.
+/// The smallest and largest IDs, and those just inside and outside [`window`]. The rows are in
+/// ascending order by every column.
 pub fn sorted() -> Vec<Row> {
     let row = |id: Snowflake, oid| Row { id, owner: id.into(), oid };
     let at = |unix_ms: u64, is_last_of_tick: bool| {

@@ -1,4 +1,4 @@
-//! Both stores on a healthy server.
+//! The PostgreSQL and etcd stores while their server is healthy.
 
 use std::collections::BTreeSet;
 use std::sync::Barrier;
@@ -26,7 +26,8 @@ fn conforms(server: impl Server) {
     conformance::check(|| store_at(&server.url())).unwrap();
 }
 
-/// On a new server, so PostgreSQL's tables are raced for too. It allows only 100 connections.
+/// The server is new, so the claims also race to create PostgreSQL's tables. The crowd is larger
+/// than PostgreSQL's limit of 100 connections.
 fn a_crowd_starts_at_once(server: impl Server) {
     const CROWD: u32 = 120;
     let (url, barrier) = (server.url(), Barrier::new(CROWD as usize));
@@ -65,7 +66,7 @@ fn the_lowest_node_is_found_among_many(server: impl Server) {
     assert_eq!(Vec::from_iter(holders.iter().map(Generator::node)), Vec::from_iter(5..=74));
     assert_fails(build(lease.clone()), NoFreeNode, "from 5 to 74");
 
-    // None has issued an ID, so a release frees its node for any clock.
+    // These holders have issued no ID, so their nodes can be taken as soon as they are released.
     [69, 32, 31].iter().for_each(|index| holders[*index].release().unwrap());
     let next = [(); 3].map(|()| build(lease.clone()).unwrap());
     assert_eq!(next.each_ref().map(Generator::node), [36, 37, 74]);

@@ -1,4 +1,4 @@
-//! What only etcd has: a cluster, and logins that expire.
+//! Tests that are specific to etcd: TLS, clusters, and logins that expire.
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -61,7 +61,7 @@ fn logs_in_again_whenever_it_must() {
 
     let logins = proxy.count("auth/authenticate");
     wait_until("the token expires", || {
-        // Each use prolongs it.
+        // Each use extends the token's life, so leave it unused for longer than that.
         sleep(Duration::from_secs(4));
         holder.renew().unwrap();
         proxy.count("auth/authenticate") > logins
@@ -73,7 +73,7 @@ fn logs_in_again_whenever_it_must() {
 #[ignore = "needs a server: run .ci/servers"]
 fn the_leader_is_lost() {
     let (mut cluster, fleet) = (Etcd::start_with(3, &[], None), new_fleet());
-    // Each holder starts on another member, so one of them is on the leader.
+    // Each holder connects to a different member first, so one of them uses the leader.
     let ports = [0, 1, 2].map(|member| cluster.port(member));
     let terms = |first: usize| {
         let hosts = [0, 1, 2].map(|next| format!("127.0.0.1:{}", ports[(first + next) % 3]));
@@ -89,7 +89,7 @@ fn the_leader_is_lost() {
         let newcomer = terms(leader).lease_time(MINUTE).clock_offset_ms(-2000);
         let _newcomer = fleet.start(&newcomer.label(&format!("newcomer {round}")));
 
-        // IDs that come later than this rest on a renewal with the new leader.
+        // After one lease time, any further ID shows that the new leader has granted a renewal.
         sleep(Duration::from_millis(1500));
         for holder in &hasty {
             holder.wait_for_ids();
@@ -97,7 +97,7 @@ fn the_leader_is_lost() {
         cluster.restart();
     }
 
-    // Without a quorum nothing is granted.
+    // With two of three members down, the cluster cannot grant a renewal.
     cluster.crash(0);
     cluster.crash(1);
     hasty.iter().for_each(|holder| holder.wait_for_expiry());

@@ -15,7 +15,8 @@ on_each_server!(
     a_holder_forks,
 );
 
-/// The control for every other scenario: namespaces do not protect one another.
+/// Shows that the check at the end of every other scenario can fail. Holders in different
+/// namespaces can get the same node, and so issue the same IDs.
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
 #[should_panic = "IDs were issued twice"]
@@ -33,7 +34,7 @@ fn two_holders_of_one_node_are_caught() {
 fn killed_holders_hand_their_nodes_on(server: impl Server) {
     let (fleet, terms) = (new_fleet(), short_lease(&server.url()).nodes(0..=2));
     for round in 0..3 {
-        // Each round's clock is earlier, so it would repeat the IDs of the round before.
+        // Each round's clock is further behind, so only the marks keep it from repeating IDs.
         let terms = terms.clock_offset_ms(-1000 * round);
         let holders =
             [0, 1, 2].map(|index| fleet.launch(&terms.label(&format!("{round}-{index}"))));
@@ -89,11 +90,12 @@ fn clocks_minutes_apart(server: impl Server) {
     let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=9);
     let start =
         |label, minutes: i64| fleet.start(&terms.clock_offset_ms(minutes * MINUTE_MS).label(label));
-    // Each finds the marks of those before it long past, and yet must leave them their nodes.
+    // By each new holder's clock, the earlier holders' marks are long past. It must not take their
+    // nodes, because they are still live.
     let holders = [start("behind", -5), start("right", 0), start("ahead", 5)];
     assert_eq!(holders.each_ref().map(|holder| holder.last().node()), [0, 1, 2]);
 
-    // A released node stays out of use until the claimant's clock has caught up.
+    // A released node stays out of use until a new holder's clock has passed its mark.
     holders[2].order("release").unwrap();
     assert_eq!(start("also right", 0).last().node(), 3);
     assert_eq!(start("further ahead", 6).last().node(), 2);

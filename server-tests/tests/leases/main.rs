@@ -1,4 +1,7 @@
 //! The PostgreSQL and etcd stores against real servers, with real processes as holders.
+//!
+//! A node's *mark* is a time in its record. Its holder issues no ID later than the mark, and the
+//! next holder issues only later ones. An *extension* is the request that moves the mark forward.
 
 #![cfg(unix)]
 

@@ -22,7 +22,7 @@ fn through<S: Server>(proxy: &Proxy) -> Terms {
     short_lease(&S::url_at(proxy.port(), 2))
 }
 
-/// Its record stays as the claim wrote it, since no renewal comes due.
+/// A lease so long that no renewal comes due, so its record stays as the claim wrote it.
 fn steady(server: &impl Server) -> Terms {
     short_lease(&server.url()).lease_time(60 * MINUTE)
 }
@@ -45,12 +45,12 @@ fn the_server_crashes_and_restarts(mut server: impl Server) {
 
 fn an_acknowledged_mark_survives_a_crash(mut server: impl Server) {
     let holder = Frozen::build(lease(&server.url()));
-    // An asynchronous commit may be written out by chance, but hardly the last of several.
+    // One asynchronous commit might reach the disk by chance. The last of five is unlikely to.
     (0..5).for_each(|_| holder.renew().unwrap());
     server.crash();
     server.restart();
     assert_eq!(server.records()[0].mark.unix_ms(), Frozen::START.unix_ms() + 110_000);
-    // The dead connection is noticed before it can cost a call.
+    // The store notices that its old connection is dead, so even the first call succeeds.
     holder.renew().unwrap();
 }
 
@@ -92,7 +92,8 @@ fn replies_are_lost<S: Server>(server: S) {
     assert_eq!(server.records()[0].holder, "holder");
     holder.wait_for_ids();
 
-    // The time-out is longer than the lease, and a mark that was not acknowledged does not count.
+    // The holder must not rely on a mark that the server has not confirmed. Its lease thus expires
+    // while it waits for the reply, because the time-out is longer than the lease.
     proxy.trap(S::EXTEND, Mishap::LoseReply);
     holder.wait_for_expiry();
     proxy.wait_for_lost_reply();
@@ -110,7 +111,7 @@ fn a_claim_lands_late<S: Server>(server: S) {
     let terms = through::<S>(&proxy).lease_time(60 * MINUTE);
     let holder = fleet.start(&terms.label("holder"));
 
-    // Not even a released node, with no token to guard it, goes back to the older claim.
+    // A released node has no holder's token in its record. The late claim must still not take it.
     holder.order("release").unwrap();
     let before = server.records();
     proxy.deliver();
@@ -121,7 +122,7 @@ fn an_extension_lands_late<S: Server>(server: S) {
     let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
     let mut holder = fleet.start(&through::<S>(&proxy).label("holder"));
 
-    // After newer ones.
+    // A late extension must not lower the mark that newer extensions have set.
     proxy.trap(S::EXTEND, Mishap::Delay);
     proxy.wait_for_delayed_request();
     holder.wait_for_ids();
@@ -131,7 +132,7 @@ fn an_extension_lands_late<S: Server>(server: S) {
     assert!(server.records()[0].mark >= mark);
     holder.resume();
 
-    // After the node has changed hands.
+    // A late extension must change nothing once another holder has the node.
     proxy.trap(S::EXTEND, Mishap::Delay);
     proxy.wait_for_delayed_request();
     holder.kill();

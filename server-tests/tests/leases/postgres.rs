@@ -1,4 +1,4 @@
-//! What only PostgreSQL has: poolers, logins, privileges and standbys.
+//! Tests that are specific to PostgreSQL: poolers, TLS, logins, privileges and standbys.
 
 use std::process::Command;
 use std::sync::Barrier;
@@ -21,7 +21,7 @@ fn superuser() -> String {
     format!("postgres:{}", Postgres::PASSWORD)
 }
 
-/// Puts lines at the top of `pg_hba.conf`.
+/// Adds login rules at the top of `pg_hba.conf`, where they take precedence.
 fn admit(server: &mut Postgres, rules: &str) {
     let file = server.sql("SHOW hba_file");
     let old = std::fs::read_to_string(&file).unwrap();
@@ -97,7 +97,8 @@ fn never_goes_without_the_tls_that_was_asked_for() {
     }
     assert_eq!((at(""), at("sslmode=prefer")), (Ok(vec![]), Ok(vec![])));
 
-    // The default is strict for any host that is not plainly loopback, as this short form is not.
+    // By default, TLS is required unless the host is recognised as loopback. `127.1` reaches the
+    // local server, but the store does not recognise that short form.
     assert_fails(list(&url(&server, &superuser(), "127.1", "")), StoreRefused, "it has no TLS");
 }
 
@@ -148,7 +149,7 @@ fn needs_only_the_documented_privileges() {
     assert_eq!((first.node(), second.ids.node()), (0, 1));
 }
 
-/// No retry hides a failure here.
+/// Each claim gets one attempt, so no retry can hide a failure in the race to create the tables.
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
 fn racing_first_starts_all_succeed() {
@@ -181,6 +182,6 @@ fn a_commit_that_no_standby_confirmed_does_not_count() {
         wait_until("the commit waits for the standby", || server.sql(cancel) == "t");
         assert_fails(renewal.join().unwrap(), StoreUnavailable, "synchronous replication");
     });
-    // The release would wait too.
+    // Dropping the holder releases its node, which would also wait for the standby.
     server.crash();
 }

@@ -11,7 +11,7 @@ const LAYOUT: &str = "time=41,datacenter=5,worker=5,seq=12,epoch=1288834974657,t
 const NODE_KEY: &str = "coreflake/default/nodes/0000000000";
 const NAMESPACE_KEY: &str = "coreflake/default/namespace";
 
-/// Node 0 is held, and node 1 released.
+/// Leaves node 0 held and node 1 released. Returns the holder of node 0.
 fn write_samples(url: &str) -> Frozen {
     let lease = lease(url).holder("it's \\ \"ü\"");
     let [held, released] = [(); 2].map(|()| Frozen::build(lease.clone()));
@@ -19,7 +19,8 @@ fn write_samples(url: &str) -> Frozen {
     held
 }
 
-/// Every call that meets node 0 must name it, and `dump` must not change.
+/// Checks that every call that reads node 0 fails with `words` in its error, and that the stored
+/// record, which `dump` returns, does not change.
 fn assert_node_is_refused(url: &str, holder: &Frozen, words: &str, dump: impl Fn() -> String) {
     let before = dump();
     assert_fails(list(url), StoreRefused, words);
@@ -107,7 +108,7 @@ fn postgres_leaves_unreadable_rows_alone() {
         assert_eq!(server.sql("TABLE coreflake_namespaces"), changed);
     }
 
-    // The marks are gone, so no node may pass for fresh.
+    // The marks went with the table. Creating it again would make used nodes look unused.
     server.sql("DROP TABLE coreflake_nodes");
     assert_fails(build(lease(&url).namespace("new")), StoreRefused, "coreflake_nodes");
 }

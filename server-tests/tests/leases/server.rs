@@ -10,7 +10,7 @@ use coreflake::{Error, ErrorKind, Generator, ManualClock, Timestamp};
 use coreflake_server_tests::{Etcd, Postgres, store_at, wait_until};
 
 pub trait Server {
-    /// Text that is found in the request that writes a claim, an extension or a release.
+    /// Text by which the proxy recognises the request for a claim, an extension or a release.
     const CLAIM: &str;
     const EXTEND: &str;
     const RELEASE: &str;
@@ -22,7 +22,7 @@ pub trait Server {
     fn restart(&mut self);
     fn set_writable(&self, is_writable: bool);
 
-    /// With a time-out that no loaded machine reaches.
+    /// The server's URL, with a time-out that is long enough for a loaded machine.
     fn url(&self) -> String {
         Self::url_at(self.port(), 60)
     }
@@ -42,7 +42,7 @@ impl Server for Postgres {
     const RELEASE: &str = "token = NULL";
 
     fn new() -> Self {
-        // Defaults that the store must override. With these, a crash loses the last ten seconds.
+        // The store must override these defaults, or a crash loses up to ten seconds of commits.
         let lax = ["synchronous_commit=off", "wal_writer_delay=10s"];
         Self::start_with(&[lax[0], lax[1], "default_transaction_isolation=serializable"], None)
     }
@@ -94,7 +94,7 @@ impl Server for Etcd {
         self.restart();
     }
 
-    /// By filling its database, and by making room again.
+    /// Stops writes by filling etcd's database to its quota, and allows them by making room again.
     fn set_writable(&self, is_writable: bool) {
         if is_writable {
             self.ctl(&format!("compact --physical {}", self.status(0, "Revision")));
@@ -112,12 +112,12 @@ impl Server for Etcd {
     }
 }
 
-/// The namespace `default`, over a new connection.
+/// Lists the records of the namespace `default`, over a new connection.
 pub fn list(url: &str) -> Result<Vec<Record>, Error> {
     store_at(url)?.list(&"default".parse()?)
 }
 
-/// A lease that makes one attempt at each call, and none unasked.
+/// A lease that never retries a claim, and renews only when the test asks it to.
 pub fn lease(url: &str) -> Lease {
     Lease::new(store_at(url).unwrap()).claim_wait(Duration::ZERO).renew_manually()
 }
@@ -126,7 +126,7 @@ pub fn build(lease: Lease) -> Result<Generator, Error> {
     Generator::builder().lease(lease).build()
 }
 
-/// A generator whose clock stands at 2024-01-01T00:00:00Z.
+/// A generator on a manual clock, which starts at 2024-01-01T00:00:00Z.
 pub struct Frozen {
     pub ids: Generator,
     clock: ManualClock,
@@ -140,7 +140,7 @@ impl Frozen {
         Self { ids: Generator::builder().clock(clock.clone()).lease(lease).build().unwrap(), clock }
     }
 
-    /// Lets ten seconds pass, which makes a renewal due.
+    /// Advances the clock by ten seconds, so that a renewal is due, and renews.
     pub fn renew(&self) -> Result<(), Error> {
         self.clock.advance(Duration::from_secs(10));
         self.ids.renew()

@@ -1,4 +1,4 @@
-//! URLs, and peers that are no server at all.
+//! Parsing of store URLs, and peers that are not the server that the URL promises.
 
 use std::io::{self, Read, Write};
 use std::net::TcpListener;

@@ -23,7 +23,7 @@ macro_rules! value {
     };
 }
 
-/// What every driver must do. It is a macro since a function would need a page of bounds.
+/// The checks that every driver must pass. A generic function would need too many trait bounds.
 macro_rules! check_columns {
     ($db:expr, bytes: $bytes:literal, placeholders: $a:literal $b:literal $c:literal) => {
         let create = concat!("CREATE TABLE ids (id BIGINT, owner BIGINT, oid ", $bytes, ")");
@@ -100,7 +100,7 @@ async fn mysql() {
 
 #[tokio::test]
 async fn sqlite() {
-    // Not in memory: both versions of sqlx would give their first such database the same name.
+    // This uses a file, because both versions of sqlx give their first in-memory database one name.
     let directory = tempfile::tempdir().unwrap();
     let url = format!("sqlite://{}?mode=rwc", directory.path().join("ids").display());
     let mut db = SqliteConnection::connect(&url).await.unwrap();

@@ -1,4 +1,6 @@
-//! Nodes without a store. The command's tests set the variable, since that takes a process.
+//! Fixed nodes, which the user sets through an environment variable or a pod's name.
+//!
+//! A variable that is set needs a process of its own, so the command's tests cover that case.
 
 use coreflake::lease::{node_from_env, node_from_pod_name};
 use coreflake::{ErrorKind, Generator};
