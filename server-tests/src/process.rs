@@ -1,7 +1,7 @@
 //! Finding a server's program, running it in a temporary directory, and stopping it.
 
 use std::fs::{self, File, Permissions};
-use std::net::{Ipv4Addr, TcpListener, UdpSocket};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, mem, thread};
 
+use socket2::{Domain, Socket, Type};
 use tempfile::TempDir;
 
 /// Only keeps a failing test from hanging, so it is long enough for a loaded machine.
@@ -32,17 +33,16 @@ fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
     true
 }
 
-/// A loopback port that stays free while its server restarts.
+/// A loopback port of the operating system's choice, which stays free while its server restarts.
 pub fn free_port() -> u16 {
-    // Outgoing connections use higher ports, so none can take this one while the server is down.
-    let free = (20_000..32_000).find_map(|port| {
-        // Holding the UDP port of the same number tells other tests, in any process, to skip it.
-        let reservation = UdpSocket::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
-        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok()?;
-        mem::forget(reservation);
-        Some(port)
-    });
-    free.expect("a free port")
+    // This socket stays bound and never listens. Linux then gives its port to nobody else, but lets
+    // a server listen on it, since servers set `SO_REUSEADDR` too.
+    let reservation = Socket::new(Domain::IPV4, Type::STREAM, None).expect("a socket");
+    reservation.set_reuse_address(true).expect("a socket option");
+    reservation.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into()).expect("a free port");
+    let address = reservation.local_addr().ok().and_then(|address| address.as_socket());
+    mem::forget(reservation);
+    address.expect("an IP address").port()
 }
 
 /// Finds a program on `PATH`, in `/usr/sbin`, or among Debian's newest PostgreSQL programs.
