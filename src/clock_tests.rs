@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use crate::clock::cached::{self, Schedule, Ticker};
 use crate::clock::source::Kind;
-use crate::clock::{ClockChoice, ClockSource, LocalClock};
+use crate::clock::{ClockChoice, ClockSource, LocalClock, Stopwatch};
 use crate::os::{self, ProcessWords};
 use crate::sync::Ordering::Relaxed;
 use crate::timestamp::Timestamp;
@@ -89,21 +89,41 @@ fn a_span_stores_the_time_and_the_generation_and_then_clears_them() {
 }
 
 #[test]
+fn a_stopwatch_reads_only_its_own_tickers_time_within_its_span() {
+    let (process, ticker) = ticker();
+    let mut source = ClockSource::start(&ClockChoice::Exact).unwrap();
+    (source.kind, source.process) = (Kind::Cached(ticker), process);
+    let elapsed = |epoch, span_ms, word| {
+        process.cached_time.store(word, Relaxed);
+        Stopwatch::new(&source, at(epoch), span_ms).elapsed_ms()
+    };
+    let own = process.generation().0 << 48;
+    assert_eq!(elapsed(T, 10, own | T), Some(0));
+    assert_eq!(elapsed(T, 10, own | (T + 9)), Some(9));
+    assert_eq!(elapsed(T, 10, own | (T + 10)), None);
+    assert_eq!(elapsed(T, 10, own | (T - 1)), None);
+    // A parked ticker, and the ticker of a forked child, even with the widest layout.
+    assert_eq!(elapsed(0, 1 << 62, 0), None);
+    assert_eq!(elapsed(0, 1 << 62, (own + (1 << 48)) | T), None);
+}
+
+#[test]
 fn a_local_view_of_the_cached_clock_sees_every_change_of_the_word() {
     let (process, ticker) = ticker();
     let mut source = ClockSource::start(&ClockChoice::Exact).unwrap();
     (source.kind, source.process) = (Kind::Cached(ticker), process);
     let (local, word) = (LocalClock::new(), 1 << 48 | T);
-    assert!(!local.is_unchanged());
+    assert!(!local.is_cached_time_unchanged());
 
     // The next millisecond, a child's own ticker in the same one, and a ticker that stopped.
     for changed in [word + 1, 2 << 48 | T, 0] {
         process.cached_time.store(word, Relaxed);
         assert_eq!((source.now(), source.second()), (at(T), (T / 1000) as u32));
         assert_eq!(local.read(&source), (at(T), process.generation()));
-        assert!(local.is_unchanged());
+        assert!(local.is_cached_time_unchanged());
+        assert!(!local.is_exact_time_unchanged());
         process.cached_time.store(changed, Relaxed);
-        assert!(!local.is_unchanged());
+        assert!(!local.is_cached_time_unchanged());
     }
     let before = Timestamp::from_wall(os::wall());
     assert!(source.now().unix_ms() + 1 >= before.unix_ms(), "the exact clock stands in");

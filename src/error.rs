@@ -60,7 +60,11 @@ pub enum ErrorKind {
 }
 
 /// Every variant but `Described` is made without allocating, which the `try_*` calls rely on.
+///
+/// The tag is a whole word because a `Result` puts its ID right behind it. Behind a narrower tag,
+/// the compiler moves an ObjectId through the stack in odd pieces.
 #[derive(Clone, PartialEq, Eq)]
+#[repr(u64)]
 enum Repr {
     Exhausted { retry_after: Duration },
     TimedOut { max_wait: Duration },

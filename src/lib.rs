@@ -104,7 +104,8 @@ pub use error::{Error, ErrorKind};
 pub use interop::serde;
 pub use object_id::ObjectId;
 pub use snowflake::{
-    Backfill, Block, Builder, Generator, Handle, Id, Layout, Parts, PerCore, Snowflake, Tag,
+    Backfill, Block, Builder, Generator, Handle, Id, Layout, Parts, PerCore, RoamingHandle,
+    Snowflake, Tag,
 };
 #[cfg(feature = "std")]
 pub use snowflake::{install, next_id, try_next_id};

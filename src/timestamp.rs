@@ -58,6 +58,12 @@ impl Timestamp {
         Self(whole_ms(since_unix_epoch))
     }
 
+    /// The Unix second in 32 bits, which wrap round in 2106.
+    #[inline]
+    pub(crate) const fn wrapping_second(self) -> u32 {
+        (self.0 / 1000) as u32
+    }
+
     /// The reading of the wall clock at the start of this millisecond.
     pub(crate) const fn to_wall(self) -> Duration {
         Duration::from_millis(self.0)

@@ -27,7 +27,7 @@ const _: fn() = || {
     all_are!([Copy + Eq + UnwindSafe + RefUnwindSafe] for Text, Timestamp, ErrorKind, lease::Token);
     all_are!([Clone + Eq + std::error::Error + UnwindSafe + RefUnwindSafe] for Error);
     all_are!([Clone + UnwindSafe + RefUnwindSafe] for Generator, PerCore, object_id::Generator, ManualClock);
-    all_are!([UnwindSafe + RefUnwindSafe] for Handle, object_id::Handle, Backfill);
+    all_are!([UnwindSafe + RefUnwindSafe] for Handle, RoamingHandle, object_id::Handle, Backfill);
     all_are!([Clone + Default] for Builder, object_id::Builder, lease::MemoryStore);
     all_are!([Clone] for lease::Lease, lease::Status, lease::Claim, lease::Hold, lease::Record);
     all_are!([ExactSizeIterator + std::iter::FusedIterator] for Block, object_id::Block);
@@ -94,7 +94,8 @@ fn ids_are_as_small_as_their_bits() {
 #[cfg(target_pointer_width = "64")]
 #[test]
 fn errors_and_handles_are_small() {
-    assert_eq!([size_of::<Error>(), size_of::<Result<Snowflake, Error>>()], [24, 24]);
+    assert_eq!([size_of::<Error>(), size_of::<Result<Snowflake, Error>>()], [32, 32]);
     assert_eq!([size_of::<Generator>(), size_of::<PerCore>()], [8, 8]);
     assert_eq!([size_of::<Handle>(), size_of::<object_id::Handle>()], [128, 128]);
+    assert_eq!(size_of::<RoamingHandle>(), 128);
 }

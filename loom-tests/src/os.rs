@@ -86,7 +86,7 @@ pub(crate) fn wall() -> Duration {
     WALL.with(Cell::get)
 }
 
-pub(crate) fn coarse_wall() -> Option<Duration> {
+pub(crate) fn coarse_second(_limit_ns: u32) -> Option<u32> {
     None
 }
 
@@ -97,6 +97,9 @@ pub(crate) fn monotonic() -> Duration {
 pub(crate) fn sleep(span: Duration) {
     WALL.with(|wall| wall.set(wall.get() + span));
 }
+
+/// A pause only changes the timing, and loom tries every timing.
+pub(crate) fn spin_for(_: Duration) {}
 
 /// The nth draw is `n << 56`.
 pub(crate) fn random() -> Result<u64, Error> {

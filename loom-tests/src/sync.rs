@@ -10,9 +10,6 @@ pub(crate) use loom::thread;
 
 pub(crate) type Statistic = std::sync::atomic::AtomicU64;
 
-/// A pause only changes the timing, and loom tries every timing.
-pub(crate) fn spin_loop() {}
-
 macro_rules! process_wide {
     ($(#[$doc:meta])* static $name:ident: $type:ty = $value:expr;) => {
         loom::lazy_static! { static ref $name: $type = $value; }

@@ -4,6 +4,7 @@
 //! The ticker runs for a short while and then parks, leaving zero in the word. Callers that find
 //! zero use the exact clock, and wake the ticker once their calls are frequent enough to need it.
 
+use core::ops::Range;
 use core::time::Duration;
 
 use crate::error::{Error, ErrorKind};
@@ -92,6 +93,13 @@ impl Ticker {
             os::sleep(Duration::from_nanos((1_000_000 - wall.subsec_nanos() % 1_000_000).into()));
         }
         self.store(0);
+    }
+
+    /// The values that this ticker can store for `time` and all later times.
+    pub(super) fn words_from(&self, time: Timestamp) -> Range<u64> {
+        let first = self.generation.0 << TIME_BITS;
+        let word_at = |unix_ms: u64| first.wrapping_add(unix_ms.min(1 << TIME_BITS));
+        word_at(time.unix_ms())..word_at(u64::MAX)
     }
 
     fn store(&self, word: u64) {

@@ -6,12 +6,16 @@ mod exact;
 mod local;
 mod manual;
 pub(crate) mod source;
+mod stopwatch;
+mod watched;
 
 use core::time::Duration;
 
 pub(crate) use local::LocalClock;
 pub use manual::ManualClock;
 pub(crate) use source::{ClockChoice, ClockSource};
+pub(crate) use stopwatch::Stopwatch;
+pub(crate) use watched::WatchedWord;
 
 /// A clock of your own, for [`Builder::clock`](crate::Builder::clock).
 ///

@@ -7,6 +7,7 @@ use core::time::Duration;
 
 #[cfg(feature = "std")]
 use super::cached::{self, Ticker};
+use super::watched::WatchedWord;
 use super::{Clock, exact};
 use crate::error::Error;
 use crate::os::{self, OnceBox, ProcessWords, counter::Rate};
@@ -81,6 +82,7 @@ impl ClockSource {
         Ok(Self { kind, rate: *COUNTER_RATE.get_or_make(|| Ok(Rate::detect()))?, process })
     }
 
+    #[inline]
     pub(crate) fn is_system(&self) -> bool {
         !matches!(self.kind, Kind::Custom(_))
     }
@@ -88,36 +90,60 @@ impl ClockSource {
     /// The time, as cheaply as this clock can tell it. It may be a little old.
     #[inline]
     pub(crate) fn now(&self) -> Timestamp {
-        match &self.kind {
-            Kind::Exact => exact::now(self.rate),
-            #[cfg(feature = "std")]
-            // Relaxed: no other data depends on this word, and uniqueness never rests on a clock.
-            Kind::Cached(ticker) => {
-                cached::time_in(self.process.cached_time.load(Ordering::Relaxed))
-                    .unwrap_or_else(|| self.now_without_ticker(ticker))
-            }
-            Kind::Custom(_) => self.true_now(),
+        match self.cached_time() {
+            Some((now, _)) => now,
+            None if self.is_system() => self.note_miss(exact::now(self.rate)),
+            None => self.true_now(),
         }
+    }
+
+    /// The cached time and the value of its word, if this is the cached clock and its thread runs.
+    #[inline(always)]
+    pub(crate) fn cached_time(&self) -> Option<(Timestamp, u64)> {
+        #[cfg(feature = "std")]
+        if let Kind::Cached(_) = self.kind {
+            // Relaxed: no other data depends on this word, and uniqueness never rests on a clock.
+            let word = self.process.cached_time.load(Ordering::Relaxed);
+            return Some((cached::time_in(word)?, word));
+        }
+        None
+    }
+
+    /// The cached time, if there is one. `watched` then counts as unchanged until that time changes.
+    #[inline(always)]
+    pub(crate) fn watch_cached_time(&self, watched: &WatchedWord) -> Option<Timestamp> {
+        let (now, word) = self.cached_time().unzip();
+        watched.watch(&self.process.cached_time, word);
+        now
+    }
+
+    /// Tells the cached clock's thread, if there is one, that the exact clock had to give `now`.
+    #[inline(always)]
+    pub(super) fn note_miss(&self, now: Timestamp) -> Timestamp {
+        #[cfg(feature = "std")]
+        if let Kind::Cached(ticker) = self.kind {
+            ticker.note_miss(now);
+        }
+        now
     }
 
     /// The Unix second, in the 32 bits that an ObjectId has for it.
     #[inline(always)]
     pub(crate) fn second(&self) -> u32 {
         if matches!(self.kind, Kind::Exact)
-            && let Some(coarse) = os::coarse_wall()
-            && coarse.subsec_nanos() < COARSE_IS_RIGHT_UNTIL_NS
+            && let Some(second) = os::coarse_second(COARSE_IS_RIGHT_UNTIL_NS)
         {
-            return coarse.as_secs() as u32;
+            return second;
         }
-        (self.now().unix_ms() / 1000) as u32
+        match self.cached_time() {
+            Some((now, _)) => now.wrapping_second(),
+            None => self.second_of_now(),
+        }
     }
 
-    #[cfg(feature = "std")]
     #[inline(never)]
-    fn now_without_ticker(&self, ticker: &Ticker) -> Timestamp {
-        let now = exact::now(self.rate);
-        ticker.note_miss(now);
-        now
+    fn second_of_now(&self) -> u32 {
+        self.now().wrapping_second()
     }
 
     /// The time, read afresh.

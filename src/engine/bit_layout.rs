@@ -25,11 +25,13 @@ pub(crate) struct Field {
     pub(crate) shift: u8,
     /// `1 << shift`. On x86-64 a multiplication is cheaper than a shift by a variable.
     unit: u64,
+    /// Ones in the place of this field.
+    pub(crate) mask: u64,
 }
 
 impl Field {
     pub(crate) const fn new(bits: u8, shift: u8) -> Self {
-        Self { bits, shift, unit: 1 << shift }
+        Self { bits, shift, unit: 1 << shift, mask: ((1 << bits) - 1) << shift }
     }
 
     #[inline]

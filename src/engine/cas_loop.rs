@@ -2,14 +2,14 @@
 
 use core::time::Duration;
 
-use super::backoff;
+use super::backoff::Backoff;
 use super::bit_layout::BitLayout;
 use super::grant::Grant;
 use super::raw_block::RawBlock;
 use super::state::State;
 use super::step::{Rules, Slot, SlotRange, Step};
 use super::wait::IfExhausted;
-use crate::clock::ClockSource;
+use crate::clock::{ClockSource, Stopwatch};
 use crate::error::{Error, ErrorKind};
 use crate::os::{Generation, Shared};
 use crate::timestamp::Timestamp;
@@ -19,6 +19,8 @@ use crate::timestamp::Timestamp;
 pub(crate) struct Engine {
     pub(crate) state: Shared<State>,
     pub(crate) clock: ClockSource,
+    /// Gives the tick directly, in the usual case that a tick is a millisecond.
+    stopwatch: Stopwatch,
     pub(crate) layout: BitLayout,
     pub(crate) rules: Rules,
     pub(crate) max_wait: Duration,
@@ -34,82 +36,112 @@ impl Engine {
         rules: Rules,
         max_wait: Duration,
     ) -> Self {
-        Self { state, owner: clock.process.generation(), clock, layout, rules, max_wait }
+        let span_ms = if layout.tick_ms == 1 { layout.span_ms } else { 0 };
+        let stopwatch = Stopwatch::new(&clock, layout.epoch, span_ms);
+        Self { state, owner: clock.process.generation(), clock, stopwatch, layout, rules, max_wait }
     }
 
     /// Takes one ID, or changes nothing.
     ///
-    /// This does not go through `try_reserve`, and its whole slow path is one call. Otherwise the
-    /// compiler passes the result through memory, and the next CAS has to wait for those stores.
+    /// This is `attempt` written out for a single ID, with each way to miss in a call of its own.
+    /// Through `try_reserve`, the compiler adds a third more instructions and passes the result
+    /// through memory, and the next CAS has to wait for those stores.
     #[inline(always)]
     pub(crate) fn next(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
-        let now = self.clock.now();
-        match self.attempt(now, 1) {
-            Ok(mut block) => Ok(block.pop_unchecked()),
-            Err(miss) => self.next_after(miss, now, if_exhausted),
-        }
-    }
-
-    /// Takes 1 to `wanted` IDs, or changes nothing. `now` may be a stale reading.
-    #[inline(always)]
-    pub(crate) fn try_reserve(&self, now: Timestamp, wanted: u64) -> Result<RawBlock, Error> {
-        self.attempt(now, wanted).or_else(|miss| self.reserve_after(miss, now, wanted))
-    }
-
-    /// The fast path: one CAS, within the tick of `now`.
-    #[inline(always)]
-    fn attempt(&self, now: Timestamp, wanted: u64) -> Result<RawBlock, Miss> {
-        let tick = self.layout.tick_at(now).ok_or(Miss::Unusual)?;
-        let (grant, last) = (self.state.grant(), self.state.peek());
-        match self.rules.slots_in(tick, last, wanted) {
-            Some(slots) if grant.covers(&self.layout, tick) => {
-                self.take(grant, last, slots).ok_or(Miss::Lost(last))
+        let Some(tick) = self.stopwatch.elapsed_ms() else {
+            return self.next_without_stopwatch(if_exhausted);
+        };
+        let state: &State = &self.state;
+        let (grant, last) = (state.grant(), state.peek());
+        match self.rules.next_in(tick, last) {
+            Some((slot, sequence)) if grant.covers(&self.layout, tick) => {
+                if state.advance(last, slot) {
+                    Ok(grant.id(&self.layout, tick, sequence))
+                } else {
+                    self.next_after_loss(tick, if_exhausted)
+                }
             }
-            _ => Err(Miss::Unusual),
+            _ => self.next_on_true_clock(if_exhausted),
         }
-    }
-
-    #[inline(always)]
-    fn take(&self, grant: Grant, last: Slot, slots: SlotRange) -> Option<RawBlock> {
-        let block = RawBlock::new(&self.layout, grant, slots);
-        self.state.advance(last, slots.last).then_some(block)
     }
 
     #[cold]
-    fn next_after(
+    #[inline(never)]
+    fn next_without_stopwatch(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
+        let tick = self.layout.tick_at(self.clock.now());
+        self.finish_next(self.try_reserve_in(tick, 1), if_exhausted)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_after_loss(&self, tick: u64, if_exhausted: IfExhausted) -> Result<u64, Error> {
+        self.finish_next(self.reserve_after(Miss::Lost { tick }, 1), if_exhausted)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_on_true_clock(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
+        self.finish_next(self.reserve_after(Miss::Unusual, 1), if_exhausted)
+    }
+
+    #[inline]
+    fn finish_next(
         &self,
-        miss: Miss,
-        now: Timestamp,
+        first: Result<RawBlock, Error>,
         if_exhausted: IfExhausted,
     ) -> Result<u64, Error> {
-        let first = self.reserve_after(miss, now, 1).map(|mut block| block.pop_unchecked());
+        let first = first.map(|mut block| block.pop_unchecked());
         if_exhausted.follow(self, first, || self.next(IfExhausted::Fail))
     }
 
+    /// Takes 1 to `wanted` IDs, or changes nothing.
+    #[inline(always)]
+    pub(crate) fn try_reserve(&self, wanted: u64) -> Result<RawBlock, Error> {
+        let tick = self.stopwatch.elapsed_ms().or_else(|| self.layout.tick_at(self.clock.now()));
+        self.try_reserve_in(tick, wanted)
+    }
+
+    /// Like `try_reserve`, for a caller that has read the clock. `tick` may be out of date, and is
+    /// `None` if the reading lies outside the layout's time.
+    #[inline(always)]
+    pub(super) fn try_reserve_in(&self, tick: Option<u64>, wanted: u64) -> Result<RawBlock, Error> {
+        let first = tick.map_or(Err(Miss::Unusual), |tick| self.attempt(tick, wanted));
+        first.or_else(|miss| self.reserve_after(miss, wanted))
+    }
+
+    /// The fast path: one CAS, within `tick`.
+    #[inline(always)]
+    fn attempt(&self, tick: u64, wanted: u64) -> Result<RawBlock, Miss> {
+        let state: &State = &self.state;
+        let (grant, last) = (state.grant(), state.peek());
+        let slots = self.rules.slots_in(tick, last, wanted).ok_or(Miss::Unusual)?;
+        if !grant.covers(&self.layout, tick) {
+            return Err(Miss::Unusual);
+        }
+        let block = RawBlock::new(&self.layout, grant, slots);
+        if state.advance(last, slots.last) { Ok(block) } else { Err(Miss::Lost { tick }) }
+    }
+
     #[inline(never)]
-    fn reserve_after(
-        &self,
-        mut miss: Miss,
-        now: Timestamp,
-        wanted: u64,
-    ) -> Result<RawBlock, Error> {
-        while let Miss::Lost(expected) = miss {
-            backoff::after_loss(&self.state, expected);
-            // Each attempt loads the word again. The value that a lost CAS returns is stale after
-            // the pause, and a thread that retries with it can starve for milliseconds.
-            match self.attempt(now, wanted) {
+    fn reserve_after(&self, mut miss: Miss, wanted: u64) -> Result<RawBlock, Error> {
+        let mut backoff = Backoff::default();
+        while let Miss::Lost { tick } = miss {
+            backoff.after_loss();
+            // Each attempt loads the word again. The value that a lost CAS returns is stale after a
+            // pause, and a thread that retries with it can starve for milliseconds.
+            match self.attempt(tick, wanted) {
                 Ok(block) => return Ok(block),
                 Err(again) => miss = again,
             }
         }
-        self.reserve_on_true_clock(wanted)
+        self.reserve_on_true_clock(wanted, backoff)
     }
 
     /// The slow path. A reading that is older than the state usually means only that another thread
     /// got ahead. To show that the tick is used up or that time went back, the clock must be read
     /// without any cache, and after the state (2).
     #[cold]
-    fn reserve_on_true_clock(&self, wanted: u64) -> Result<RawBlock, Error> {
+    fn reserve_on_true_clock(&self, wanted: u64, mut backoff: Backoff) -> Result<RawBlock, Error> {
         loop {
             let (grant, last) = (self.state.grant(), self.state.last());
             let last = last.ok_or_else(|| self.lease_over(Error::lease_released()))?;
@@ -143,11 +175,11 @@ impl Engine {
                     return Err(Error::clock_went_back(self.layout.span_of(behind), allowed));
                 }
             };
-            if let Some(block) = self.take(grant, last, slots) {
+            if self.state.advance(last, slots.last) {
                 self.state.counters.note_lead(slots.tick.saturating_add_signed(-now));
-                return Ok(block);
+                return Ok(RawBlock::new(&self.layout, grant, slots));
             }
-            backoff::after_loss(&self.state, last);
+            backoff.after_loss();
         }
     }
 
@@ -198,8 +230,8 @@ impl Engine {
 /// Why the fast path gave no IDs.
 #[derive(Clone, Copy)]
 enum Miss {
-    /// Another call moved the state on from this slot first.
-    Lost(Slot),
+    /// Another call changed the state first.
+    Lost { tick: u64 },
     /// The reading's tick is used up, already passed, or outside the layout or the grant.
     Unusual,
 }

@@ -24,10 +24,10 @@ impl Grant {
         layout.time.place(tick) <= self.0
     }
 
-    /// The node, in its place in an ID.
+    /// The ID that this node has for a tick and a sequence.
     #[inline]
-    pub(crate) fn node_bits(self, layout: &BitLayout) -> u64 {
-        self.0 & (layout.time.place(1) - 1)
+    pub(super) fn id(self, layout: &BitLayout, tick: u64, sequence: u64) -> u64 {
+        layout.time.place(tick) | self.0 & layout.node.mask | layout.sequence.place(sequence)
     }
 
     pub(crate) fn last_tick(self, layout: &BitLayout) -> u64 {

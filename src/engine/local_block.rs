@@ -8,7 +8,7 @@ use super::wait::IfExhausted;
 use crate::clock::LocalClock;
 use crate::error::Error;
 use crate::os::Generation;
-use crate::timestamp::Timestamp;
+use crate::sync::const_fn;
 
 const LARGEST_BLOCK: u64 = 4096;
 
@@ -25,21 +25,26 @@ pub(crate) struct LocalBlock {
 }
 
 impl LocalBlock {
-    pub(crate) const fn new() -> Self {
-        Self {
-            block: Cell::new(RawBlock::EMPTY),
-            clock: LocalClock::new(),
-            tick: Cell::new(0),
-            reserved: Cell::new(0),
-            owner: Cell::new(Generation(0)),
+    const_fn! {
+        pub(crate) fn new() -> Self {
+            Self {
+                block: Cell::new(RawBlock::EMPTY),
+                clock: LocalClock::new(),
+                tick: Cell::new(0),
+                reserved: Cell::new(0),
+                owner: Cell::new(Generation(0)),
+            }
         }
     }
 
-    /// The fast path, which writes nothing that other threads use. It gives `None` if the block is
-    /// empty, or if the time may have moved on or the process may have forked.
+    /// The fast path for the cached clock. It gives `None` on any other clock, if the block is
+    /// empty, or if the time has moved on or the process has forked.
+    ///
+    /// Only this much is inlined, so that the compiler also inlines the caller's closures around it.
+    /// The exact clock reads the CPU's counter, which takes long enough to hide a function call.
     #[inline(always)]
-    pub(crate) fn pop_if_current(&self) -> Option<u64> {
-        if self.clock.is_unchanged() { self.pop() } else { None }
+    pub(crate) fn pop_if_cached(&self) -> Option<u64> {
+        if self.clock.is_cached_time_unchanged() { self.pop() } else { None }
     }
 
     #[inline(always)]
@@ -50,13 +55,18 @@ impl LocalBlock {
         Some(id)
     }
 
-    /// The slow path. It is not `#[cold]`, because a thread that calls rarely takes it every time.
+    /// Everything that `pop_if_cached` leaves out.
     #[inline(never)]
-    pub(crate) fn refill_and_pop(
+    pub(crate) fn pop_or_refill(
         &self,
         engine: &Engine,
         if_exhausted: IfExhausted,
     ) -> Result<u64, Error> {
+        if self.clock.is_exact_time_unchanged()
+            && let Some(id) = self.pop()
+        {
+            return Ok(id);
+        }
         if_exhausted
             .follow(engine, self.try_refill_and_pop(engine), || self.try_refill_and_pop(engine))
     }
@@ -65,6 +75,7 @@ impl LocalBlock {
     #[inline(always)]
     fn try_refill_and_pop(&self, engine: &Engine) -> Result<u64, Error> {
         let (now, process) = self.clock.read(&engine.clock);
+        let now = engine.layout.tick_at(now);
         if self.owner.replace(process) != process || !self.is_in_date(engine, now) {
             self.block.set(RawBlock::EMPTY);
             self.reserved.set(0);
@@ -73,7 +84,7 @@ impl LocalBlock {
             return Ok(id);
         }
 
-        let mut block = engine.try_reserve(now, self.block_size(engine))?;
+        let mut block = engine.try_reserve_in(now, self.block_size(engine))?;
         let (len, id) = (block.len(), block.pop_unchecked());
         let tick = engine.layout.tick_of(id);
         let earlier = if self.tick.replace(tick) == tick { self.reserved.get() } else { 0 };
@@ -84,9 +95,8 @@ impl LocalBlock {
 
     /// A block is out of date once the clock has passed its tick. A block that is ahead of the
     /// clock stays good for as long as the engine itself would issue in its tick.
-    fn is_in_date(&self, engine: &Engine, now: Timestamp) -> bool {
+    fn is_in_date(&self, engine: &Engine, now: Option<u64>) -> bool {
         let (tick, rules) = (self.tick.get(), engine.rules);
-        let now = engine.layout.tick_at(now);
         now.is_some_and(|now| now <= tick && rules.behind(tick, now as i64) <= rules.max_rollback)
     }
 

@@ -9,6 +9,7 @@
 //! 4. `local_block` lets one thread issue from a block that it has reserved.
 
 mod backoff;
+pub(crate) mod batch;
 mod bit_layout;
 mod cas_loop;
 mod grant;

@@ -19,9 +19,7 @@ impl RawBlock {
 
     #[inline]
     pub(super) fn new(layout: &BitLayout, grant: Grant, slots: SlotRange) -> Self {
-        let first = layout.time.place(slots.tick)
-            | grant.node_bits(layout)
-            | layout.sequence.place(slots.first_sequence);
+        let first = grant.id(layout, slots.tick, slots.first_sequence);
         Self {
             next: first,
             end: first + layout.sequence.place(slots.len),

@@ -9,8 +9,9 @@ use super::state::State;
 use super::step::Rules;
 use crate::clock::ClockSource;
 use crate::error::Error;
-use crate::os::{self, OnceMap, Shared};
+use crate::os::{OnceMap, Shared};
 use crate::sync::process_wide;
+use crate::timestamp::Timestamp;
 
 /// Two generators with equal keys would issue the same IDs. The width of the time field is left
 /// out, because it changes no ID.
@@ -33,13 +34,14 @@ process_wide! {
 /// The state of `node` on the system clock.
 ///
 /// A process that has only just exited may have used this node in the current tick, and up to
-/// `max_lead` beyond it. So the first call marks those ticks as used, and waits for this one to end.
+/// `max_lead` beyond it. So the first call marks those ticks as used. It also returns the time at
+/// which the current tick ends, which the caller should wait for.
 pub(crate) fn state_of(
     node: u32,
     layout: &BitLayout,
     rules: Rules,
     clock: &ClockSource,
-) -> Result<Shared<State>, Error> {
+) -> Result<(Shared<State>, Option<Timestamp>), Error> {
     let key = Key {
         node,
         fields: [layout.node, layout.sequence],
@@ -48,7 +50,7 @@ pub(crate) fn state_of(
     let mut first_tick_ends = None;
     let entry = STATES.get_or_make(key, || {
         let now = layout.checked_tick_at(clock.true_now())?;
-        first_tick_ends = Some(layout.start_of(now + 1).to_wall());
+        first_tick_ends = Some(layout.start_of(now + 1));
         let used = rules.end_of((now + rules.max_lead).min(layout.time.max()));
         let state = Shared::new(State::new(Grant::unlimited(layout, node), used))?;
         Ok(Entry { state, max_lead: rules.max_lead })
@@ -60,8 +62,5 @@ pub(crate) fn state_of(
             "max_lead {asked:?} is not allowed: this process uses node {node} with max_lead {in_use:?}"
         )));
     }
-    if let Some(end) = first_tick_ends {
-        os::sleep(end.saturating_sub(clock.wall()).min(layout.tick()));
-    }
-    Ok(entry.state.clone())
+    Ok((entry.state.clone(), first_tick_ends))
 }

@@ -34,7 +34,9 @@ pub(super) enum Step {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rules {
     /// The number of slots in a tick, a power of two.
-    pub(crate) per_tick: u64,
+    per_tick: u64,
+    /// `per_tick - 1`, kept to save the fast path an instruction.
+    max_sequence: u64,
     /// How far ahead of the clock a call may issue when the clock's own tick is used up.
     pub(crate) max_lead: u64,
     /// How far behind the last slot, beyond the lead, the clock may be before calls fail.
@@ -42,19 +44,28 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
+    pub(crate) fn new(per_tick: u64, max_lead: u64, max_rollback: u64) -> Self {
+        Self { per_tick, max_sequence: per_tick - 1, max_lead, max_rollback }
+    }
+
     /// Up to `wanted` slots of `tick` that come after `last`, or `None` if the tick has none left.
     #[inline]
     pub(super) fn slots_in(&self, tick: u64, last: Slot, wanted: u64) -> Option<SlotRange> {
-        (last < self.end_of(tick)).then(|| self.slots_with_room(tick, last, wanted))
+        let (first, first_sequence) = self.next_in(tick, last)?;
+        let more = (wanted - 1).min(self.max_sequence - first_sequence);
+        Some(SlotRange { tick, first_sequence, len: more + 1, last: Slot(first.0 + more) })
     }
 
-    /// Like `slots_in`, for a tick that is known to have a slot left.
-    #[inline]
-    fn slots_with_room(&self, tick: u64, last: Slot, wanted: u64) -> SlotRange {
+    /// The first slot of `tick` that comes after `last`, and its sequence.
+    #[inline(always)]
+    pub(super) fn next_in(&self, tick: u64, last: Slot) -> Option<(Slot, u64)> {
         let start = tick * self.per_tick;
-        let first = start.max(last.0 + 1);
-        let more = (wanted - 1).min(self.end_of(tick).0 - first);
-        SlotRange { tick, first_sequence: first - start, len: more + 1, last: Slot(first + more) }
+        let last_sequence = last.0.wrapping_sub(start);
+        if last_sequence < self.max_sequence {
+            return Some((Slot(last.0 + 1), last_sequence + 1));
+        }
+        once_a_tick();
+        (last.0 < start).then_some((Slot(start), 0))
     }
 
     /// The whole decision. `now` must come from an uncached clock that was read after `last` was
@@ -65,7 +76,8 @@ impl Rules {
             return Step::Refuse;
         }
         let tick = self.tick_of(Slot(last.0 + 1)).max(now.max(0) as u64);
-        let slots = self.slots_with_room(tick, last, wanted);
+        // This tick has room, since it is the one of the next slot or a later one.
+        let Some(slots) = self.slots_in(tick, last, wanted) else { return Step::Wait };
         if tick == self.tick_of(last) || self.behind(tick, now) == 0 {
             Step::Take(slots)
         } else if 0 < behind && behind < self.max_rollback {
@@ -90,9 +102,14 @@ impl Rules {
     /// The last slot of `tick`.
     #[inline]
     pub(crate) fn end_of(&self, tick: u64) -> Slot {
-        Slot(tick * self.per_tick + (self.per_tick - 1))
+        Slot(tick * self.per_tick + self.max_sequence)
     }
 }
+
+/// Tells the compiler to lay the other branch out straight.
+#[cold]
+#[inline(always)]
+fn once_a_tick() {}
 
 #[cfg(test)]
 mod tests {
@@ -138,7 +155,7 @@ mod tests {
             sequence_bits in 1..4u8, max_lead in 0..3u64, max_rollback in 0..6u64,
             last in 0..48u64, now in -3..14i64, wanted in 1..10u64,
         ) {
-            let rules = Rules { per_tick: 1 << sequence_bits, max_lead, max_rollback };
+            let rules = Rules::new(1 << sequence_bits, max_lead, max_rollback);
             prop_assert_eq!(rules.step(Slot(last), now, wanted), by_walking(rules, last, now, wanted));
         }
 
@@ -148,7 +165,7 @@ mod tests {
             last in prop_oneof![0..=i64::MAX, Just(i64::MAX)],
             now in prop_oneof![any::<i64>(), Just(i64::MIN), Just(i64::MAX)],
         ) {
-            let rules = Rules { per_tick: 1 << sequence_bits, max_lead, max_rollback: u64::MAX };
+            let rules = Rules::new(1 << sequence_bits, max_lead, u64::MAX);
             let (last, now) = (Slot(last as u64), now.min(i64::MAX >> sequence_bits));
             if let Step::Take(range) | Step::Pace(range) = rules.step(last, now, wanted) {
                 prop_assert!(range.last.0 - range.len >= last.0 && range.len <= wanted);

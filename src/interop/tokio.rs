@@ -1,76 +1,116 @@
 //! Async versions of the calls that wait, which sleep on Tokio's timer.
 
-use crate::engine::Deadline;
+use alloc::vec::Vec;
+
+use crate::engine::{Deadline, Engine, batch};
 use crate::error::Error;
-use crate::snowflake::{Block, Generator, Handle, Snowflake};
+use crate::snowflake::{Block, Generator, Handle, PerCore, RoamingHandle, Snowflake};
 
-impl Generator {
-    /// [`next_id`](Self::next_id), with a wait that lets other tasks run.
-    ///
-    /// It is safe to cancel: no ID is taken until the future completes.
-    ///
-    /// ```
-    /// async fn new_key(ids: &coreflake::Generator) -> Result<i64, coreflake::Error> {
-    ///     Ok(ids.next_id_async().await?.into())
-    /// }
-    /// ```
-    ///
-    /// # Errors
-    /// As [`next_id`](Self::next_id).
-    ///
-    /// # Panics
-    /// If it must wait outside a Tokio runtime, or on one whose timer is not enabled.
-    #[inline]
-    pub async fn next_id_async(&self) -> Result<Snowflake, Error> {
-        match self.try_next_id() {
-            Ok(id) => Ok(id),
-            Err(error) => sleep_and_retry(self, error, || self.try_next_id()).await,
-        }
-    }
+/// The calls of a generator and of a set. `$engine` names the method that has their deadline.
+macro_rules! shared_calls {
+    ($source:ty, $engine:ident) => {
+        impl $source {
+            /// [`next_id`](Self::next_id), with a wait that lets other tasks run.
+            ///
+            /// It is safe to cancel: no ID is taken until the future completes.
+            ///
+            /// ```
+            #[doc = concat!("async fn new_key(ids: &coreflake::", stringify!($source), ") -> Result<i64, coreflake::Error> {")]
+            ///     Ok(ids.next_id_async().await?.into())
+            /// }
+            /// ```
+            ///
+            /// # Errors
+            /// As [`next_id`](Self::next_id).
+            ///
+            /// # Panics
+            /// If it must wait outside a Tokio runtime, or on one whose timer is not enabled.
+            #[inline]
+            pub async fn next_id_async(&self) -> Result<Snowflake, Error> {
+                match self.try_next_id() {
+                    Ok(id) => Ok(id),
+                    Err(error) => sleep_and_retry(self.$engine(), error, || self.try_next_id()).await,
+                }
+            }
 
-    /// [`reserve`](Self::reserve), waiting as [`next_id_async`](Self::next_id_async) does.
-    ///
-    /// # Errors
-    /// As [`reserve`](Self::reserve).
-    ///
-    /// # Panics
-    /// As [`next_id_async`](Self::next_id_async).
-    #[inline]
-    pub async fn reserve_async(&self, count: usize) -> Result<Block, Error> {
-        match self.try_reserve(count) {
-            Ok(block) => Ok(block),
-            Err(error) => sleep_and_retry(self, error, || self.try_reserve(count)).await,
-        }
-    }
-}
+            /// [`reserve`](Self::reserve), waiting as [`next_id_async`](Self::next_id_async) does.
+            ///
+            /// # Errors
+            /// As [`reserve`](Self::reserve).
+            ///
+            /// # Panics
+            /// As [`next_id_async`](Self::next_id_async).
+            #[inline]
+            pub async fn reserve_async(&self, count: usize) -> Result<Block, Error> {
+                match self.try_reserve(count) {
+                    Ok(block) => Ok(block),
+                    Err(error) => {
+                        sleep_and_retry(self.$engine(), error, || self.try_reserve(count)).await
+                    }
+                }
+            }
 
-impl Handle {
-    /// [`next_id`](Self::next_id), waiting as [`Generator::next_id_async`] does.
-    ///
-    /// # Errors
-    /// As [`Generator::next_id`].
-    ///
-    /// # Panics
-    /// As [`Generator::next_id_async`].
-    #[inline]
-    pub async fn next_id_async(&mut self) -> Result<Snowflake, Error> {
-        match self.try_next_id() {
-            Ok(id) => Ok(id),
-            Err(error) => {
-                // The generator is cloned because each attempt borrows the whole handle.
-                let generator = self.generator().clone();
-                sleep_and_retry(&generator, error, || self.try_next_id()).await
+            /// [`append_ids`](Self::append_ids), waiting as [`next_id_async`](Self::next_id_async)
+            /// does. If it is cancelled, the IDs that it has already appended stay in `ids`.
+            ///
+            /// # Errors
+            /// As [`append_ids`](Self::append_ids).
+            ///
+            /// # Panics
+            /// As [`next_id_async`](Self::next_id_async).
+            pub async fn append_ids_async<T: From<Snowflake>>(
+                &self,
+                ids: &mut Vec<T>,
+                count: usize,
+            ) -> Result<(), Error> {
+                let full = batch::make_room(ids, count)?;
+                while ids.len() < full {
+                    let block = self.reserve_async(full - ids.len()).await?;
+                    ids.extend(block.map(T::from));
+                }
+                Ok(())
             }
         }
-    }
+    };
 }
 
+/// The call of a handle. `$source` names the method that gives its generator or its set.
+macro_rules! handle_call {
+    ($handle:ty, $source:ident, $engine:ident) => {
+        impl $handle {
+            /// [`next_id`](Self::next_id), waiting as [`Generator::next_id_async`] does.
+            ///
+            /// # Errors
+            /// As [`next_id`](Self::next_id).
+            ///
+            /// # Panics
+            /// As [`Generator::next_id_async`].
+            #[inline]
+            pub async fn next_id_async(&mut self) -> Result<Snowflake, Error> {
+                match self.try_next_id() {
+                    Ok(id) => Ok(id),
+                    Err(error) => {
+                        // The source is cloned because each attempt borrows the whole handle.
+                        let source = self.$source().clone();
+                        sleep_and_retry(source.$engine(), error, || self.try_next_id()).await
+                    }
+                }
+            }
+        }
+    };
+}
+
+shared_calls!(Generator, engine);
+shared_calls!(PerCore, first_engine);
+handle_call!(Handle, generator, engine);
+handle_call!(RoamingHandle, set, first_engine);
+
 async fn sleep_and_retry<T>(
-    generator: &Generator,
+    engine: &Engine,
     mut error: Error,
     mut attempt: impl FnMut() -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let mut deadline = Deadline::new(generator.engine());
+    let mut deadline = Deadline::new(engine);
     loop {
         let pause = deadline.pause_after(error)?;
         tokio::time::sleep(pause).await;

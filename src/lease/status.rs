@@ -1,6 +1,8 @@
 //! The methods that a lease adds to a generator: its status, renewal and release.
 
+use alloc::vec::Vec;
 use core::time::Duration;
+use std::{panic, thread};
 
 use crate::error::Error;
 use crate::snowflake::{Generator, PerCore};
@@ -58,11 +60,27 @@ impl Generator {
 }
 
 impl PerCore {
-    /// [Releases](Generator::release) every node of the set.
+    /// [Releases](Generator::release) every node of the set. The requests are made at the same
+    /// time, so one that hangs does not hold up the others.
     ///
     /// # Errors
     /// The first failure, after all have been tried.
     pub fn release(&self) -> Result<(), Error> {
-        self.generators().iter().map(Generator::release).fold(Ok(()), Result::and)
+        thread::scope(|scope| {
+            // Only the process that claimed a lease has anything to ask of the store.
+            let is_own =
+                |ids: &Generator| ids.lease().is_some_and(|it| !it.control().is_inherited());
+            let mut threads = Vec::new();
+            for (index, ids) in self.generators().iter().enumerate() {
+                let spawn = || thread::Builder::new().spawn_scoped(scope, || ids.release()).ok();
+                threads.push(if index > 0 && is_own(ids) { spawn() } else { None });
+            }
+            // This thread releases the first node, and any that did not get a thread of its own.
+            let results = self.generators().iter().zip(threads).map(|(ids, thread)| match thread {
+                Some(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
+                None => ids.release(),
+            });
+            results.fold(Ok(()), Result::and)
+        })
     }
 }

@@ -44,7 +44,8 @@ impl Counter {
                 continue;
             }
             if u64::from(low_bits / HALF) == half_wraps % 2 {
-                return half_wraps << 31 | u64::from(low_bits % HALF); // By (2).
+                // By (2). The two parts overlap in one bit, on which they agree.
+                return half_wraps << 31 | u64::from(low_bits);
             }
             self.advance_from(half_wraps);
         }

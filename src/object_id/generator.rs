@@ -1,6 +1,7 @@
 //! The ObjectId generator that threads share.
 
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::fmt;
 
 use super::block::Block;
@@ -10,6 +11,7 @@ use super::handle::Handle;
 use super::id::{self, ObjectId};
 use super::suffix::Suffixes;
 use crate::clock::ClockSource;
+use crate::engine::batch;
 use crate::error::Error;
 use crate::timestamp::Timestamp;
 
@@ -24,7 +26,7 @@ use crate::timestamp::Timestamp;
 #[derive(Clone)]
 pub struct Generator {
     pub(super) suffixes: Arc<Suffixes>,
-    pub(super) clock: ClockSource,
+    pub(crate) clock: ClockSource,
 }
 
 impl Generator {
@@ -47,7 +49,7 @@ impl Generator {
     /// Only in a forked child, which needs new random bytes, if the operating system has none.
     #[inline(always)]
     pub fn next_id(&self) -> Result<ObjectId, Error> {
-        self.id_of(self.clock.second(), self.suffixes.counter.take(1))
+        self.id_of(self.clock.second())
     }
 
     /// A new ID that carries the second of `time`, for backfills. It repeats no other ID of the
@@ -56,7 +58,7 @@ impl Generator {
     /// # Errors
     /// If `time` is after 2106, or as [`next_id`](Self::next_id).
     pub fn next_id_at(&self, time: Timestamp) -> Result<ObjectId, Error> {
-        self.id_of(id::second_of(time)?, self.suffixes.counter.take(1))
+        self.id_of(id::second_of(time)?)
     }
 
     /// Reserves `count` IDs, but at most 4,096, in one step that costs as much as taking one.
@@ -71,14 +73,29 @@ impl Generator {
         Ok(Block { second, seed, numbers: first..first + count })
     }
 
+    /// Appends exactly `count` IDs to `ids`.
+    ///
+    /// # Errors
+    /// If there is no memory for that many, or as [`next_id`](Self::next_id).
+    pub fn append_ids<T: From<ObjectId>>(
+        &self,
+        ids: &mut Vec<T>,
+        count: usize,
+    ) -> Result<(), Error> {
+        batch::append(ids, count, |missing| self.reserve(missing))
+    }
+
     /// A [`Handle`], through which one thread gets IDs faster.
     pub fn handle(&self) -> Handle {
         Handle::new(self.clone())
     }
 
     #[inline(always)]
-    fn id_of(&self, second: u32, number: u64) -> Result<ObjectId, Error> {
-        Ok(ObjectId::from_parts(second, self.suffixes.seed()?.suffix(number)))
+    fn id_of(&self, second: u32) -> Result<ObjectId, Error> {
+        // The seed comes first, because on x86-64 no load can start until the addition has ended.
+        let suffixes: &Suffixes = &self.suffixes;
+        let seed = suffixes.seed()?;
+        Ok(ObjectId::from_parts(second, seed.suffix(suffixes.counter.take(1))))
     }
 }
 

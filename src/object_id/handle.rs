@@ -4,66 +4,83 @@ use core::cell::Cell;
 use core::fmt;
 
 use super::generator::Generator;
-use super::id::ObjectId;
+use super::id::{self, ObjectId};
+use crate::clock::{ClockSource, WatchedWord};
 use crate::error::Error;
 use crate::os::Exclusive;
-use crate::sync::{AtomicU64, Ordering};
+use crate::sync::const_fn;
 
 /// Numbers that a handle leaves unused only bring the next lap closer, and there are 2^40 laps.
 const BLOCK: u32 = 1024;
 
-/// Counter values that one thread has reserved. They outlast a change of second, a reseed and a
-/// fork, since those change only the rest of the ID.
+/// The counter values that one thread has reserved, and the parts of the ID that they share.
+///
+/// The values outlast a change of second, a reseed and a fork, which change only the rest of the ID.
 pub(super) struct LocalBlock {
     next: Cell<u64>,
     end: Cell<u64>,
-    offset: Cell<Option<Offset>>,
-}
-
-/// A shortcut from a counter value to its suffix. It holds below `end`, and only while the random
-/// field still has the value `seen`.
-#[derive(Clone, Copy)]
-struct Offset {
-    end: u64,
-    /// The suffix is the counter value plus this.
-    value: u64,
-    field: &'static AtomicU64,
-    seen: u64,
+    /// The IDs for the values below this one differ only in their last 4 bytes, which count up.
+    head_ends: Cell<u64>,
+    /// The first 8 bytes of those IDs, and the second that is in them.
+    head: Cell<[u8; 8]>,
+    second: Cell<u32>,
+    /// The last 4 bytes of an ID are its counter value plus this.
+    offset: Cell<u32>,
+    cached_time: WatchedWord,
+    random_field: WatchedWord,
 }
 
 impl LocalBlock {
-    pub(super) const fn new() -> Self {
-        Self { next: Cell::new(0), end: Cell::new(0), offset: Cell::new(None) }
+    const_fn! {
+        pub(super) fn new() -> Self {
+            Self {
+                next: Cell::new(0),
+                end: Cell::new(0),
+                head_ends: Cell::new(0),
+                head: Cell::new([0; 8]),
+                second: Cell::new(0),
+                offset: Cell::new(0),
+                cached_time: WatchedWord::new(),
+                random_field: WatchedWord::new(),
+            }
+        }
     }
 
     #[inline(always)]
     pub(super) fn next_id(&self, generator: &Generator) -> Result<ObjectId, Error> {
-        let second = generator.clock.second();
-        // Relaxed: only compared, and any value that the field has had gives distinct suffixes.
-        let holds = |offset: &Offset| {
-            self.next.get() != offset.end && offset.field.load(Ordering::Relaxed) == offset.seen
-        };
-        let offset = match self.offset.get().filter(holds) {
-            Some(offset) => offset.value,
-            None => self.refresh_offset(generator)?,
-        };
+        // A stale view of the field is harmless: any value that it has had gives distinct IDs.
+        let is_current = self.is_same_second(&generator.clock)
+            && self.random_field.is_unchanged()
+            && self.next != self.head_ends;
+        if !is_current {
+            self.refresh(generator)?;
+        }
         let number = self.next.replace(self.next.get() + 1);
-        Ok(ObjectId::from_parts(second, number.wrapping_add(offset)))
+        Ok(ObjectId::from_head(self.head.get(), (number as u32).wrapping_add(self.offset.get())))
     }
 
-    /// Returns the new offset.
+    /// A new cached time counts as a new second, so that `refresh` goes on to watch that time.
+    #[inline(always)]
+    fn is_same_second(&self, clock: &ClockSource) -> bool {
+        self.cached_time.is_unchanged()
+            || clock.cached_time().is_none() && clock.second() == self.second.get()
+    }
+
     #[cold]
-    fn refresh_offset(&self, Generator { suffixes, .. }: &Generator) -> Result<u64, Error> {
+    fn refresh(&self, Generator { suffixes, clock }: &Generator) -> Result<(), Error> {
+        let field = suffixes.read_field()?;
+        self.random_field.watch(suffixes.field, Some(field));
+        let cached = clock.watch_cached_time(&self.cached_time);
+        self.second.set(cached.map_or_else(|| clock.second(), |now| now.wrapping_second()));
         if self.next == self.end {
             self.next.set(suffixes.counter.take(BLOCK));
             self.end.set(self.next.get() + u64::from(BLOCK));
         }
-        let (next, seen) = (self.next.get(), suffixes.read_field()?);
-        let seed = suffixes.seed_from(seen);
-        let (end, offset) =
-            (seed.counts_up_until(next).min(self.end.get()), seed.suffix(next).wrapping_sub(next));
-        self.offset.set(Some(Offset { end, value: offset, field: suffixes.field, seen }));
-        Ok(offset)
+        let (next, seed) = (self.next.get(), suffixes.seed_from(field));
+        self.head_ends.set(seed.counts_up_until(next).min(self.end.get()));
+        self.head.set(id::head_of(self.second.get(), seed.suffix(next)));
+        self.offset.set(seed.suffix(next).wrapping_sub(next) as u32);
+        Ok(())
     }
 }
 

@@ -105,14 +105,25 @@ impl ObjectId {
     /// `suffix` is the random field above the counter.
     #[inline]
     pub(super) const fn from_parts(second: u32, suffix: u64) -> Self {
+        Self::from_head(head_of(second, suffix), suffix as u32)
+    }
+
+    #[inline]
+    pub(super) const fn from_head(head: [u8; 8], last_four: u32) -> Self {
         let mut bytes = [0; 12];
         // The ID is later copied as 8 bytes and 4, so it is written that way too. A load that spans
         // two recent stores stalls the CPU.
-        let (head, rest) = bytes.split_at_mut(8);
-        head.copy_from_slice(&((second as u64) << 32 | suffix >> 32).to_be_bytes());
-        rest.copy_from_slice(&(suffix as u32).to_be_bytes());
+        let (front, back) = bytes.split_at_mut(8);
+        front.copy_from_slice(&head);
+        back.copy_from_slice(&last_four.to_be_bytes());
         Self(bytes)
     }
+}
+
+/// The first 8 bytes of an ID.
+#[inline]
+pub(super) const fn head_of(second: u32, suffix: u64) -> [u8; 8] {
+    ((second as u64) << 32 | suffix >> 32).to_be_bytes()
 }
 
 pub(super) fn second_of(time: Timestamp) -> Result<u32, Error> {

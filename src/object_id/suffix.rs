@@ -13,7 +13,8 @@ use crate::sync::{AtomicU64, Ordering, process_wide};
 
 const COUNTER_MASK: u64 = 0xff_ffff;
 
-/// The first suffix of a process: its random field, and the value that its counter started from.
+/// A random field in its place, minus the value that the counter started from. Adding a number from
+/// the counter then carries into the field exactly when a lap ends.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Seed(u64);
 
@@ -21,15 +22,14 @@ impl Seed {
     /// The suffix for a number from the counter.
     #[inline]
     pub(crate) fn suffix(self, number: u64) -> u64 {
-        let laps = (number - (self.0 & COUNTER_MASK)) & !COUNTER_MASK;
-        (self.0 & !COUNTER_MASK).wrapping_add(laps) | number & COUNTER_MASK
+        self.0.wrapping_add(number) & !COUNTER_MASK | number & COUNTER_MASK
     }
 
     /// Suffixes normally count up by one. This is the first number above `number` at which they do
     /// not, because the 24 bits wrap or a lap ends.
     pub(super) fn counts_up_until(self, number: u64) -> u64 {
         let left = |count: u64| COUNTER_MASK + 1 - (count & COUNTER_MASK);
-        number + left(number).min(left(number - (self.0 & COUNTER_MASK)))
+        number + left(number).min(left(self.0.wrapping_add(number)))
     }
 }
 
@@ -38,8 +38,8 @@ pub(crate) struct Suffixes {
     /// The word with the process's random field, which a fork wipes. A generator with a fixed seed
     /// has `NOT_RANDOM` here.
     pub(super) field: &'static AtomicU64,
-    /// The value that the counter started from. With a fixed seed, the random field is here too.
-    fixed: u64,
+    /// The part of the seed that never changes. With a fixed seed, that is all of it.
+    fixed: Seed,
 }
 
 process_wide! {
@@ -66,7 +66,7 @@ impl Suffixes {
         Self {
             counter: Counter::new((first_suffix & COUNTER_MASK) as u32),
             field: &NOT_RANDOM,
-            fixed: first_suffix,
+            fixed: Seed((first_suffix & !COUNTER_MASK).wrapping_sub(first_suffix & COUNTER_MASK)),
         }
     }
 
@@ -87,7 +87,7 @@ impl Suffixes {
 
     #[inline(always)]
     pub(super) fn seed_from(&self, field: u64) -> Seed {
-        Seed(field & !COUNTER_MASK | self.fixed)
+        Seed((field & !COUNTER_MASK).wrapping_add(self.fixed.0))
     }
 }
 

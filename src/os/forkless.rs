@@ -32,7 +32,7 @@ impl<T> Deref for Shared<T> {
 }
 
 #[inline]
-pub(crate) fn coarse_wall() -> Option<core::time::Duration> {
+pub(crate) fn coarse_second(_limit_ns: u32) -> Option<u32> {
     None
 }
 

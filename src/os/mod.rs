@@ -7,6 +7,7 @@ mod fork;
 pub(crate) mod hex;
 mod once;
 mod random;
+mod spin;
 
 #[cfg_attr(all(feature = "std", unix), path = "unix/mod.rs")]
 #[cfg_attr(not(all(feature = "std", unix)), path = "forkless.rs")]
@@ -18,5 +19,8 @@ pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
 #[cfg(feature = "std")]
 pub(crate) use platform::host_name;
-pub(crate) use platform::{HAS_CLOCK, Shared, coarse_wall, monotonic, process_words, sleep, wall};
+pub(crate) use platform::{
+    HAS_CLOCK, Shared, coarse_second, monotonic, process_words, sleep, wall,
+};
 pub(crate) use random::random;
+pub(crate) use spin::spin_for;

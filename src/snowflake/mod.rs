@@ -5,7 +5,7 @@ mod value;
 
 #[cfg(feature = "std")]
 pub(crate) use generate::node_source;
-pub use generate::{Backfill, Block, Builder, Generator, Handle, PerCore};
+pub use generate::{Backfill, Block, Builder, Generator, Handle, PerCore, RoamingHandle};
 #[cfg(feature = "std")]
 pub use generate::{install, next_id, try_next_id};
 pub(crate) use value::Prefixed;

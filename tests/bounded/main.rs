@@ -22,7 +22,10 @@ fn every_call(builder: Builder) -> impl FnMut() {
     let ids = builder.clone().node(1).build().unwrap();
     let leased = builder.lease(Lease::new(MemoryStore::new()).renew_manually()).build().unwrap();
     let (mut local, mut objects) = (ids.handle(), object_id::Generator::new().unwrap().handle());
+    let set = coreflake::PerCore::new([ids.clone(), leased.clone()]).unwrap();
+    let mut roaming = set.roaming_handle();
     move || {
+        let _ = black_box((set.try_next_id(), set.try_reserve(500), roaming.try_next_id()));
         let _ = black_box((ids.try_next_id(), ids.try_reserve(500), local.try_next_id()));
         let _ = black_box((coreflake::try_next_id(), leased.try_next_id(), ids.try_reserve(0)));
         let _ =

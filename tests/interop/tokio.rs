@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
 
-use coreflake::{Builder, ErrorKind, Generator, ManualClock, Snowflake, Timestamp};
+use coreflake::{Builder, ErrorKind, Generator, ManualClock, PerCore, Snowflake, Timestamp};
 
 const T: u64 = 1_704_067_200_000;
 const TICK: Duration = Duration::from_millis(1);
@@ -32,16 +32,36 @@ enum Call {
     Next,
     Reserve,
     Handle,
+    Append,
+    SetNext,
+    SetReserve,
+    SetAppend,
+    RoamingHandle,
 }
 
 impl Call {
-    const ALL: [Self; 3] = [Self::Next, Self::Reserve, Self::Handle];
+    const ALL: [Self; 8] = [
+        Self::Next,
+        Self::Reserve,
+        Self::Handle,
+        Self::Append,
+        Self::SetNext,
+        Self::SetReserve,
+        Self::SetAppend,
+        Self::RoamingHandle,
+    ];
 
     async fn on(self, ids: Generator) -> Result<Snowflake, coreflake::Error> {
+        let (set, mut list) = (PerCore::from(ids.clone()), Vec::new());
         match self {
             Self::Next => ids.next_id_async().await,
             Self::Reserve => Ok(ids.reserve_async(10).await?.next().unwrap()),
             Self::Handle => ids.handle().next_id_async().await,
+            Self::Append => ids.append_ids_async(&mut list, 1).await.map(|()| list[0]),
+            Self::SetNext => set.next_id_async().await,
+            Self::SetReserve => Ok(set.reserve_async(10).await?.next().unwrap()),
+            Self::SetAppend => set.append_ids_async(&mut list, 1).await.map(|()| list[0]),
+            Self::RoamingHandle => set.roaming_handle().next_id_async().await,
         }
     }
 }
@@ -140,4 +160,13 @@ fn tasks_share_a_narrow_sequence_on_the_real_clock() {
         issued
     });
     assert_eq!(issued.len(), 150);
+}
+
+#[test]
+fn an_async_append_goes_on_over_nodes_and_ticks() {
+    let set = Generator::builder().node(300).build_per_core(2).unwrap();
+    let mut ids: Vec<u64> = Vec::new();
+    run(set.append_ids_async(&mut ids, 30_000)).unwrap();
+    assert_eq!(ids.len(), 30_000);
+    assert_eq!(std::collections::BTreeSet::from_iter(ids).len(), 30_000);
 }

@@ -9,6 +9,7 @@ mod events;
 mod forks;
 mod releases;
 mod renewal;
+mod sets;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;

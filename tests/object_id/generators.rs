@@ -21,6 +21,13 @@ fn skip(ids: &Generator, mut count: u64) {
 }
 
 #[test]
+fn append_ids_adds_exactly_that_many() {
+    let mut ids = vec![ObjectId::MIN];
+    frozen(1).1.append_ids(&mut ids, 10_000).unwrap();
+    assert_distinct(ids, 10_001);
+}
+
+#[test]
 fn a_seed_fixes_the_ids() {
     let first = |seed| frozen(seed).1.next_id().unwrap().to_string();
     assert_eq!(

@@ -9,6 +9,7 @@ mod exhaustion;
 mod forks;
 mod handles;
 mod layouts;
+mod sets;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

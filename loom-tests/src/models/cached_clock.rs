@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::{Slot, builder, explore, layout, race, slot};
+use super::{Slot, builder, explore, has_duplicate, layout, race, slot};
 use crate::clock::cached::{Schedule, Ticker};
 use crate::clock::source::Kind;
-use crate::os;
+use crate::engine::Engine;
 use crate::snowflake::Generator;
 use crate::sync::Ordering;
+use crate::{object_id, os};
 
 loom::lazy_static! {
     /// One call wakes it, and it stops after one millisecond.
@@ -18,8 +19,10 @@ loom::lazy_static! {
 fn two_calls(through_a_handle: bool) -> BTreeSet<Vec<Slot>> {
     explore(move || {
         os::set_wall(10);
-        let mut engine = builder(2).engine(Some(1)).unwrap();
-        engine.clock.kind = Kind::Cached(&TICKER);
+        let Engine { state, mut clock, layout: bits, rules, max_wait, .. } =
+            builder(2).node(1).build().unwrap().engine().clone();
+        clock.kind = Kind::Cached(&TICKER);
+        let engine = Engine::new(state, clock, bits, rules, max_wait);
         let ids = Generator::from_parts(engine, layout(2), None);
 
         let calls = move || {
@@ -33,19 +36,24 @@ fn two_calls(through_a_handle: bool) -> BTreeSet<Vec<Slot>> {
             };
             [10, 12].map(call).to_vec()
         };
-        // If the wake-up were lost, loom would report that the ticker sleeps for ever.
-        let ticker = loom::thread::spawn(move || {
-            assert!(TICKER.register_thread());
-            let caller = loom::thread::spawn(calls);
-            os::set_wall(11);
-            TICKER.run_once();
-            caller
-        });
-        let slots = ticker.join().unwrap().join().unwrap();
-        let word = os::process_words().unwrap().cached_time.load(Ordering::Relaxed);
-        assert_eq!(word, 0, "a parked ticker must leave no time behind");
-        slots
+        beside_the_ticker(11, calls)
     })
+}
+
+/// Runs `calls` on one thread while another, whose clock reads `unix_ms`, is the ticker for one run.
+fn beside_the_ticker<T: 'static>(unix_ms: u64, calls: impl FnOnce() -> T + 'static) -> T {
+    // If the wake-up were lost, loom would report that the ticker sleeps for ever.
+    let ticker = loom::thread::spawn(move || {
+        assert!(TICKER.register_thread());
+        let caller = loom::thread::spawn(calls);
+        os::set_wall(unix_ms);
+        TICKER.run_once();
+        caller
+    });
+    let outcome = ticker.join().unwrap().join().unwrap();
+    let word = os::process_words().unwrap().cached_time.load(Ordering::Relaxed);
+    assert_eq!(word, 0, "a parked ticker must leave no time behind");
+    outcome
 }
 
 #[test]
@@ -53,6 +61,27 @@ fn calls_use_the_exact_clock_before_the_ticker_starts_and_after_it_stops() {
     let expected = BTreeSet::from([vec![(10, 0), (11, 0)], vec![(10, 0), (12, 0)]]);
     assert_eq!(two_calls(false), expected);
     assert_eq!(two_calls(true), expected);
+}
+
+/// The caller's own clock stays in second 10, and the ticker's shows second 11.
+#[test]
+fn an_object_id_handle_follows_the_ticker_as_it_starts_and_stops() {
+    let outcomes = explore(|| {
+        let mut ids = object_id::Generator::builder().seed(1).build().unwrap();
+        ids.clock.kind = Kind::Cached(&TICKER);
+        let calls = move || {
+            os::set_wall(10_000);
+            let mut local = ids.handle();
+            [(); 3].map(|()| local.next_id().unwrap())
+        };
+        let ids = beside_the_ticker(11_000, calls);
+        assert!(!has_duplicate(ids));
+        ids.map(|id| id.time().unix_ms() / 1000)
+    });
+    // The ticker runs once, so the calls that see its time are next to each other.
+    let seen_first = [[11, 10, 10], [11, 11, 10], [11, 11, 11]];
+    let seen_later = [[10, 11, 10], [10, 11, 11], [10, 10, 11]];
+    assert_eq!(outcomes, seen_first.into_iter().chain(seen_later).chain([[10; 3]]).collect());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Slot, builder, explore, has_duplicate, is_sound, race, sabotaged, slot};
+use super::{Slot, builder, explore, has_duplicate, is_sound, layout, race, sabotaged, slot};
 use crate::clock::ManualClock;
 use crate::error::ErrorKind;
 use crate::os;
@@ -67,6 +67,16 @@ fn threads_in_one_tick_reach_every_order() {
     assert_deals(&calls(builder(3), &[], &[&[10], &[10], &[10]]), &slots[..3], 6);
     assert_deals(&calls(builder(3), &[], &[&[10, 10], &[10, 10]]), &slots[..4], 6);
     assert_deals(&calls(builder(3), &[], &[&[10, 10, 10], &[10, 10, 10]]), &slots, 20);
+}
+
+/// The other models use a clock of their own, which takes a longer way to the same CAS.
+#[test]
+fn the_path_for_the_system_clock_reaches_every_order_across_a_tick_change() {
+    let system = Generator::builder().layout(layout(1));
+    let outcomes = calls(system.clone(), &[], &[&[11, 11], &[11, 11]]);
+    assert_deals(&outcomes, &[(11, 0), (11, 1)], 4);
+    let expected = one_each(&[[(11, 1), (12, 0)], [(12, 1), (12, 0)]]);
+    assert_eq!(calls(system, &[11], &[&[11], &[12]]), expected);
 }
 
 #[test]
@@ -185,6 +195,13 @@ fn a_handle_drops_its_block_when_the_tick_moves() {
 fn control_a_plain_store_for_the_cas_repeats_an_id() {
     let outcomes =
         sabotaged(Sabotage::CasIsAPlainStore, || calls(builder(3), &[], &[&[10], &[10]]));
+    assert!(outcomes.iter().any(|outcome| has_duplicate(outcome.concat())));
+}
+
+#[test]
+fn control_a_plain_store_repeats_an_id_on_the_system_clock_too() {
+    let system = Generator::builder().layout(layout(3));
+    let outcomes = sabotaged(Sabotage::CasIsAPlainStore, || calls(system, &[], &[&[11], &[11]]));
     assert!(outcomes.iter().any(|outcome| has_duplicate(outcome.concat())));
 }
 

@@ -5,6 +5,7 @@ mod cached_clock;
 mod generator;
 mod lease;
 mod object_id;
+mod set;
 mod start_up;
 
 use std::collections::BTreeSet;

@@ -9,28 +9,37 @@ pub(crate) fn wall() -> Duration {
     read(libc::CLOCK_REALTIME)
 }
 
-/// The wall time as of the kernel's last tick, where there is such a clock. It costs a fraction.
-#[inline]
-pub(crate) fn coarse_wall() -> Option<Duration> {
+/// The Unix second as of the kernel's last timer interrupt, in 32 bits. That clock is far cheaper to
+/// read than the exact one. `None` where there is no such clock, or if it is `limit_ns` or more
+/// into its second.
+#[inline(always)]
+pub(crate) fn coarse_second(limit_ns: u32) -> Option<u32> {
     #[cfg(any(target_os = "linux", target_os = "android"))]
-    return Some(read(libc::CLOCK_REALTIME_COARSE));
+    let time = Some(read_raw(libc::CLOCK_REALTIME_COARSE));
     #[cfg(not(any(target_os = "linux", target_os = "android")))]
-    return None;
+    let time: Option<libc::timespec> = None;
+    let time = time.filter(|time| time.tv_sec >= 0 && (time.tv_nsec as u32) < limit_ns)?;
+    Some(time.tv_sec as u32)
 }
 
-/// Its origin is the same in a forked child, which may share a deadline with its parent.
+/// This clock has the same origin in a forked child, so the child and its parent can share a deadline.
 pub(crate) fn monotonic() -> Duration {
     read(libc::CLOCK_MONOTONIC)
 }
 
-#[inline]
-fn read(clock: libc::clockid_t) -> Duration {
+#[inline(always)]
+fn read_raw(clock: libc::clockid_t) -> libc::timespec {
     let mut time = MaybeUninit::<libc::timespec>::zeroed();
     // SAFETY: the pointer is valid for one `timespec`, and a failed call leaves valid zeroes.
-    let time = unsafe {
+    unsafe {
         libc::clock_gettime(clock, time.as_mut_ptr());
         time.assume_init()
-    };
+    }
+}
+
+#[inline]
+fn read(clock: libc::clockid_t) -> Duration {
+    let time = read_raw(clock);
     // The `min` changes nothing, but spares `Duration::new` its carry.
     u64::try_from(time.tv_sec).map_or(Duration::ZERO, |seconds| {
         Duration::new(seconds, (time.tv_nsec as u32).min(999_999_999))

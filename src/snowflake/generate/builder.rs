@@ -10,8 +10,9 @@ use super::per_core::PerCore;
 use crate::clock::{Clock, ClockChoice, ClockSource};
 use crate::engine::{Engine, Grant, Rules, Slot, State, registry};
 use crate::error::Error;
-use crate::os::Shared;
+use crate::os::{self, Shared};
 use crate::snowflake::value::{Layout, Snowflake};
+use crate::timestamp::Timestamp;
 
 const LONGEST_LEAD: Duration = Duration::from_secs(3600);
 const DEFAULT_WAIT: Duration = Duration::from_secs(2);
@@ -97,7 +98,8 @@ impl Builder {
     /// The lead is rounded down to whole ticks, and is at most an hour. The default is zero.
     ///
     /// On a fixed node, a new process starts this far ahead of the clock, because the process
-    /// before it may have borrowed the whole lead.
+    /// before it may have borrowed the whole lead. The lead therefore starts out used up, and only
+    /// comes back as time passes without calls.
     pub fn max_lead(self, max_lead: Duration) -> Self {
         Self { max_lead, ..self }
     }
@@ -137,11 +139,13 @@ impl Builder {
     /// If a setting is missing or out of range, the clock is outside the layout's time, or a lease
     /// cannot be had.
     pub fn build(self) -> Result<Generator, Error> {
-        self.build_node(self.fixed_node()?)
+        let (generator, usable_from) = self.build_node(self.fixed_node()?)?;
+        self.wait_until(usable_from);
+        Ok(generator)
     }
 
-    /// Builds `count` generators: on the fixed node and those that follow it, or on any that the
-    /// lease can get.
+    /// Builds a set of `count` generators: on the fixed node and those that follow it, or on any
+    /// that the lease can get. Like [`build`](Self::build), it may wait for up to one tick in all.
     ///
     /// # Errors
     /// If `count` is 0, or as [`build`](Self::build) for any of the nodes.
@@ -153,9 +157,17 @@ impl Builder {
                 "{count} nodes from node {first} are out of range: the layout allows 0 to {max}"
             )));
         }
-        let generators =
-            (0..count).map(|offset| self.build_node(fixed.map(|first| first + offset)));
-        PerCore::new(generators.collect::<Result<Vec<_>, _>>()?)
+        let built = (0..count).map(|offset| self.build_node(fixed.map(|first| first + offset)));
+        let (generators, usable_from): (Vec<_>, Vec<_>) = built.collect::<Result<_, _>>()?;
+        self.wait_until(usable_from.into_iter().flatten().max());
+        PerCore::new(generators)
+    }
+
+    /// Sleeps until the system's clock shows `time`, but for no more than one tick.
+    fn wait_until(&self, time: Option<Timestamp>) {
+        if let Some(time) = time {
+            os::sleep(time.to_wall().saturating_sub(os::wall()).min(self.layout.tick()));
+        }
     }
 
     fn fixed_node(&self) -> Result<Option<u32>, Error> {
@@ -174,23 +186,22 @@ impl Builder {
         }
     }
 
-    fn build_node(&self, node: Option<u32>) -> Result<Generator, Error> {
-        let engine = self.engine(node)?;
-        let lease = self
-            .node_source
-            .as_ref()
-            .map(|source| source.claim(NodeControl::new(engine.clone(), self.layout), node));
-        Ok(Generator::from_parts(engine, self.layout, lease.transpose()?))
+    /// Also returns the time from which the generator has IDs, if that may still be to come.
+    fn build_node(&self, node: Option<u32>) -> Result<(Generator, Option<Timestamp>), Error> {
+        let (engine, usable_from) = self.engine(node)?;
+        let control = || NodeControl::new(engine.clone(), self.layout);
+        let lease = self.node_source.as_ref().map(|source| source.claim(control(), node));
+        Ok((Generator::from_parts(engine, self.layout, lease.transpose()?), usable_from))
     }
 
     /// With a node source, the engine can issue nothing until the source has granted it a node.
-    pub(crate) fn engine(&self, node: Option<u32>) -> Result<Engine, Error> {
+    fn engine(&self, node: Option<u32>) -> Result<(Engine, Option<Timestamp>), Error> {
         let (layout, rules) = (self.layout.bits, self.rules()?);
         let floor = self.floor(node, rules)?;
         let clock = ClockSource::start(&self.clock)?;
         layout.checked_tick_at(clock.true_now())?;
-        let unshared = |grant| Shared::new(State::new(grant, Slot(0)));
-        let state = match node {
+        let unshared = |grant| Shared::new(State::new(grant, Slot(0))).map(|state| (state, None));
+        let (state, usable_from) = match node {
             _ if self.node_source.is_some() => unshared(Grant::new(&layout, 0, 0))?,
             Some(node) if clock.is_system() => registry::state_of(node, &layout, rules, &clock)?,
             Some(node) => unshared(Grant::unlimited(&layout, node))?,
@@ -205,7 +216,7 @@ impl Builder {
             state.raise(floor);
         }
         let max_wait = self.max_wait.unwrap_or(DEFAULT_WAIT + layout.span_of(2));
-        Ok(Engine::new(state, clock, layout, rules, max_wait))
+        Ok((Engine::new(state, clock, layout, rules, max_wait), usable_from))
     }
 
     fn rules(&self) -> Result<Rules, Error> {
@@ -215,13 +226,9 @@ impl Builder {
                 self.max_lead
             )));
         }
-        Ok(Rules {
-            per_tick: self.layout.ids_per_tick(),
-            max_lead: self.layout.bits.ticks_in(self.max_lead),
-            max_rollback: self
-                .max_rollback
-                .map_or(u64::MAX, |limit| self.layout.bits.ticks_in(limit)),
-        })
+        let layout = &self.layout.bits;
+        let max_rollback = self.max_rollback.map_or(u64::MAX, |limit| layout.ticks_in(limit));
+        Ok(Rules::new(layout.ids_per_tick(), layout.ticks_in(self.max_lead), max_rollback))
     }
 
     /// The last slot that the setting `after` rules out.

@@ -2,6 +2,7 @@
 
 use alloc::boxed::Box;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::fmt;
 use core::panic::RefUnwindSafe;
 
@@ -9,7 +10,7 @@ use super::block::Block;
 use super::builder::Builder;
 use super::handle::Handle;
 use super::node_source::NodeLease;
-use crate::engine::{Engine, IfExhausted, Stats};
+use crate::engine::{Engine, IfExhausted, Stats, batch};
 use crate::error::Error;
 use crate::snowflake::value::{Layout, Snowflake};
 
@@ -30,8 +31,12 @@ use crate::snowflake::value::{Layout, Snowflake};
 /// |---|---|
 /// | [`next_id`](Self::next_id) | You need one ID. If the tick has none left, it sleeps until the next. |
 /// | [`try_next_id`](Self::try_next_id) | You would rather get an error than sleep. |
-/// | [`reserve`](Self::reserve) | You need many IDs at once. |
+/// | [`append_ids`](Self::append_ids) | You need a known number of IDs, as for a bulk insert. |
+/// | [`reserve`](Self::reserve) | You want many IDs at once, without a `Vec`. |
 /// | [`handle`](Self::handle) | One thread makes many IDs, one at a time. |
+///
+/// One node has a fixed number of IDs in each tick: 4,096 a millisecond on the default layout. For
+/// more, use a [`PerCore`](crate::PerCore) set of several nodes.
 ///
 /// The [guide](crate::manual::guide) covers layouts, clocks and errors, and
 /// [Guarantees](crate::manual::guarantees) lists what is promised and where that ends.
@@ -118,10 +123,8 @@ impl Generator {
     ///
     /// ```
     /// let ids = coreflake::Generator::new(7)?;
-    /// let mut batch = Vec::new();
-    /// while batch.len() < 10_000 {
-    ///     batch.extend(ids.reserve(10_000 - batch.len())?);
-    /// }
+    /// let block = ids.reserve(1000)?;
+    /// assert!((1..=1000).contains(&block.len()));
     /// # Ok::<(), coreflake::Error>(())
     /// ```
     ///
@@ -138,8 +141,30 @@ impl Generator {
     /// If `count` is 0, or as [`try_next_id`](Self::try_next_id).
     #[inline]
     pub fn try_reserve(&self, count: usize) -> Result<Block, Error> {
-        let engine = self.engine();
-        engine.try_reserve(engine.clock.now(), Error::check_count(count)?).map(Block)
+        self.engine().try_reserve(Error::check_count(count)?).map(Block)
+    }
+
+    /// Appends exactly `count` increasing IDs to `ids`, waiting for as many ticks as that takes.
+    /// The `Vec` may hold Snowflakes, [typed IDs](crate::Id), `i64` or `u64`.
+    ///
+    /// ```
+    /// let ids = coreflake::Generator::new(7)?;
+    /// let mut keys: Vec<i64> = Vec::new();
+    /// ids.append_ids(&mut keys, 10_000)?;
+    /// assert!(keys.len() == 10_000 && keys.is_sorted());
+    /// # Ok::<(), coreflake::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If there is no memory for that many, or as [`next_id`](Self::next_id). The IDs that were
+    /// appended before an error stay in `ids`, and are good to use.
+    /// [`max_wait`](Builder::max_wait) limits each wait for a tick, not the whole call.
+    pub fn append_ids<T: From<Snowflake>>(
+        &self,
+        ids: &mut Vec<T>,
+        count: usize,
+    ) -> Result<(), Error> {
+        batch::append(ids, count, |missing| self.reserve(missing))
     }
 
     /// A [`Handle`], through which one thread gets IDs faster.

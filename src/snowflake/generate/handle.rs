@@ -56,9 +56,9 @@ impl Handle {
     #[inline(always)]
     fn next(&mut self, if_exhausted: IfExhausted) -> Result<Snowflake, Error> {
         let block = self.block.get_mut();
-        let id = match block.pop_if_current() {
+        let id = match block.pop_if_cached() {
             Some(id) => Ok(id),
-            None => block.refill_and_pop(self.generator.engine(), if_exhausted),
+            None => block.pop_or_refill(self.generator.engine(), if_exhausted),
         };
         id.map(Snowflake::from_fields)
     }

@@ -64,24 +64,25 @@ pub fn try_next_id() -> Result<Snowflake, Error> {
 
 #[inline(always)]
 fn next(if_exhausted: IfExhausted) -> Result<Snowflake, Error> {
-    let id = match LOCAL.try_with(|local| local.block.pop_if_current()) {
+    let id = match LOCAL.try_with(|local| local.block.pop_if_cached()) {
         Ok(Some(id)) => Ok(id),
-        _ => refill_and_pop(if_exhausted),
+        _ => pop_or_refill(if_exhausted),
     };
     id.map(Snowflake::from_fields)
 }
 
-#[cold]
-fn refill_and_pop(if_exhausted: IfExhausted) -> Result<u64, Error> {
+#[inline(never)]
+fn pop_or_refill(if_exhausted: IfExhausted) -> Result<u64, Error> {
     let Some(set) = INSTALLED.get() else {
         let message = "no process-wide generator is installed: call coreflake::install first";
         return Err(Error::fixed(ErrorKind::InvalidSetting, message));
     };
     let own = LOCAL.try_with(|local| {
-        let engine = local.engine.get().unwrap_or_else(|| set.next_in_turn().engine());
+        let engine =
+            local.engine.get().unwrap_or_else(|| set.generators()[set.next_in_turn()].engine());
         local.engine.set(Some(engine));
-        local.block.refill_and_pop(engine, if_exhausted)
+        local.block.pop_or_refill(engine, if_exhausted)
     });
     // Where thread-locals are emulated, even one without a destructor is gone as its thread ends.
-    own.unwrap_or_else(|_| set.generators()[0].engine().next(if_exhausted))
+    own.unwrap_or_else(|_| set.first_engine().next(if_exhausted))
 }

@@ -9,6 +9,7 @@ mod handle;
 mod installed;
 pub(crate) mod node_source;
 mod per_core;
+mod roaming;
 
 pub use backfill::Backfill;
 pub use block::Block;
@@ -18,3 +19,4 @@ pub use handle::Handle;
 #[cfg(feature = "std")]
 pub use installed::{install, next_id, try_next_id};
 pub use per_core::PerCore;
+pub use roaming::RoamingHandle;

@@ -1,35 +1,60 @@
-//! Several nodes in one process.
+//! Several nodes in one process, used as one pool.
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::fmt;
+use core::time::Duration;
 
+use crossbeam_utils::CachePadded;
+
+use super::block::Block;
 use super::generator::Generator;
 use super::handle::Handle;
+use super::roaming::RoamingHandle;
+use crate::engine::{Engine, IfExhausted, batch};
 use crate::error::Error;
+use crate::snowflake::value::Snowflake;
 use crate::sync::{AtomicU64, Ordering};
 
-/// Generators on different nodes, for more IDs a tick than one node can issue.
+/// A set of generators on different nodes, for more IDs in a tick than one node has.
 ///
-/// Each call of [`handle`](Self::handle) gives a handle on the next node, and starts again after the
-/// last. So with more threads than nodes, some threads share a node. Clones of a set share that count.
+/// The set is one pool. Its calls use one node until that has no IDs left in the tick, and then
+/// move on to the next, so even a single thread can use them all. A call waits only when every node
+/// is used up, and fails only when no node can serve it. So a node whose lease has expired does not
+/// stop the set. Clones share the set.
 ///
 /// ```
-/// let set = coreflake::Generator::builder().node(8).build_per_core(2)?;
-/// let (first, second) = (set.handle(), set.handle());
-/// assert_eq!((first.generator().node(), second.generator().node()), (8, 9));
+/// let set = coreflake::Generator::builder().node(8).build_per_core(4)?; // nodes 8 to 11
+/// let id = set.next_id()?;
 ///
-/// let chosen = set.generators()[1].handle();
+/// let mut keys: Vec<i64> = Vec::new();
+/// set.append_ids(&mut keys, 100_000)?; // four times as fast as one node
 /// # Ok::<(), coreflake::Error>(())
 /// ```
+///
+/// # Order
+///
+/// | IDs from | Their order |
+/// |---|---|
+/// | [`next_id`](Self::next_id), [`append_ids`](Self::append_ids), a [roaming handle](Self::roaming_handle) | By tick only. Within a tick, a later ID may be smaller, because it has another node. |
+/// | [`reserve`](Self::reserve) | Strictly increasing within a block, which has one node and one tick. Blocks are ordered by tick only. |
+/// | A [handle](Self::handle), which keeps its node | Strictly increasing |
+///
+/// The order by tick holds while no node is ahead of the clock. A node that has borrowed time under
+/// [`max_lead`](crate::Builder::max_lead), or has seen the clock step back, can be at a later tick
+/// than the node that is used after it.
 #[derive(Clone)]
 pub struct PerCore(Arc<Members>);
 
 struct Members {
     /// Never empty.
     generators: Box<[Generator]>,
+    /// Counts the handles that were made, to spread them over the nodes.
     turn: AtomicU64,
+    /// The index of the generator that last had IDs. Every call of the set reads it.
+    current: CachePadded<AtomicU64>,
 }
 
 impl PerCore {
@@ -62,23 +87,144 @@ impl PerCore {
     }
 
     fn of(generators: Box<[Generator]>) -> Self {
-        Self(Arc::new(Members { generators, turn: AtomicU64::new(0) }))
+        let (turn, current) = (AtomicU64::new(0), CachePadded::new(AtomicU64::new(0)));
+        Self(Arc::new(Members { generators, turn, current }))
     }
 
-    /// A handle on the node whose turn it is.
+    /// The next ID, from any node. If no node has any left in this tick, it sleeps until the next.
+    ///
+    /// # Errors
+    /// [`TimedOut`](crate::ErrorKind::TimedOut) after the first generator's
+    /// [`max_wait`](crate::Builder::max_wait), or any error of [`try_next_id`](Self::try_next_id)
+    /// that waiting does not cure.
+    #[inline]
+    pub fn next_id(&self) -> Result<Snowflake, Error> {
+        IfExhausted::Wait.follow(self.first_engine(), self.try_next_id(), || self.try_next_id())
+    }
+
+    /// The next ID, from any node, without waiting.
+    ///
+    /// # Errors
+    /// Only if [`Generator::try_next_id`] fails on every node. If waiting would cure any of those
+    /// errors, this is the one with the shortest wait.
+    #[inline]
+    pub fn try_next_id(&self) -> Result<Snowflake, Error> {
+        self.try_any(Generator::try_next_id)
+    }
+
+    /// Up to `count` IDs of one node and one tick, as from [`Generator::reserve`]. It waits as
+    /// [`next_id`](Self::next_id) does.
+    ///
+    /// # Errors
+    /// If `count` is 0, or as [`next_id`](Self::next_id).
+    #[inline]
+    pub fn reserve(&self, count: usize) -> Result<Block, Error> {
+        let attempt = || self.try_reserve(count);
+        IfExhausted::Wait.follow(self.first_engine(), attempt(), attempt)
+    }
+
+    /// [`reserve`](Self::reserve), without waiting.
+    ///
+    /// # Errors
+    /// If `count` is 0, or as [`try_next_id`](Self::try_next_id).
+    #[inline]
+    pub fn try_reserve(&self, count: usize) -> Result<Block, Error> {
+        self.try_any(|generator| generator.try_reserve(count))
+    }
+
+    /// Appends exactly `count` IDs to `ids`, as [`Generator::append_ids`] does, but from all the
+    /// nodes. This is the fastest way to get many IDs.
+    ///
+    /// # Errors
+    /// If there is no memory for that many, or as [`next_id`](Self::next_id). The IDs that were
+    /// appended before an error stay in `ids`, and are good to use.
+    pub fn append_ids<T: From<Snowflake>>(
+        &self,
+        ids: &mut Vec<T>,
+        count: usize,
+    ) -> Result<(), Error> {
+        batch::append(ids, count, |missing| self.reserve(missing))
+    }
+
+    /// A handle that keeps to one node. Each call gives the next node, and the first again after
+    /// the last, so threads that take a handle each are spread over the nodes.
+    ///
+    /// ```
+    /// let set = coreflake::Generator::builder().node(8).build_per_core(2)?;
+    /// let (first, second) = (set.handle(), set.handle());
+    /// assert_eq!((first.generator().node(), second.generator().node()), (8, 9));
+    /// # Ok::<(), coreflake::Error>(())
+    /// ```
     pub fn handle(&self) -> Handle {
-        self.next_in_turn().handle()
+        self.generators()[self.next_in_turn()].handle()
     }
 
-    /// The generators, for a thread that picks its own.
+    /// A handle that starts on a node as [`handle`](Self::handle) does, and moves on to another
+    /// whenever its node has no IDs left.
+    pub fn roaming_handle(&self) -> RoamingHandle {
+        RoamingHandle::new(self.clone(), self.next_in_turn())
+    }
+
+    /// The generators, for a thread that picks its own, or to read each node's status.
+    #[inline]
     pub fn generators(&self) -> &[Generator] {
         &self.0.generators
     }
 
-    pub(super) fn next_in_turn(&self) -> &Generator {
+    /// The engine whose clock and deadline the set's waiting calls use.
+    #[inline]
+    pub(crate) fn first_engine(&self) -> &Engine {
+        self.generators()[0].engine()
+    }
+
+    /// The index of the generator for the next handle.
+    pub(super) fn next_in_turn(&self) -> usize {
         // Relaxed: any choice of generator is safe.
-        let turn = self.0.turn.fetch_add(1, Ordering::Relaxed);
-        &self.generators()[(turn % self.generators().len() as u64) as usize]
+        (self.0.turn.fetch_add(1, Ordering::Relaxed) % self.generators().len() as u64) as usize
+    }
+
+    #[inline]
+    fn try_any<T>(&self, attempt: impl FnMut(&Generator) -> Result<T, Error>) -> Result<T, Error> {
+        // Relaxed, here and below: the index is only a hint, and any choice of generator is safe.
+        let first = self.0.current.load(Ordering::Relaxed) as usize;
+        let mut index = first;
+        let result = self.try_each_from(&mut index, attempt);
+        if index != first {
+            self.0.current.store(index as u64, Ordering::Relaxed);
+        }
+        result
+    }
+
+    /// Tries the generator at `index`, and then each of the others. It leaves `index` at the one
+    /// that worked.
+    #[inline]
+    pub(super) fn try_each_from<T>(
+        &self,
+        index: &mut usize,
+        mut attempt: impl FnMut(&Generator) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        attempt(&self.generators()[*index]).or_else(|error| self.try_others(index, error, attempt))
+    }
+
+    #[cold]
+    fn try_others<T>(
+        &self,
+        index: &mut usize,
+        mut error: Error,
+        mut attempt: impl FnMut(&Generator) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let wait_of = |error: &Error| error.retry_after().unwrap_or(Duration::MAX);
+        for other in (*index + 1..self.generators().len()).chain(0..*index) {
+            match attempt(&self.generators()[other]) {
+                Ok(value) => {
+                    *index = other;
+                    return Ok(value);
+                }
+                Err(next) if wait_of(&next) < wait_of(&error) => error = next,
+                Err(_) => {}
+            }
+        }
+        Err(error)
     }
 }
 

@@ -1,0 +1,91 @@
+//! A set of leased nodes on a slow store. These tests run in real time.
+
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Barrier};
+use std::thread;
+
+use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Name, Namespace, Record, Store};
+use coreflake::{Error, ErrorKind, Generator, Timestamp};
+
+use crate::support::*;
+use crate::{SECOND, manual_lease, marks};
+
+/// Calls `before` ahead of each request, with the node that the request is about.
+struct Delayed<Before> {
+    store: MemoryStore,
+    before: Before,
+}
+
+impl<Before: Fn(Option<u32>) + Send + Sync + 'static> Store for Delayed<Before> {
+    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+        (self.before)(None);
+        self.store.open(name, proposed)
+    }
+    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+        (self.before)(None);
+        self.store.claim(claim)
+    }
+    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
+        (self.before)(Some(hold.node));
+        self.store.extend(hold, mark)
+    }
+    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+        (self.before)(Some(hold.node));
+        self.store.release(hold, mark)
+    }
+    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
+        self.store.list(name)
+    }
+}
+
+/// Renewing the 32 nodes one after another would take longer than the lease lasts.
+#[test]
+fn one_hung_request_expires_only_its_own_node() {
+    static IS_HUNG: AtomicBool = AtomicBool::new(false);
+    let before = |node| {
+        thread::sleep(200 * MS);
+        while node == Some(0) && IS_HUNG.load(SeqCst) {
+            thread::sleep(MS);
+        }
+    };
+    let store = MemoryStore::new();
+    let lease = Lease::new(Delayed { store: store.clone(), before }).time(5 * SECOND);
+    let set = Generator::builder().lease(lease).build_per_core(32).unwrap();
+
+    let (hung, others) = set.generators().split_first().unwrap();
+    IS_HUNG.store(true, SeqCst);
+    // After one whole lease time, a node only works if it was renewed during the hang.
+    thread::sleep(5 * SECOND + 500 * MS);
+    let outcomes: Vec<_> = others.iter().map(Generator::try_next_id).collect();
+    let (expired, from_the_set) = (hung.try_next_id(), set.next_id());
+    IS_HUNG.store(false, SeqCst);
+
+    assert_fails(expired, ErrorKind::LeaseExpired, &["node 0"]);
+    assert_distinct(outcomes.into_iter().map(Result::unwrap).collect(), 31);
+    assert_eq!(set.generators()[0].layout().decode(from_the_set.unwrap()).node(), 1);
+    eventually(|| hung.try_next_id().ok());
+    set.release().unwrap();
+    assert!(marks(&store).iter().all(|&(_, is_held)| !is_held));
+}
+
+/// No release returns until all four have begun, so releasing them in turn would never end.
+#[test]
+fn the_nodes_of_a_set_are_released_at_the_same_time() {
+    let (store, all_four) = (MemoryStore::new(), Barrier::new(4));
+    let before = move |node: Option<u32>| drop(node.map(|_| all_four.wait()));
+    let lease = Lease::new(Arc::new(Delayed { store: store.clone(), before })).renew_manually();
+    let set = Generator::builder().lease(lease).build_per_core(4).unwrap();
+    let release = thread::spawn(move || set.release());
+    eventually(|| release.is_finished().then_some(()));
+    assert_eq!(release.join().unwrap(), Ok(()));
+    assert_eq!(marks(&store), [(0, false); 4]);
+}
+
+#[test]
+fn a_released_set_says_so() {
+    let set = Generator::builder().lease(manual_lease(&MemoryStore::new())).build_per_core(2);
+    let set = set.unwrap();
+    set.release().unwrap();
+    assert_fails(set.next_id(), ErrorKind::LeaseReleased, &[]);
+    assert_fails(set.roaming_handle().next_id(), ErrorKind::LeaseReleased, &[]);
+}
