@@ -36,6 +36,20 @@ fn next_prints_as_many_increasing_ids_as_asked() {
     assert_eq!(lines::<Snowflake>("next --node 1 -n 0"), []);
 }
 
+/// Each node has two IDs in a tick of 200 ms, so that the run cannot keep to one node.
+#[test]
+fn next_uses_as_many_nodes_as_asked() {
+    let layout = "time=41,node=10,seq=1,epoch=0,tick=200";
+    let ids: Vec<Snowflake> =
+        lines(&format!("next --node 5 --node-count 3 -n 18 --layout {layout}"));
+    let node_of = |id: &Snowflake| layout.parse::<Layout>().unwrap().decode(*id).node();
+    assert_eq!(
+        ids.iter().map(node_of).collect::<std::collections::BTreeSet<_>>(),
+        [5, 6, 7].into()
+    );
+    assert_distinct(ids, 18);
+}
+
 #[test]
 fn a_restart_within_one_tick_repeats_nothing() {
     let args = "next --node 1 -n 3 --layout time=41,node=10,seq=12,epoch=0,tick=100";
@@ -58,6 +72,9 @@ fn bad_input_is_one_line_and_exit_code_2() {
     for (args, cause) in [
         ("next", "node"),
         ("next --node 1024", "0 to 1023"),
+        ("next --node-count 2", "node is not set"),
+        ("next --node 1 --node-count 0", "--node-count"),
+        ("next --node 1023 --node-count 2", "2 nodes from node 1023"),
         ("next --node -1", "-1"),
         ("next --node one", "one"),
         ("next --node 1 -n -5", "-5"),

@@ -39,6 +39,20 @@ fn a_clean_exit_and_a_closed_pipe_release_the_node() {
 }
 
 #[test]
+fn a_run_on_several_nodes_leases_and_releases_them_all() {
+    let scratch = Scratch::new();
+    let held = hold(&store(&scratch));
+    let ids = run(&store(&scratch), "next -n 30000 --node-count 3").ids();
+    assert_eq!(HashSet::<_>::from_iter(ids).len(), 30_000);
+    assert_eq!(states(&scratch), ["0 held", "1 free", "2 free", "3 free"]);
+
+    run(&store(&scratch), "next --node-count 3 --nodes 0-2 --wait 0")
+        .fails(1, "no node from 0 to 2");
+    assert_eq!(states(&scratch), ["0 held", "1 free", "2 free", "3 free"]);
+    held.close_the_pipe().output();
+}
+
+#[test]
 fn a_failed_release_is_reported() {
     let scratch = Scratch::new();
     let held = hold(&store(&scratch));

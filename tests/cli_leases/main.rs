@@ -1,4 +1,4 @@
-//! How the command gets its node: given, or leased from a store.
+//! How the command gets its node: fixed, or leased from a store.
 
 #![cfg(feature = "cli")]
 

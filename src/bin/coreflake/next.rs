@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use coreflake::{ErrorKind, Generator, Layout};
+use coreflake::{ErrorKind, Generator, Layout, PerCore};
 
 use crate::failure::Failure;
 use crate::node_args::NodeArgs;
@@ -27,10 +27,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
-    args.node.with_generator(args.layout, |ids| print(ids, args.count, args.style, out))
+    args.node.with_nodes(args.layout, |ids| print(ids, args.count, args.style, out))
 }
 
-fn print(ids: &Generator, count: u64, style: Style, out: &mut impl Write) -> Result<(), Failure> {
+fn print(ids: &PerCore, count: u64, style: Style, out: &mut impl Write) -> Result<(), Failure> {
     let mut left = count;
     while left > 0 {
         // Small blocks keep each ID's time close to when it is printed.
@@ -38,13 +38,13 @@ fn print(ids: &Generator, count: u64, style: Style, out: &mut impl Write) -> Res
         let block = match reserve() {
             // If the process was suspended, the lease can expire before the renewal thread runs.
             Err(error) if error.kind() == ErrorKind::LeaseExpired => {
-                ids.renew().and_then(|()| reserve())
+                ids.generators().iter().try_for_each(Generator::renew).and_then(|()| reserve())
             }
             result => result,
         }?;
         left -= block.len() as u64;
         for id in block {
-            writeln!(out, "{}", style.display(id))?;
+            style.write_line(id, out)?;
         }
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use coreflake::lease::{self, Lease};
-use coreflake::{Builder, Generator, Layout};
+use coreflake::{Builder, Generator, Layout, PerCore};
 
 use crate::failure::Failure;
 use crate::store_args::StoreArgs;
@@ -31,6 +31,11 @@ pub(crate) struct NodeArgs {
     #[arg(long, value_name = "W", requires = "datacenter")]
     worker: Option<u32>,
 
+    /// Use this many nodes, for that many times the IDs a second: --node and the nodes after
+    /// it, or any that the store has free. The IDs are then in order only by their tick
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    node_count: u32,
+
     #[command(flatten)]
     store: StoreArgs,
 
@@ -44,18 +49,23 @@ pub(crate) struct NodeArgs {
 }
 
 impl NodeArgs {
-    /// Runs `work` with a generator, and then releases the lease, even if `work` failed.
-    pub(crate) fn with_generator(
+    /// Runs `work` with the nodes, and then releases any leases, even if `work` failed.
+    pub(crate) fn with_nodes(
         &self,
         layout: Layout,
-        work: impl FnOnce(&Generator) -> Result<(), Failure>,
+        work: impl FnOnce(&PerCore) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let ids = self.builder(layout)?.build()?;
-        match (work(&ids), ids.release()) {
-            (Ok(()) | Err(Failure::ClosedPipe), Err(cause)) => Err(Failure::Environment(format!(
-                "the IDs are good, but node {} was not released and stays out of use until its mark: {cause}",
-                ids.node()
-            ))),
+        let set = self.builder(layout)?.build_per_core(self.node_count)?;
+        match (work(&set), set.release()) {
+            (Ok(()) | Err(Failure::ClosedPipe), Err(cause)) => {
+                let node = match set.generators() {
+                    [only] => format!("node {}", only.node()),
+                    _ => "at least one node".into(),
+                };
+                Err(Failure::Environment(format!(
+                    "the IDs are good, but {node} was not released and stays out of use until its mark: {cause}"
+                )))
+            }
             (outcome, _) => outcome,
         }
     }

@@ -1,6 +1,7 @@
 //! How a Snowflake is written.
 
 use std::fmt;
+use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coreflake::{Format, Prefix, Snowflake};
@@ -19,6 +20,17 @@ pub(crate) struct Style {
 impl Style {
     pub(crate) fn display(self, id: Snowflake) -> impl fmt::Display {
         Styled(self, id)
+    }
+
+    /// Writes `id` and a line end. It avoids `fmt`, which would cost more than making the ID.
+    #[inline]
+    pub(crate) fn write_line(&self, id: Snowflake, out: &mut impl Write) -> io::Result<()> {
+        if let Some(prefix) = &self.prefix {
+            out.write_all(prefix.as_str().as_bytes())?;
+            out.write_all(b"_")?;
+        }
+        out.write_all(id.encode(self.format).as_bytes())?;
+        out.write_all(b"\n")
     }
 }
 
