@@ -1,5 +1,6 @@
 //! Runs every measurement, and writes the results and their chart to `docs/benchmarks`. Given the
-//! names of sections, it runs only those and writes nothing.
+//! names of sections, it runs only those and writes nothing. Either way it prints the project's
+//! speed targets, and whether this run met them.
 //!
 //! ```text
 //! cargo run --release -p coreflake-benches --bin report
@@ -55,6 +56,11 @@ fn write_report() -> Result<(), String> {
     }
     let set_up = page::set_up();
     let findings = sections::run(ALL.iter());
+    let targets = || findings.iter().flat_map(|section| &section.targets);
+    let missed: Vec<_> = targets().filter(|target| !target.is_met()).collect();
+    println!("{} of {} targets are missed.\n", missed.len(), targets().count());
+    println!("{}", target::table(missed));
+
     let panels: Vec<_> = findings.iter().flat_map(|section| &section.chart).collect();
     let directory = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs/benchmarks");
     fs::create_dir_all(&directory)

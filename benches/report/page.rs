@@ -1,11 +1,11 @@
-//! The page of results.
+//! The page of results. It is for users, so the project's own targets are only printed.
 
 use std::fs;
 use std::process::Command;
 
+use crate::child;
 use crate::rounds::cores;
 use crate::sections::Findings;
-use crate::{child, target};
 
 const PEERS: [&str; 7] =
     ["ferroid", "snowid", "snowflake_me", "snowflaked", "bson", "uuid", "parking_lot"];
@@ -36,8 +36,6 @@ pub fn hardware() -> String {
 }
 
 pub fn render(set_up: &str, sections: &[Findings]) -> String {
-    let targets = || sections.iter().flat_map(|section| &section.targets);
-    let met = targets().filter(|target| target.is_met()).count();
     let details: String = sections.iter().map(|section| section.details.as_str()).collect();
     format!(
         "# Benchmark results\n\n\
@@ -47,13 +45,8 @@ pub fn render(set_up: &str, sections: &[Findings]) -> String {
          A run on {cores} cores shows little about a machine with many more. Where threads \
          outnumber cores, the figures show how a generator bears preemption, not how it scales.\n\n\
          ![The time for an ID, by library](chart.svg)\n\n\
-         ## Targets\n\n\
-         {met} of {all} are met.\n\n\
-         {table}\n\
          {details}\n",
         cores = cores(),
-        all = targets().count(),
-        table = target::table(targets()),
         details = details.trim_end(),
     )
 }

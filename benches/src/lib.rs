@@ -4,6 +4,7 @@ pub mod batches;
 pub mod classic;
 pub mod latency;
 pub mod limits;
+pub mod loops;
 pub mod object_ids;
 pub mod ours;
 pub mod peers;

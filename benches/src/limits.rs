@@ -8,18 +8,22 @@ use std::time::SystemTime;
 use crate::peers::sharing;
 use crate::subject::Subject;
 
+pub const BARE_CAS: &str = "bare CAS";
+pub const COUNTER_AND_CAS: &str = "CPU counter + CAS";
+pub const COARSE_CLOCK_AND_ADD: &str = "coarse clock + fetch_add";
+
 pub fn all() -> Vec<Subject> {
     let word = || AtomicU64::new(0);
     let mut limits = vec![
         Subject::new("empty loop", || || 0_u64),
-        sharing("bare CAS", word(), cas),
+        sharing(BARE_CAS, word(), cas),
         sharing("bare fetch_add", word(), |word| word.fetch_add(1, Relaxed)),
         Subject::new("wall clock read", || SystemTime::now),
     ];
     if counter().is_some() {
         limits.extend([
             Subject::new("CPU counter read", || counter),
-            sharing("CPU counter + CAS", word(), |word| {
+            sharing(COUNTER_AND_CAS, word(), |word| {
                 black_box(counter());
                 cas(word)
             }),
@@ -32,7 +36,21 @@ pub fn all() -> Vec<Subject> {
     limits
 }
 
-/// It retries at once, so under contention a generator that backs off can be faster.
+/// What `ObjectId::new` needs on Linux. Other systems have no coarse clock, so it reads the exact one.
+pub fn coarse_clock_and_add() -> Subject {
+    #[cfg(target_os = "linux")]
+    const CLOCK: libc::clockid_t = libc::CLOCK_REALTIME_COARSE;
+    #[cfg(not(target_os = "linux"))]
+    const CLOCK: libc::clockid_t = libc::CLOCK_REALTIME;
+    sharing(COARSE_CLOCK_AND_ADD, AtomicU64::new(0), |word| {
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: the pointer is valid for one `timespec`.
+        unsafe { libc::clock_gettime(CLOCK, &mut time) };
+        (time.tv_sec, word.fetch_add(1, Relaxed))
+    })
+}
+
+/// This loop retries at once, so under contention a generator that backs off can be faster.
 #[inline]
 fn cas(word: &AtomicU64) -> u64 {
     word.update(Relaxed, Relaxed, |last| last + 1)

@@ -80,11 +80,14 @@ pub fn on_a_ticker() -> Vec<Subject> {
         ferroid_yielding(),
         sharing(FERROID_SPINNING, ferroid(), |ids| ids.next_id(|_| hint::spin_loop())),
         Subject::new(FERROID_UNSHARED, move || {
-            let machine = machines.fetch_add(1, Ordering::Relaxed) % 1024;
-            let ids = BasicSnowflakeGenerator::<ThreadId, _>::new(machine, ferroid_clock());
-            move || ids.next_id(|_| thread::yield_now())
+            ferroid_unshared(machines.fetch_add(1, Ordering::Relaxed) % 1024)
         }),
     ]
+}
+
+pub fn ferroid_unshared(machine: u64) -> impl FnMut() -> u64 {
+    let ids = BasicSnowflakeGenerator::<ThreadId, _>::new(machine, ferroid_clock());
+    move || ids.next_id(|_| thread::yield_now()).to_raw()
 }
 
 /// Ferroid leaves it to the caller what to do after a lost CAS.

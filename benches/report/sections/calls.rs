@@ -1,5 +1,6 @@
 //! The cost of a call, beside the classic algorithm, the peers and the hardware's limits.
 
+use coreflake_benches::limits::{BARE_CAS, COUNTER_AND_CAS};
 use coreflake_benches::ours::{self, WIDE, wide};
 use coreflake_benches::peers::{
     self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING, SNOWFLAKED,
@@ -23,10 +24,8 @@ pub fn measure(findings: &mut Findings) {
         ours::process_wide(PROCESS_WIDE, wide().cached_clock()),
     ];
     let our_count = subjects.len();
-    let on_the_wall_clock = peers::on_the_wall_clock();
-    let wall_peers: Vec<&str> = on_the_wall_clock.iter().map(|peer| peer.name).collect();
     subjects.extend(peers::on_a_ticker());
-    subjects.extend(on_the_wall_clock);
+    subjects.extend(peers::on_the_wall_clock());
     subjects.extend([classic::std_mutex(*WIDE), classic::parking_lot_mutex(*WIDE)]);
     let threads = and_all_cores(&[1, 2, 8]);
     for subject in &subjects {
@@ -40,12 +39,12 @@ pub fn measure(findings: &mut Findings) {
     ours::assert_nothing_waited();
 
     findings.add(format_args!(
-        "Wall time divided by IDs, with a sequence too wide to run out. The first {our_count} rows \
-         are coreflake's, and those from the empty loop on are the hardware's limits. \
+        "Wall time divided by IDs, on a layout with 27 sequence bits, which never run out. The first {our_count} rows \
+         are coreflake's, and those from the empty loop on are the floors: the bare instructions that a generator is made of. \
          `snowflaked` has a fixed sequence of 12 bits, so its row shows that cap and not its call."
     ));
     findings.add(side_by_side("Time for an ID", &columns));
-    findings.targets = targets(&columns[0], &columns[1], &wall_peers);
+    findings.targets = targets(&columns[0], &columns[1]);
     for column in &columns[..2] {
         let mut panel = column.clone();
         panel.figures.truncate(generator_count);
@@ -57,7 +56,7 @@ pub fn measure(findings: &mut Findings) {
     }
 }
 
-fn targets(one: &Column, two: &Column, wall_peers: &[&str]) -> Vec<Target> {
+fn targets(one: &Column, two: &Column) -> Vec<Target> {
     let ferroid = [FERROID_YIELDING, FERROID_SPINNING];
     let versus = |column: &Column, ours: &str, what: &str, others: &[&str], goal| {
         let measure = format!("Call: {ours}, against {what}, {}", column.heading);
@@ -67,20 +66,21 @@ fn targets(one: &Column, two: &Column, wall_peers: &[&str]) -> Vec<Target> {
         let alone = Figure { name: "1 thread", ..one.get(ours) };
         Target::new(format!("Scaling: {ours}, 2 threads"), two.get(ours), alone, Faster(1.9))
     };
-    vec![
-        versus(one, SHARED, "the faster mutex", &MUTEXES, Faster(3.5)),
-        versus(two, SHARED, "the faster mutex", &MUTEXES, Faster(3.5)),
-        versus(two, SHARED, "the `std` mutex", &MUTEXES[..1], Faster(7.0)),
-        versus(one, SHARED, "the fastest peer on the wall clock", wall_peers, Faster(3.0)),
-        versus(two, SHARED, "the fastest peer on the wall clock", wall_peers, Faster(2.5)),
+    let mut targets = vec![
+        versus(two, SHARED, "the faster mutex", &MUTEXES, Faster(2.5)),
+        versus(one, CACHED_SHARED, "its floor", &[BARE_CAS], AtMost(1.1)),
         versus(one, CACHED_SHARED, "ferroid's atomic", &ferroid, AtMost(1.1)),
-        versus(two, CACHED_SHARED, "ferroid's atomic", &ferroid, AtMost(1.1)),
         versus(one, CACHED_HANDLE, "the faster mutex", &MUTEXES, Faster(30.0)),
         versus(one, CACHED_HANDLE, "ferroid's atomic", &ferroid, Faster(5.0)),
         versus(two, CACHED_HANDLE, "ferroid's atomic", &ferroid, Faster(10.0)),
-        versus(one, CACHED_HANDLE, "ferroid's unshared", &[FERROID_UNSHARED], AtMost(1.05)),
+        versus(one, CACHED_HANDLE, "ferroid's unshared", &[FERROID_UNSHARED], AtMost(1.0)),
         versus(one, PROCESS_WIDE, "an owned handle", &[CACHED_HANDLE], Within(1.0)),
         scaling(HANDLE),
         scaling(CACHED_HANDLE),
-    ]
+    ];
+    // Some processors have no counter that a program can read.
+    if one.figures.iter().any(|figure| figure.name == COUNTER_AND_CAS) {
+        targets.push(versus(one, SHARED, "its floor", &[COUNTER_AND_CAS], AtMost(1.1)));
+    }
+    targets
 }

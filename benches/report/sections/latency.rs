@@ -75,10 +75,12 @@ fn targets(case: &str, threads: usize, load: Load, columns: &[Column]) -> Vec<Ta
     let (p999, p9999) = (&columns[2], &columns[3]);
     let not_handles = [MUTEXES[0], MUTEXES[1], FERROID_YIELDING, SHARED, CACHED_SHARED];
     let is_closed = matches!(load, Load::ClosedLoop);
-    let (rivals, handle_goal, shared_goal) = if is_closed {
-        (&MUTEXES[..], Faster(5.0), Faster(3.0))
-    } else {
-        (&not_handles[..], AtMost(1.0), AtMost(1.0))
+    let (rivals, handle_goal) =
+        if is_closed { (&MUTEXES[..], Faster(5.0)) } else { (&not_handles[..], AtMost(1.0)) };
+    let shared_goal = match (threads, is_closed) {
+        (2, _) => AtMost(0.75),
+        (_, true) => Faster(3.0),
+        (_, false) => AtMost(1.0),
     };
     let mut targets = vec![
         versus(p999, HANDLE, rivals, handle_goal),

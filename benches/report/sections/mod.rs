@@ -1,13 +1,16 @@
 //! The report's sections, one to a file.
 
 mod batches;
+mod bulk;
 mod calls;
 mod claims;
 mod faults;
 mod idle;
+mod instructions;
 mod lag;
 mod latency;
 mod leases;
+mod loops;
 mod memory;
 mod object_ids;
 mod quiet;
@@ -48,8 +51,11 @@ impl Section {
 
 pub const ALL: &[Section] = &[
     Section::new("calls", "The cost of a call", calls::measure).with_ferroid(),
+    Section::new("loops", "The loop around a call", loops::measure).with_ferroid(),
+    Section::new("instructions", "Instructions", instructions::measure),
     Section::new("batches", "Batches of 1,000", batches::measure),
     Section::new("sustained", "Sustained rates", sustained::measure),
+    Section::new("bulk", "Bulk jobs", bulk::measure),
     Section::new("latency", "Latency under load", latency::measure).with_ferroid(),
     Section::new("quiet", "A quiet service", quiet::measure),
     Section::new("idle", "An idle process", idle::measure),
@@ -101,13 +107,14 @@ pub fn run<'a>(sections: impl Iterator<Item = &'a Section>) -> Vec<Findings> {
 }
 
 /// Runs the part of a section that needs a process of its own.
-pub fn in_child(check: &str, library: &str) -> String {
-    let library = libraries::named(library);
+pub fn in_child(check: &str, subject: &str) -> String {
+    let library = || libraries::named(subject);
     match check {
-        idle::CHECK => idle::in_child(library),
-        faults::FORK => faults::fork(library),
-        faults::REBUILD => faults::rebuild(library),
-        faults::STEP => faults::step(library),
+        idle::CHECK => idle::in_child(library()),
+        instructions::CHECK => instructions::in_child(subject),
+        faults::FORK => faults::fork(library()),
+        faults::REBUILD => faults::rebuild(library()),
+        faults::STEP => faults::step(library()),
         _ => panic!("no check is named {check}"),
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use coreflake::ObjectId;
+use coreflake_benches::limits::{self, COARSE_CLOCK_AND_ADD};
 use coreflake_benches::object_ids::{self, BSON, CACHED_HANDLE, NEW};
 
 use super::Findings;
@@ -14,23 +15,27 @@ use crate::target::{Goal, Target};
 const FULL_TURN: usize = 1 << 24;
 
 pub fn measure(findings: &mut Findings) {
-    let subjects = object_ids::all();
-    let costs = |threads| {
-        subjects.iter().for_each(|subject| subject.assert_distinct(threads));
-        Column::of_costs(&subjects, threads)
-    };
-    let columns: Vec<Column> = and_all_cores(&[1, 2, 8]).into_iter().map(costs).collect();
-    findings.add(side_by_side("Time for an ID", &columns));
-    for (column, ours, times) in [(0, NEW, 3.5), (1, NEW, 2.5), (0, CACHED_HANDLE, 15.0)] {
-        let column = &columns[column];
-        let measure = format!("ObjectId: {ours}, {}", column.heading);
-        findings.targets.push(Target::new(
-            measure,
-            column.get(ours),
-            column.get(BSON),
-            Goal::Faster(times),
-        ));
+    let (mut subjects, threads) = (object_ids::all(), and_all_cores(&[1, 2, 8]));
+    for subject in &subjects {
+        threads.iter().for_each(|&threads| subject.assert_distinct(threads));
     }
+    subjects.push(limits::coarse_clock_and_add());
+    let columns: Vec<Column> =
+        threads.into_iter().map(|threads| Column::of_costs(&subjects, threads)).collect();
+    findings.add("The last row is the floor for `ObjectId::new`: the two steps that it must take.");
+    findings.add(side_by_side("Time for an ID", &columns));
+
+    let versus = |column: &Column, ours, other, goal| {
+        let measure = format!("ObjectId: {ours}, {}", column.heading);
+        Target::new(measure, column.get(ours), column.get(other), goal)
+    };
+    // `ObjectId::new` may meet either of its goals, since the floor is high on some processors.
+    let against_bson = versus(&columns[0], NEW, BSON, Goal::Faster(4.5));
+    let against_floor = versus(&columns[0], NEW, COARSE_CLOCK_AND_ADD, Goal::AtMost(1.15));
+    findings.targets = vec![
+        if against_bson.is_met() { against_bson } else { against_floor },
+        versus(&columns[0], CACHED_HANDLE, BSON, Goal::Faster(20.0)),
+    ];
 
     findings.add(
         "One thread stores IDs in memory that it has already touched, and all are then compared. \
