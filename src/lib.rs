@@ -1,4 +1,4 @@
-//! Lock-free Snowflake IDs and MongoDB ObjectIds that never repeat.
+//! Lock-free Snowflake IDs, UUIDv7s and MongoDB ObjectIds that never repeat.
 //!
 //! ```
 //! use coreflake::{Generator, ObjectId};
@@ -49,6 +49,7 @@
 //! | To | Read |
 //! |---|---|
 //! | Choose a way to make IDs, a layout and a clock | [Guide](manual::guide) |
+//! | Make UUIDs, TypeIDs or ULIDs | [UUIDs](manual::uuids) |
 //! | Make MongoDB's IDs | [ObjectIds](manual::object_ids) |
 //! | Give each process a node | [Deployment](manual::deployment), [Stores](manual::stores) |
 //! | Print, parse and store IDs | [Text](manual::text), [Integrations](manual::integrations) |
@@ -59,6 +60,8 @@
 //! | Feature | What it adds |
 //! |---|---|
 //! | `std` (default) | The system's clock and random bytes, fork safety, leases and the process-wide generators |
+//! | `uuid` | The module `uuid_v7`: version 7 UUIDs, TypeIDs and ULID text |
+//! | `js` | The clock and random bytes of a JavaScript host, on `wasm32-unknown-unknown` |
 //! | `serde` | `Serialize` and `Deserialize` for IDs and layouts |
 //! | `sqlx-0_8`, `sqlx-0_9`, `postgres` | IDs as column types |
 //! | `bson-2`, `bson-3` | Conversions to and from the `bson` crate's types |
@@ -94,8 +97,11 @@ pub mod object_id;
 mod os;
 mod snowflake;
 mod sync;
+mod tagged;
 mod text;
 mod timestamp;
+#[cfg(feature = "uuid")]
+pub mod uuid_v7;
 
 pub use clock::{Clock, ManualClock};
 pub use engine::Stats;

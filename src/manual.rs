@@ -38,4 +38,5 @@ pages! {
     recipes: "recipes.md";
     stores: "stores.md" if all(feature = "store-etcd", feature = "store-postgres");
     text: "text.md";
+    uuids: "uuids.md" if all(feature = "uuid", feature = "serde");
 }

@@ -17,10 +17,14 @@ mod error;
 mod object_id;
 #[path = "../../src/snowflake/mod.rs"]
 mod snowflake;
+#[path = "../../src/tagged.rs"]
+mod tagged;
 #[path = "../../src/text/mod.rs"]
 mod text;
 #[path = "../../src/timestamp.rs"]
 mod timestamp;
+#[path = "../../src/uuid_v7/mod.rs"]
+mod uuid_v7;
 
 /// Without the stores that do I/O.
 #[path = "../../src/lease"]

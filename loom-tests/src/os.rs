@@ -107,6 +107,13 @@ pub(crate) fn random() -> Result<u64, Error> {
     Ok(DRAWS.get() << 56)
 }
 
+/// The first 8 bytes are the next draw, and the rest are zero.
+pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
+    let mut bytes = [0; LEN];
+    bytes[..8].copy_from_slice(&random()?.to_le_bytes());
+    Ok(bytes)
+}
+
 pub(crate) fn host_name() -> String {
     "model".into()
 }

@@ -45,3 +45,28 @@ pub trait Clock: Send + Sync + 'static {
     /// generator whose wall clock went back may move on to another tick.
     fn monotonic(&self) -> Duration;
 }
+
+/// Adds the two setters for the clock to a builder that has a field `clock: ClockChoice`. The doc
+/// comment says what a user's clock means for that kind of ID.
+macro_rules! clock_setters {
+    ($(#[$with_own_clock:meta])*) => {
+        /// Uses the cached clock, which is the fastest. A background thread stores the time every
+        /// millisecond, and a call only loads it.
+        ///
+        /// An ID's time then lags behind the real time for as long as that thread has to wait for a
+        /// core. The process has one such thread, which sleeps while calls are few.
+        #[cfg(feature = "std")]
+        pub fn cached_clock(self) -> Self {
+            Self { clock: ClockChoice::Cached, ..self }
+        }
+
+        /// Takes the time from a clock of your own, such as a [`ManualClock`](crate::ManualClock).
+        ///
+        $(#[$with_own_clock])*
+        pub fn clock(self, clock: impl $crate::clock::Clock) -> Self {
+            Self { clock: ClockChoice::Custom(alloc::sync::Arc::new(clock)), ..self }
+        }
+    };
+}
+
+pub(crate) use clock_setters;

@@ -55,6 +55,13 @@ impl LocalBlock {
         Some(id)
     }
 
+    /// Drops the rest of the block.
+    #[inline]
+    pub(crate) fn clear(&self) {
+        self.block.set(RawBlock::EMPTY);
+        self.reserved.set(0);
+    }
+
     /// Everything that `pop_if_cached` leaves out.
     #[inline(never)]
     pub(crate) fn pop_or_refill(
@@ -77,8 +84,7 @@ impl LocalBlock {
         let (now, process) = self.clock.read(&engine.clock);
         let now = engine.layout.tick_at(now);
         if self.owner.replace(process) != process || !self.is_in_date(engine, now) {
-            self.block.set(RawBlock::EMPTY);
-            self.reserved.set(0);
+            self.clear();
         }
         if let Some(id) = self.pop() {
             return Ok(id);

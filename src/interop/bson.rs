@@ -39,6 +39,13 @@ macro_rules! into_value {
             }
         }
     };
+    ([$($tag:ident: $bound:path)?] $id:ty as Uuid, $value:ty) => {
+        impl<$($tag: $bound)?> From<$id> for $value {
+            fn from(id: $id) -> Self {
+                Self::String(super::mapping::AsText::with_text(&id, |text| text.into()))
+            }
+        }
+    };
 }
 
 #[cfg(feature = "bson-2")]

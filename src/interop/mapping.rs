@@ -13,6 +13,8 @@ use core::str::FromStr;
 use crate::error::Error;
 use crate::object_id::ObjectId;
 use crate::snowflake::{Id, Prefixed, Snowflake, Tag};
+#[cfg(feature = "uuid")]
+use crate::uuid_v7::{self, TypeId, Ulid, Uuid};
 
 /// Calls `$apply!([T: Bound] Type as Stored, extra…)` for each ID type. The brackets hold the type's
 /// parameter if it has one, with the bound that its text needs. `Stored` is its [`Column::Stored`],
@@ -22,6 +24,10 @@ macro_rules! for_each_id {
         $apply!([] $crate::snowflake::Snowflake as i64 $(, $extra)*);
         $apply!([T: $crate::snowflake::Tag] $crate::snowflake::Id<T> as i64 $(, $extra)*);
         $apply!([] $crate::object_id::ObjectId as Bytes $(, $extra)*);
+        #[cfg(feature = "uuid")]
+        $apply!([T: $crate::uuid_v7::Tag] $crate::uuid_v7::TypeId<T> as Uuid $(, $extra)*);
+        #[cfg(feature = "uuid")]
+        $apply!([] $crate::uuid_v7::Ulid as Uuid $(, $extra)*);
     };
 }
 
@@ -107,5 +113,49 @@ impl AsText for ObjectId {
 
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
         read(&self.to_hex())
+    }
+}
+
+#[cfg(feature = "uuid")]
+impl<T> Column for TypeId<T> {
+    type Stored = Uuid;
+
+    fn to_stored(&self) -> Uuid {
+        self.to_uuid()
+    }
+
+    fn from_stored(stored: Uuid) -> Result<Self, Error> {
+        Ok(stored.into())
+    }
+}
+
+#[cfg(feature = "uuid")]
+impl<T: uuid_v7::Tag> AsText for TypeId<T> {
+    const EXPECTED: &'static str = "a TypeID, as a string";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        T::PREFIX.with_str(self.to_uuid(), read)
+    }
+}
+
+#[cfg(feature = "uuid")]
+impl Column for Ulid {
+    type Stored = Uuid;
+
+    fn to_stored(&self) -> Uuid {
+        self.to_uuid()
+    }
+
+    fn from_stored(stored: Uuid) -> Result<Self, Error> {
+        Ok(stored.into())
+    }
+}
+
+#[cfg(feature = "uuid")]
+impl AsText for Ulid {
+    const EXPECTED: &'static str = "a ULID, as a string";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        self.with_str(read)
     }
 }

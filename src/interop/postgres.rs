@@ -4,6 +4,8 @@ use alloc::boxed::Box;
 
 use bytes::BytesMut;
 use postgres_types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
+#[cfg(feature = "uuid")]
+use uuid::Uuid;
 
 use super::mapping::{Bytes, Column, for_each_id};
 

@@ -1,5 +1,8 @@
 //! Column types for `sqlx`. They defer to the stored types, and so work with all of its drivers.
 
+#[cfg(feature = "uuid")]
+use uuid::Uuid;
+
 use super::mapping::{Bytes, Column, for_each_id};
 
 /// The two versions differ only in the type of their buffer.
@@ -58,9 +61,7 @@ macro_rules! impl_traits {
 /// Where an ID accepts other column types than its stored type does.
 trait Fits {
     /// Whether to read a column of this SQL type, given whether the stored type would.
-    fn fits(_sql_type: &str, stored_fits: bool) -> bool {
-        stored_fits
-    }
+    fn fits(sql_type: &str, stored_fits: bool) -> bool;
 }
 
 impl Fits for i64 {
@@ -74,6 +75,13 @@ impl Fits for Bytes {
     fn fits(sql_type: &str, stored_fits: bool) -> bool {
         // MySQL and SQLite hand text over as bytes, and any 12 letters would pass for an ID.
         stored_fits && !sql_type.ends_with("CHAR") && !sql_type.ends_with("TEXT")
+    }
+}
+
+#[cfg(feature = "uuid")]
+impl Fits for Uuid {
+    fn fits(sql_type: &str, stored_fits: bool) -> bool {
+        Bytes::fits(sql_type, stored_fits)
     }
 }
 

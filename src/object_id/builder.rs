@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 
 use super::generator::Generator;
 use super::suffix::Suffixes;
-use crate::clock::{Clock, ClockChoice, ClockSource};
+use crate::clock::{ClockChoice, ClockSource, clock_setters};
 use crate::error::Error;
 
 /// A seed is multiplied by this. It is odd, so no two seeds give the same first suffix, and it
@@ -29,15 +29,8 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Takes the time from the [cached clock](crate::Builder::cached_clock), the fastest.
-    #[cfg(feature = "std")]
-    pub fn cached_clock(self) -> Self {
-        Self { clock: ClockChoice::Cached, ..self }
-    }
-
-    /// Takes the time from a clock of your own, such as a [`ManualClock`](crate::ManualClock).
-    pub fn clock(self, clock: impl Clock) -> Self {
-        Self { clock: ClockChoice::Custom(Arc::new(clock)), ..self }
+    clock_setters! {
+        /// The generator still shares the process's counter, so it repeats no ID.
     }
 
     /// Makes the random field and the counter from `seed`, for tests or where there is no OS.

@@ -18,11 +18,6 @@ thread_local! {
 
 #[inline]
 fn default_generator() -> Result<&'static Generator, Error> {
-    DEFAULT.get().map_or_else(start, Ok)
-}
-
-#[cold]
-fn start() -> Result<&'static Generator, Error> {
     DEFAULT.get_or_make(Generator::new)
 }
 

@@ -12,6 +12,8 @@ pub(crate) struct ProcessWords {
     pub(crate) cached_time: AtomicU64,
     /// The random field of ObjectIds, which a child must draw anew.
     pub(crate) object_id_field: AtomicU64,
+    /// Changes whenever the threads' random generators for UUIDs must take new seeds.
+    pub(crate) seed_version: AtomicU64,
 }
 
 /// A number that differs between a process and each of its ancestors, and is never zero.
@@ -26,6 +28,31 @@ process_wide! {
     static LAST_GENERATION: AtomicU64 = AtomicU64::new(0);
 }
 
+#[cfg(feature = "uuid")]
+process_wide! {
+    /// This counts seed versions as `LAST_GENERATION` counts generations.
+    static LAST_SEED_VERSION: AtomicU64 = AtomicU64::new(0);
+}
+
+/// The value of `word`. If it is zero, it first gets the next number after `last`.
+#[inline]
+fn get_or_number(word: &AtomicU64, last: &AtomicU64) -> u64 {
+    #[cold]
+    fn number(word: &AtomicU64, last: &AtomicU64) -> u64 {
+        // Relaxed: the CAS below releases it.
+        let ours = last.fetch_add(1, Ordering::Relaxed) + 1;
+        // Release and Acquire: for the same reason as the load below.
+        word.compare_exchange(0, ours, Ordering::Release, Ordering::Acquire).err().unwrap_or(ours)
+    }
+
+    // Acquire: whoever holds a number also sees it counted in `last`, and so does any child that it
+    // forks.
+    match word.load(Ordering::Acquire) {
+        0 => number(word, last),
+        known => known,
+    }
+}
+
 impl ProcessWords {
     const_fn! {
         pub(crate) fn new() -> Self {
@@ -33,27 +60,27 @@ impl ProcessWords {
                 generation: AtomicU64::new(0),
                 cached_time: AtomicU64::new(0),
                 object_id_field: AtomicU64::new(0),
+                seed_version: AtomicU64::new(0),
             }
         }
     }
 
     #[inline]
     pub(crate) fn generation(&self) -> Generation {
-        // Acquire: whoever holds a generation also sees it counted in `LAST_GENERATION`, and so
-        // does any child that it forks.
-        match self.generation.load(Ordering::Acquire) {
-            0 => self.start_generation(),
-            known => Generation(known),
-        }
+        Generation(get_or_number(&self.generation, &LAST_GENERATION))
     }
 
-    #[cold]
-    fn start_generation(&self) -> Generation {
-        // Relaxed: the CAS below releases it.
-        let ours = LAST_GENERATION.fetch_add(1, Ordering::Relaxed) + 1;
-        // Release and Acquire: as in `generation`.
-        let raced = self.generation.compare_exchange(0, ours, Ordering::Release, Ordering::Acquire);
-        Generation(raced.err().unwrap_or(ours))
+    /// A number that differs from every seed version that this process or its ancestors have had.
+    #[cfg(feature = "uuid")]
+    pub(crate) fn seed_version(&self) -> u64 {
+        get_or_number(&self.seed_version, &LAST_SEED_VERSION)
+    }
+
+    #[cfg(feature = "uuid")]
+    pub(crate) fn change_seed_version(&self) {
+        // Relaxed, then Release: for the same reason as in `get_or_number`.
+        let next = LAST_SEED_VERSION.fetch_add(1, Ordering::Relaxed) + 1;
+        self.seed_version.store(next, Ordering::Release);
     }
 
     /// What `fork` does to these words.
@@ -63,5 +90,6 @@ impl ProcessWords {
         self.generation.store(0, Ordering::Relaxed);
         self.cached_time.store(0, Ordering::Relaxed);
         self.object_id_field.store(0, Ordering::Relaxed);
+        self.seed_version.store(0, Ordering::Relaxed);
     }
 }

@@ -23,4 +23,6 @@ pub(crate) use platform::{
     HAS_CLOCK, Shared, coarse_second, monotonic, process_words, sleep, wall,
 };
 pub(crate) use random::random;
+#[cfg(feature = "uuid")]
+pub(crate) use random::random_bytes;
 pub(crate) use spin::spin_for;

@@ -52,11 +52,15 @@ impl<T: Send + Sync> OnceBox<T> {
     }
 
     /// Several threads may run `make`; all of them get the same value.
+    #[inline]
     pub(crate) fn get_or_make(&self, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
-        match self.get() {
-            Some(value) => Ok(value),
-            None => Ok(self.set(make()?).unwrap_or_else(|winner| winner)),
-        }
+        self.get().map_or_else(|| self.make_and_set(make), Ok)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_and_set(&self, make: impl FnOnce() -> Result<T, Error>) -> Result<&T, Error> {
+        Ok(self.set(make()?).unwrap_or_else(|winner| winner))
     }
 }
 

@@ -1,10 +1,20 @@
-//! Random bytes from the operating system. A userspace generator would be copied by `fork`.
+//! Random bytes from the operating system. Unlike the state of a generator in the process, they
+//! are not copied by `fork`.
 
 use crate::error::{Error, ErrorKind};
 
-#[cfg(all(feature = "std", not(target_os = "unknown")))]
 pub(crate) fn random() -> Result<u64, Error> {
-    rand::TryRng::try_next_u64(&mut rand::rngs::SysRng).map_err(|cause| {
+    random_bytes().map(u64::from_ne_bytes)
+}
+
+pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
+    let mut bytes = [0; LEN];
+    fill(&mut bytes).map(|()| bytes)
+}
+
+#[cfg(all(feature = "std", not(target_os = "unknown")))]
+fn fill(bytes: &mut [u8]) -> Result<(), Error> {
+    rand::TryRng::try_fill_bytes(&mut rand::rngs::SysRng, bytes).map_err(|cause| {
         Error::new(
             ErrorKind::Os,
             format_args!("the operating system gave no random bytes: {cause}"),
@@ -13,6 +23,6 @@ pub(crate) fn random() -> Result<u64, Error> {
 }
 
 #[cfg(not(all(feature = "std", not(target_os = "unknown"))))]
-pub(crate) fn random() -> Result<u64, Error> {
+fn fill(_: &mut [u8]) -> Result<(), Error> {
     Err(Error::fixed(ErrorKind::Os, "this build has no source of random bytes: give a seed"))
 }

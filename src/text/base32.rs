@@ -4,7 +4,7 @@
 use super::buffer::Text;
 
 pub(super) const WIDTH: usize = 13;
-const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+pub(super) const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
 /// The two digits for each 10-bit value. Encoding two digits at a time halves the table lookups.
 static PAIRS: [u16; 1024] = {

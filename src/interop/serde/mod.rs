@@ -5,6 +5,7 @@
 //! | [`Snowflake`](crate::Snowflake) | `"1741610183685074945"` | Int64 | `u64` |
 //! | [`Id`](crate::Id) | `"USER_1741610183685074945"` | Int64 | `u64` |
 //! | [`ObjectId`](crate::ObjectId) | `"56e1fc72e0c917e9c4714161"` | ObjectId | `[u8; 12]` |
+//! | A TypeID or a ULID | its text | its text | 16 bytes |
 //! | [`Layout`](crate::Layout) | its text | its text | its text |
 //!
 //! From text formats and BSON, a Snowflake is read as a string or an integer, but never as a
@@ -33,6 +34,8 @@ mod format;
 mod object_id;
 mod snowflake;
 mod text;
+#[cfg(feature = "uuid")]
+mod uuid;
 
 macro_rules! with_module {
     ($(#[$doc:meta])* $module:ident: $form:ident) => {

@@ -7,7 +7,7 @@ use core::time::Duration;
 use super::generator::Generator;
 use super::node_source::{NodeControl, NodeSource};
 use super::per_core::PerCore;
-use crate::clock::{Clock, ClockChoice, ClockSource};
+use crate::clock::{ClockChoice, ClockSource, clock_setters};
 use crate::engine::{Engine, Grant, Rules, Slot, State, registry};
 use crate::error::Error;
 use crate::os::{self, Shared};
@@ -75,22 +75,9 @@ impl Builder {
         Self { worker: Some(worker), ..self }
     }
 
-    /// Uses the cached clock, which is the fastest. A background thread stores the time every
-    /// millisecond, and a call only loads it.
-    ///
-    /// An ID's time then lags behind the real time for as long as that thread has to wait for a
-    /// core. The process has one such thread, which sleeps while calls are few.
-    #[cfg(feature = "std")]
-    pub fn cached_clock(self) -> Self {
-        Self { clock: ClockChoice::Cached, ..self }
-    }
-
-    /// Takes the time from a clock of your own, such as a [`ManualClock`](crate::ManualClock).
-    ///
-    /// Such a generator shares its state only with its clones. A second one that you build for the
-    /// same node repeats its IDs.
-    pub fn clock(self, clock: impl Clock) -> Self {
-        Self { clock: ClockChoice::Custom(Arc::new(clock)), ..self }
+    clock_setters! {
+        /// Such a generator shares its state only with its clones. A second one that you build for
+        /// the same node repeats its IDs.
     }
 
     /// Lets a burst borrow IDs from up to this far in the future, rather than wait.

@@ -1,13 +1,12 @@
 //! IDs whose prefix is part of their type.
 
-use core::cmp::Ordering;
 use core::fmt;
-use core::hash::{Hash, Hasher};
 use core::marker::PhantomData;
 use core::str::FromStr;
 
 use super::id::Snowflake;
 use crate::error::Error;
+use crate::tagged::impl_tagged;
 use crate::text::{Format, Prefix};
 
 /// Declares a prefixed ID that cannot be mixed up with any other.
@@ -111,19 +110,7 @@ impl<T> Id<T> {
     }
 }
 
-impl<T> From<Snowflake> for Id<T> {
-    #[inline]
-    fn from(id: Snowflake) -> Self {
-        Self::from_snowflake(id)
-    }
-}
-
-impl<T> From<Id<T>> for Snowflake {
-    #[inline]
-    fn from(id: Id<T>) -> Self {
-        id.0
-    }
-}
+impl_tagged!(Id of Snowflake);
 
 impl<T> From<Id<T>> for u64 {
     #[inline]
@@ -151,47 +138,5 @@ impl<T: Tag> FromStr for Id<T> {
 impl<T: Tag> fmt::Display for Id<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         T::PREFIX.display(self.0, T::FORMAT).fmt(f)
-    }
-}
-
-impl<T: Tag> fmt::Debug for Id<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-// These are written out because deriving them would require the tag to have the same traits.
-
-impl<T> Clone for Id<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Id<T> {}
-
-impl<T> PartialEq for Id<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.0 == other.0
-    }
-}
-
-impl<T> Eq for Id<T> {}
-
-impl<T> PartialOrd for Id<T> {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl<T> Ord for Id<T> {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.0.cmp(&other.0)
-    }
-}
-
-impl<T> Hash for Id<T> {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.0.hash(state);
     }
 }

@@ -1,0 +1,64 @@
+//! The traits that every typed ID has.
+
+/// Implements them for `struct $typed<T>($plain, PhantomData<…>)`, where a `Tag` is in scope.
+///
+/// They are written out because deriving them would require the tag to have the same traits.
+macro_rules! impl_tagged {
+    ($typed:ident of $plain:ty) => {
+        impl<T> From<$plain> for $typed<T> {
+            #[inline]
+            fn from(id: $plain) -> Self {
+                Self(id, core::marker::PhantomData)
+            }
+        }
+
+        impl<T> From<$typed<T>> for $plain {
+            #[inline]
+            fn from(id: $typed<T>) -> Self {
+                id.0
+            }
+        }
+
+        impl<T: Tag> core::fmt::Debug for $typed<T> {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                core::fmt::Display::fmt(self, f)
+            }
+        }
+
+        impl<T> Clone for $typed<T> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<T> Copy for $typed<T> {}
+
+        impl<T> PartialEq for $typed<T> {
+            fn eq(&self, other: &Self) -> bool {
+                self.0 == other.0
+            }
+        }
+
+        impl<T> Eq for $typed<T> {}
+
+        impl<T> PartialOrd for $typed<T> {
+            fn partial_cmp(&self, other: &Self) -> Option<core::cmp::Ordering> {
+                Some(self.cmp(other))
+            }
+        }
+
+        impl<T> Ord for $typed<T> {
+            fn cmp(&self, other: &Self) -> core::cmp::Ordering {
+                self.0.cmp(&other.0)
+            }
+        }
+
+        impl<T> core::hash::Hash for $typed<T> {
+            fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+                self.0.hash(state);
+            }
+        }
+    };
+}
+
+pub(crate) use impl_tagged;

@@ -1,0 +1,50 @@
+//! Version 7 UUIDs (RFC 9562) that are in order across threads, take no lock, and are safe to fork.
+//!
+//! A UUIDv7 starts with the time, so it makes a good database key, and it needs no node. This module
+//! returns the [`Uuid`] of the `uuid` crate, so [`now`] replaces `Uuid::now_v7` and nothing else in
+//! a program has to change.
+//!
+//! ```
+//! use coreflake::uuid_v7;
+//!
+//! let (first, second) = (uuid_v7::now(), uuid_v7::now());
+//! assert!(first < second);
+//! assert_eq!(first.get_version_num(), 7);
+//! ```
+//!
+//! | For | Use |
+//! |---|---|
+//! | Most programs | [`now`] |
+//! | More speed, where IDs need only be in order within each thread | [`next_id`], or a [`Handle`] |
+//! | Batches, another clock, tests, or an ID for a past time | A [`Generator`] |
+//! | Typed IDs such as `user_01h455vb4pex5vsknk084sn02q` | [`typed_uuid!`](crate::typed_uuid!) |
+//! | ULID text | [`Ulid`] |
+//! | Queries by time | [`bounds`] and [`time_of`] |
+//!
+//! The [UUID guide](crate::manual::uuids) says what is certain, and gives the odds of a clash
+//! between processes.
+
+mod bits;
+mod block;
+mod builder;
+mod generator;
+mod handle;
+mod offset;
+mod prefix;
+mod process_wide;
+mod random;
+mod source;
+mod type_id;
+mod ulid;
+
+pub use bits::{bounds, time_of};
+pub use block::Block;
+pub use builder::Builder;
+pub use generator::Generator;
+pub use handle::Handle;
+pub use prefix::Prefix;
+pub use process_wide::{next_id, now, reseed, try_now};
+pub use type_id::{Tag, TypeId};
+pub use ulid::Ulid;
+#[doc(no_inline)]
+pub use uuid::Uuid;

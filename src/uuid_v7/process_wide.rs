@@ -1,0 +1,81 @@
+//! The generator behind `now`, which starts itself on first use.
+
+use core::cell::RefCell;
+
+use uuid::Uuid;
+
+use super::bits::RawUuid;
+use super::handle::Local;
+use super::source::Source;
+use crate::clock::ClockChoice;
+use crate::error::Error;
+use crate::os::OnceBox;
+use crate::sync::{process_wide, thread_local};
+
+process_wide! {
+    static DEFAULT: OnceBox<Source> = OnceBox::new();
+}
+
+thread_local! {
+    static LOCAL: RefCell<Local> = const { RefCell::new(Local::new()) };
+}
+
+#[inline]
+fn default_source() -> Result<&'static Source, Error> {
+    DEFAULT.get_or_make(|| Source::new(&ClockChoice::Exact, None))
+}
+
+/// A new version 7 UUID. It needs no set-up, takes no lock and never waits.
+///
+/// The IDs strictly increase across all the threads of a process, and across the children that it
+/// forks after its first call. That holds at any rate, and whatever the clock does.
+///
+/// # Panics
+/// If the operating system has no random bytes when a thread needs its seed. [`try_now`] returns
+/// that as an error.
+#[inline]
+pub fn now() -> Uuid {
+    try_now().expect("cannot start making UUIDs")
+}
+
+/// [`now`], without the panic. Call it once at start-up to learn early whether UUIDs can be made.
+///
+/// # Errors
+/// If the operating system has no random bytes when a thread needs a seed: on its first call, and on
+/// its first after a fork or a [`reseed`].
+#[inline(always)]
+pub fn try_now() -> Result<Uuid, Error> {
+    default_source()?.next_id().map(RawUuid::to_uuid)
+}
+
+/// A new ID through the calling thread's own [`Handle`](super::Handle), which scales with cores.
+/// The IDs of one thread strictly increase, and those of two threads are ordered by millisecond only.
+///
+/// # Errors
+/// As [`try_now`].
+#[inline]
+pub fn next_id() -> Result<Uuid, Error> {
+    let source = default_source()?;
+    let own = LOCAL.try_with(|local| Some(local.try_borrow_mut().ok()?.next_id(source)));
+    // The thread's own may be gone as the thread ends, or in use by a call that this one interrupted.
+    own.ok().flatten().unwrap_or_else(|| next_id_without_a_handle(source)).map(RawUuid::to_uuid)
+}
+
+#[cold]
+fn next_id_without_a_handle(source: &Source) -> Result<RawUuid, Error> {
+    source.next_id()
+}
+
+/// Gives every thread and handle of this process a new seed. Call it when a snapshot of the process
+/// or of its machine is restored, since each copy would otherwise draw the same random bits. A
+/// `fork` needs no call.
+///
+/// Later IDs are still greater than earlier ones. To keep it so, the rest of the current millisecond
+/// is skipped.
+///
+/// # Errors
+/// If the operating system has no random bytes. The old seeds are dropped all the same, so other
+/// calls fail too until it has some.
+pub fn reseed() -> Result<(), Error> {
+    default_source()?.reseed()
+}
