@@ -34,6 +34,16 @@ const _: fn() = || {
     all_are!([lease::Store] for lease::DirectoryStore);
 };
 
+#[cfg(feature = "uuid")]
+const _: fn() = || {
+    typed_uuid!(OrderId: OrderTag = "order");
+    all_are!([Copy + Ord + Hash + Display + FromStr<Err = Error>] for OrderId, uuid_v7::Ulid, uuid_v7::Prefix);
+    all_are!([Clone + UnwindSafe + RefUnwindSafe] for uuid_v7::Generator);
+    all_are!([UnwindSafe + RefUnwindSafe] for uuid_v7::Handle);
+    all_are!([Clone + Default] for uuid_v7::Builder);
+    all_are!([ExactSizeIterator + std::iter::FusedIterator] for uuid_v7::Block);
+};
+
 /// `.ci/api` notices what is taken out of the API. These are the additions that would break a
 /// program too: a required method of a trait, and a variant or field of an exhaustive enum.
 #[allow(dead_code)]

@@ -31,8 +31,10 @@ pub(crate) use {const_fn, per_thread as thread_local, process_wide};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Sabotage {
     CasIsAPlainStore,
+    /// The CAS on the last slot is `Release`, so this spares it.
+    RelaxedCasIsAPlainStore,
     CasIsRelaxed,
-    CloseOnlyLoads,
+    FetchOrOnlyLoads,
     RaiseDoesNothing,
 }
 
@@ -60,6 +62,10 @@ impl AtomicU64 {
                 self.0.store(new, Ordering::Release);
                 Ok(old)
             }
+            Some(Sabotage::RelaxedCasIsAPlainStore) if success == Ordering::Relaxed => {
+                self.0.store(new, Ordering::Relaxed);
+                Ok(old)
+            }
             Some(Sabotage::CasIsRelaxed) => {
                 self.0.compare_exchange(old, new, Ordering::Relaxed, Ordering::Relaxed)
             }
@@ -69,7 +75,7 @@ impl AtomicU64 {
 
     pub(crate) fn fetch_or(&self, bits: u64, order: Ordering) -> u64 {
         self.0.fetch_or(
-            if SABOTAGE.get() == Some(Sabotage::CloseOnlyLoads) { 0 } else { bits },
+            if SABOTAGE.get() == Some(Sabotage::FetchOrOnlyLoads) { 0 } else { bits },
             order,
         )
     }

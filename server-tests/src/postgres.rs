@@ -1,5 +1,6 @@
 //! PostgreSQL.
 
+use std::env;
 use std::process::Command;
 
 use crate::certificates::Certificates;
@@ -8,6 +9,8 @@ use crate::process::{Process, Sandbox, free_port, program, run};
 pub struct Postgres {
     process: Option<Process>,
     sandbox: Sandbox,
+    /// The directory of its programs, with a closing slash, or empty to search for them.
+    programs: String,
     port: u16,
     settings: Vec<String>,
 }
@@ -22,10 +25,24 @@ impl Postgres {
 
     /// Starts a server with settings such as `"synchronous_commit=off"`. With `tls`, it offers TLS.
     pub fn start_with(settings: &[&str], tls: Option<&Certificates>) -> Self {
+        Self::start_from(String::new(), settings, tls)
+    }
+
+    /// Starts the PostgreSQL 18 that `.ci/servers` installs. Debian's own is older.
+    pub fn start_version_18() -> Self {
+        let directory = env::var("COREFLAKE_POSTGRES_18")
+            .expect("COREFLAKE_POSTGRES_18 must name PostgreSQL 18's programs: run .ci/servers");
+        Self::start_from(directory + "/", &[], None)
+    }
+
+    fn start_from(programs: String, settings: &[&str], tls: Option<&Certificates>) -> Self {
         let sandbox = Sandbox::new("postgres");
         sandbox.write("password", Self::PASSWORD);
         let options = "-D data -U postgres --pwfile password -A scram-sha-256 -E UTF8 --no-locale";
-        run(sandbox.command("initdb").args(options.split(' ')).arg("--no-sync"));
+        run(sandbox
+            .command(&format!("{programs}initdb"))
+            .args(options.split(' '))
+            .arg("--no-sync"));
 
         let port = free_port();
         let mut all = vec!["listen_addresses=127.0.0.1", "unix_socket_directories="];
@@ -34,7 +51,7 @@ impl Postgres {
             all.extend(["ssl=on", "ssl_cert_file=../server.pem", "ssl_key_file=../server.key"]);
         }
         let settings = all.iter().chain(settings).map(|setting| format!("--{setting}")).collect();
-        let mut server = Self { process: None, sandbox, port, settings };
+        let mut server = Self { process: None, sandbox, programs, port, settings };
         server.restart();
         server
     }
@@ -73,7 +90,7 @@ impl Postgres {
     /// Starts the server on the same port and data. If it is running, this crashes it first.
     pub fn restart(&mut self) {
         self.crash();
-        let mut command = self.sandbox.command("postgres");
+        let mut command = self.sandbox.command(&format!("{}postgres", self.programs));
         command.args(["-D", "data", "-p", &self.port.to_string()]).args(&self.settings);
         let mut process = Process::start(&mut command, &self.sandbox, libc::SIGQUIT);
         process.wait_until_ready(|| self.psql("SELECT").output().unwrap().status.success());

@@ -8,3 +8,5 @@ mod samples;
 mod serde;
 #[cfg(feature = "tokio")]
 mod tokio;
+#[cfg(all(feature = "serde", feature = "uuid"))]
+mod uuids;

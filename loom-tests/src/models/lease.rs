@@ -131,7 +131,7 @@ fn a_release_leaves_the_mark_at_the_last_id() {
 
 #[test]
 fn control_a_release_without_closing_leaves_ids_above_the_mark() {
-    let outcomes = sabotaged(Sabotage::CloseOnlyLoads, release);
+    let outcomes = sabotaged(Sabotage::FetchOrOnlyLoads, release);
     assert!(outcomes.iter().any(|(ticks, mark)| ticks.iter().any(|tick| tick > mark)));
 }
 

@@ -7,6 +7,7 @@ mod lease;
 mod object_id;
 mod set;
 mod start_up;
+mod uuid_v7;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};

@@ -6,3 +6,4 @@ mod mongodb;
 mod postgres;
 mod samples;
 mod sqlx;
+mod uuids;

@@ -68,6 +68,17 @@ fn filters_hold_what_was_inserted() {
     assert_eq!(to_bson(&Snowflake::MIN).unwrap(), Bson::Int64(0));
 }
 
+#[cfg(feature = "uuid")]
+#[test]
+fn type_ids_and_ulids_are_strings_on_every_path_and_in_filters() {
+    use crate::uuids::{ACCOUNT, TYPE_ID, ULID};
+
+    let golden = doc! { "id": TYPE_ID, "ulid": ULID };
+    assert_bson(ACCOUNT, golden.clone());
+    assert_bson(Flattened { inner: ACCOUNT }, golden.clone());
+    assert_eq!(doc! { "id": ACCOUNT.id, "ulid": ACCOUNT.ulid }, golden);
+}
+
 #[test]
 fn ids_stay_native_through_flatten_and_enums() {
     assert_bson(Flattened { inner: ROW }, row());

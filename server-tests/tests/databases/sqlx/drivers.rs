@@ -1,5 +1,6 @@
 //! The tests for one version of `sqlx`.
 
+use coreflake::uuid_v7::Uuid;
 use coreflake::{ObjectId, Snowflake};
 use coreflake_server_tests::{MySql, Postgres};
 
@@ -25,7 +26,7 @@ macro_rules! value {
 
 /// The checks that every driver must pass. A generic function would need too many trait bounds.
 macro_rules! check_columns {
-    ($db:expr, bytes: $bytes:literal, placeholders: $a:literal $b:literal $c:literal) => {
+    ($db:expr, bytes: $bytes:literal, uuid: $uuid:literal, placeholders: $a:literal $b:literal $c:literal) => {
         let create = concat!("CREATE TABLE ids (id BIGINT, owner BIGINT, oid ", $bytes, ")");
         $db.execute(create).await.unwrap();
         let insert = concat!("INSERT INTO ids VALUES (", $a, ", ", $b, ", ", $c, ")");
@@ -61,6 +62,20 @@ macro_rules! check_columns {
         assert_refused(short, "the length is 11");
         assert_refused(value!($db, ObjectId, "SELECT 'order-000001'"), "mismatched types");
         assert_refused(value!($db, Snowflake, "SELECT 1.5e18"), "mismatched types");
+
+        $db.execute(concat!("CREATE TABLE accounts (id ", $uuid, ")")).await.unwrap();
+        let accounts = [(); 3].map(|()| AccountId::now());
+        for index in [1, 2, 0] {
+            let insert = query(concat!("INSERT INTO accounts VALUES (", $a, ")"));
+            insert.bind(accounts[index]).execute(&mut $db).await.unwrap();
+        }
+        let in_order = "SELECT id FROM accounts ORDER BY id";
+        assert_eq!(
+            query_scalar::<_, AccountId>(in_order).fetch_all(&mut $db).await.unwrap(),
+            accounts
+        );
+        assert_eq!(value!($db, Uuid, in_order).unwrap(), accounts[0].to_uuid());
+        assert_refused(value!($db, AccountId, "SELECT 'account-00000001'"), "mismatched types");
     };
 }
 
@@ -69,7 +84,7 @@ macro_rules! check_columns {
 async fn postgres() {
     let server = Postgres::start();
     let mut db = PgConnection::connect(&server.url()).await.unwrap();
-    check_columns!(db, bytes: "BYTEA", placeholders: "$1" "$2" "$3");
+    check_columns!(db, bytes: "BYTEA", uuid: "UUID", placeholders: "$1" "$2" "$3");
 
     let (ids, owners, oids) = columns(&in_window());
     let found = select!(
@@ -90,7 +105,7 @@ async fn postgres() {
 async fn mysql() {
     let server = MySql::start();
     let mut db = MySqlConnection::connect(&server.url()).await.unwrap();
-    check_columns!(db, bytes: "BINARY(12)", placeholders: "?" "?" "?");
+    check_columns!(db, bytes: "BINARY(12)", uuid: "BINARY(16)", placeholders: "?" "?" "?");
 
     db.execute("ALTER TABLE ids MODIFY id BIGINT UNSIGNED").await.unwrap();
     assert_eq!(select!(db, "ORDER BY id"), sorted());
@@ -104,5 +119,5 @@ async fn sqlite() {
     let directory = tempfile::tempdir().unwrap();
     let url = format!("sqlite://{}?mode=rwc", directory.path().join("ids").display());
     let mut db = SqliteConnection::connect(&url).await.unwrap();
-    check_columns!(db, bytes: "BLOB", placeholders: "?" "?" "?");
+    check_columns!(db, bytes: "BLOB", uuid: "BLOB", placeholders: "?" "?" "?");
 }

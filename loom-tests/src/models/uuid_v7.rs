@@ -1,0 +1,125 @@
+//! UUIDs: the offset that all threads must agree on, and a reseed beside running calls.
+
+use std::collections::BTreeSet;
+
+use chacha20::ChaCha12Rng;
+use chacha20::rand_core::{Rng, SeedableRng};
+
+use super::{explore, race, sabotaged};
+use crate::os;
+use crate::sync::Sabotage;
+use crate::uuid_v7::{self, Generator, Uuid};
+
+/// The tick and the counter.
+fn fields(id: Uuid) -> (u64, u64) {
+    let (high, low) = id.as_u64_pair();
+    (high >> 16, (high & 0xfff) << 30 | (low >> 32) & ((1 << 30) - 1))
+}
+
+/// Makes one ID at `time`, so that all the process-wide values exist before a race begins.
+fn warm_up(time: u64) -> Uuid {
+    os::set_wall(time);
+    uuid_v7::now()
+}
+
+/// Two threads each make one ID, at their own times, after an ID at 10. Gives each ID's tick, and
+/// how far its counter is above the lowest of that tick.
+fn two_calls(times: [u64; 2]) -> BTreeSet<Vec<(u64, u64)>> {
+    explore(move || {
+        let first = fields(warm_up(10));
+        let ids = race(2, move |thread| {
+            os::set_wall(times[thread]);
+            fields(uuid_v7::now())
+        });
+        let lowest = |tick| ids.iter().chain([&first]).filter(|id| id.0 == tick).min().unwrap().1;
+        ids.iter().map(|&(tick, counter)| (tick, counter - lowest(tick))).collect()
+    })
+}
+
+#[test]
+fn threads_that_open_a_tick_together_agree_on_its_offset() {
+    assert_eq!(two_calls([11, 11]), [vec![(11, 0), (11, 1)], vec![(11, 1), (11, 0)]].into());
+}
+
+#[test]
+fn a_call_whose_tick_has_lost_its_offset_takes_another_slot() {
+    // Either the first thread finishes in tick 10, or it ends up behind the second in tick 11.
+    assert_eq!(two_calls([10, 11]), [vec![(10, 1), (11, 0)], vec![(11, 1), (11, 0)]].into());
+}
+
+#[test]
+fn control_storing_the_offset_without_a_cas_breaks_the_order() {
+    let outcomes = sabotaged(Sabotage::RelaxedCasIsAPlainStore, || two_calls([11, 11]));
+    assert!(outcomes.iter().flatten().any(|&(_, gap)| gap > 1));
+}
+
+/// The first values of the generator that the OS's nth draw seeded.
+fn stream_of(draw: u64) -> [u32; 16] {
+    let mut seed = [0; 32];
+    seed[..8].copy_from_slice(&(draw << 56).to_le_bytes());
+    let mut generator = ChaCha12Rng::from_seed(seed);
+    [(); 16].map(|()| generator.next_u32())
+}
+
+/// One thread reseeds while another, whose seed a snapshot would hold, makes an ID through a warm
+/// handle. Afterwards the handle makes one more. Gives the tick of the racing ID and of the later
+/// one, and whether the later one has any bits from the old seed.
+fn reseed_beside_a_handle(time: u64) -> BTreeSet<(u64, u64, bool)> {
+    explore(move || {
+        os::set_wall(10);
+        let mut local = Generator::new().unwrap().handle();
+        let first = local.next_id().unwrap();
+        let old_stream = stream_of(os::DRAWS.get());
+        assert!(old_stream.contains(&(first.as_u128() as u32)));
+        warm_up(10);
+
+        let reseed = loom::thread::spawn(|| {
+            os::set_wall(10);
+            uuid_v7::reseed().unwrap();
+        });
+        os::set_wall(time);
+        let racing = local.next_id().unwrap();
+        reseed.join().unwrap();
+        let later = local.next_id().unwrap();
+        assert!(first < racing && racing < later);
+
+        // A sequence is small, so it leaves the offset's two high parts as they were drawn.
+        let (tick, counter) = fields(later);
+        let is_old = old_stream.iter().any(|&old| {
+            let as_part = |bits: u32| u64::from(old >> (32 - bits));
+            old == later.as_u128() as u32
+                || as_part(14) == counter >> 14 & 0x3fff
+                || as_part(13) == counter >> 28
+        });
+        (fields(racing).0, tick, is_old)
+    })
+}
+
+#[test]
+fn a_reseed_drops_a_handles_block_and_its_seed() {
+    assert_eq!(reseed_beside_a_handle(10), [(10, 11, false), (11, 11, false)].into());
+}
+
+#[test]
+fn no_tick_after_a_reseed_gets_its_offset_from_an_old_seed() {
+    let expected = [(11, 11, false), (11, 12, false), (12, 12, false)];
+    assert_eq!(reseed_beside_a_handle(11), expected.into());
+}
+
+#[test]
+fn control_a_reseed_that_stays_in_its_tick_keeps_the_old_offset() {
+    let outcomes = sabotaged(Sabotage::FetchOrOnlyLoads, || reseed_beside_a_handle(10));
+    assert!(outcomes.iter().any(|&(_, _, is_old)| is_old));
+}
+
+#[test]
+fn threads_agree_on_a_seed_version_that_the_parent_did_not_have() {
+    let outcomes = explore(|| {
+        let words = os::process_words().unwrap();
+        words.change_seed_version();
+        assert_eq!(words.seed_version(), 1);
+        words.wipe();
+        race(2, |_| words.seed_version())
+    });
+    assert_eq!(outcomes, [vec![2, 2], vec![3, 3]].into());
+}
