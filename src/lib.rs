@@ -118,6 +118,6 @@ pub use snowflake::{install, next_id, try_next_id};
 pub use text::{Format, Prefix, Text};
 pub use timestamp::Timestamp;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "uuid"))]
 #[doc = include_str!("../README.md")]
 struct Readme;

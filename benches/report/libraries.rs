@@ -16,12 +16,16 @@ pub struct Library {
     pub build: fn() -> Next,
 }
 
-pub const ALL: [Library; 9] = [
+pub const ALL: [Library; 10] = [
     Library { name: "coreflake shared", build: shared },
     Library { name: "coreflake handle, cached clock", build: cached_handle },
     Library {
         name: "coreflake ObjectId",
         build: || Box::new(|| widen(ObjectId::new().to_bytes())),
+    },
+    Library {
+        name: "coreflake UUID",
+        build: || Box::new(|| Some(coreflake::uuid_v7::now().as_u128())),
     },
     Library { name: "ferroid", build: ferroid },
     Library { name: "snowid", build: snowid },

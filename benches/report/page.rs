@@ -7,8 +7,18 @@ use crate::child;
 use crate::rounds::cores;
 use crate::sections::Findings;
 
-const PEERS: [&str; 7] =
-    ["ferroid", "snowid", "snowflake_me", "snowflaked", "bson", "uuid", "parking_lot"];
+const PEERS: [&str; 10] = [
+    "ferroid",
+    "snowid",
+    "snowflake_me",
+    "snowflaked",
+    "bson",
+    "uuid",
+    "uuid7",
+    "fast-uuid-v7",
+    "ulid",
+    "parking_lot",
+];
 
 /// The hardware and the versions, as a Markdown list.
 pub fn set_up() -> String {

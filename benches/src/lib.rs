@@ -11,3 +11,4 @@ pub mod peers;
 pub mod subject;
 pub mod sustained;
 pub mod text;
+pub mod uuids;

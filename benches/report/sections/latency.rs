@@ -15,7 +15,8 @@ use crate::target::Goal::{AtMost, Faster};
 use crate::target::Target;
 
 const PERCENTILES: [f64; 4] = [50.0, 99.0, 99.9, 99.99];
-const WORK: Load = Load::Work(Duration::from_nanos(200));
+pub const LOADS: [(Load, &str); 2] =
+    [(Load::ClosedLoop, "closed loop"), (Load::Work(Duration::from_nanos(200)), "200 ns of work")];
 
 /// Ours, the classic algorithm, and nothing at all, which shows the timer's own cost.
 pub fn subjects() -> Vec<Subject> {
@@ -37,7 +38,7 @@ pub fn measure(findings: &mut Findings) {
         "Every figure includes the timer's own cost, which is the first row. Fairness is the calls \
          of the least served thread as a share of the most served one's.",
     );
-    for (load, label) in [(Load::ClosedLoop, "closed loop"), (WORK, "200 ns of work")] {
+    for (load, label) in LOADS {
         for threads in and_all_cores(&[2, 8]) {
             let case = format!("{}, {label}", on_threads(threads));
             let columns = percentiles(&subjects, threads, load);
@@ -51,7 +52,7 @@ pub fn measure(findings: &mut Findings) {
 }
 
 /// A column for each of the percentiles, and one for fairness.
-fn percentiles(subjects: &[Subject], threads: usize, load: Load) -> Vec<Column> {
+pub fn percentiles(subjects: &[Subject], threads: usize, load: Load) -> Vec<Column> {
     let samples = interleave(subjects, 9, |subject| {
         let latency = subject.latency(threads, load, Duration::from_millis(100));
         let mut figures = PERCENTILES.map(|percent| latency.percentile(percent)).to_vec();

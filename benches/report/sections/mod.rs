@@ -17,6 +17,7 @@ mod quiet;
 mod sequence;
 mod sustained;
 mod text;
+mod uuids;
 
 use std::fmt::Display;
 use std::panic;
@@ -61,6 +62,7 @@ pub const ALL: &[Section] = &[
     Section::new("idle", "An idle process", idle::measure),
     Section::new("lag", "Lag behind the wall clock", lag::measure).with_ferroid(),
     Section::new("memory", "Memory", memory::measure),
+    Section::new("uuids", "UUIDs", uuids::measure).with_ferroid(),
     Section::new("object-ids", "ObjectIds", object_ids::measure),
     Section::new("text", "Text", text::measure),
     Section::new("leases", "Leases", leases::measure),

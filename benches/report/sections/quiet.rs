@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use coreflake_benches::latency::Load;
+use coreflake_benches::uuids;
 
 use super::{Findings, HANDLE, MUTEXES, SHARED, latency};
 use crate::rounds::{interleave, median};
@@ -10,7 +11,8 @@ use crate::table::{Column, side_by_side};
 use crate::target::{Goal, Target};
 
 pub fn measure(findings: &mut Findings) {
-    let subjects = latency::subjects();
+    let mut subjects = latency::subjects();
+    subjects.extend([uuids::now(), uuids::uuid_crate()]);
     let cases = [
         ("One call every 100 µs", Duration::from_micros(100), Duration::from_millis(10), 1.1),
         ("One call after a 10 ms sleep", Duration::from_millis(10), Duration::from_millis(65), 1.3),
