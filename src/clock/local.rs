@@ -13,7 +13,8 @@ use crate::timestamp::Timestamp;
 pub(crate) struct LocalClock {
     /// The cached clock's word, which changes with each millisecond and with a fork.
     cached_time: WatchedWord,
-    /// On the exact clock, this shows a fork, and the reading shows a new millisecond.
+    /// The fork generation. On the exact clock it changes with a fork, and `reading` expires with
+    /// each millisecond.
     generation: WatchedWord,
     reading: Cell<Reading>,
 }

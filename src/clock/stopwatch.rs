@@ -16,7 +16,7 @@ pub(crate) struct Stopwatch {
     word: &'static AtomicU64,
     /// What the clock or the word reads at the epoch.
     origin: u64,
-    /// The first result that is not given. It is zero if there is no shortcut.
+    /// Only results below this are given. It is zero if there is no shortcut.
     limit: u64,
 }
 

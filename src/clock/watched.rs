@@ -34,7 +34,8 @@ impl WatchedWord {
 
     #[inline(always)]
     pub(crate) fn is_unchanged(&self) -> bool {
-        // Relaxed: the value is only compared. After a fork, this very thread has wiped the word.
+        // Relaxed: the value is only compared. A change that happened before this call, such as
+        // a fork or a finished reseed, is seen under any ordering.
         self.word.get().load(Ordering::Relaxed) == self.seen.get()
     }
 }

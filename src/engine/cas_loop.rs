@@ -43,7 +43,8 @@ impl Engine {
 
     /// Takes one ID, or changes nothing.
     ///
-    /// This is `attempt` written out for a single ID, with each way to miss in a call of its own.
+    /// This is `attempt` written out for a single ID. Each way in which it can fail calls its own
+    /// cold function, so that the fast path sets up no arguments for them.
     /// Through `try_reserve`, the compiler adds a third more instructions and passes the result
     /// through memory, and the next CAS has to wait for those stores.
     #[inline(always)]

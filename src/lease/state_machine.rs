@@ -150,8 +150,8 @@ impl StateMachine {
         }
     }
 
-    /// Like `request`, but by extending an unanswered claim, if that did reach the store. Its reply
-    /// had the previous mark; all that is known now is that this mark lay before the claim's `now`.
+    /// Like `request`, but by extending an unanswered claim, if that did reach the store. Only the
+    /// lost reply knew the previous mark. It lay before the claim's `now`, so that stands in for it.
     fn adopt_unanswered(&self, mark: Timestamp) -> Result<Option<(Hold, Timestamp)>, Error> {
         let claim = match &self.phase {
             Phase::Unanswered(claim) if claim.now < mark => claim,

@@ -1,11 +1,16 @@
 //! The methods that a lease adds to a generator: its status, renewal and release.
 
 use alloc::vec::Vec;
+use core::iter;
 use core::time::Duration;
+use std::sync::Mutex;
 use std::{panic, thread};
 
 use crate::error::Error;
 use crate::snowflake::{Generator, PerCore};
+
+/// Each request takes a connection, and a large set must not use up those of the store.
+const RELEASES_AT_ONCE: usize = 4;
 
 /// The state of a lease, from [`Generator::lease_status`]. It suits a readiness probe.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,27 +65,27 @@ impl Generator {
 }
 
 impl PerCore {
-    /// [Releases](Generator::release) every node of the set. The requests are made at the same
-    /// time, so one that hangs does not hold up the others.
+    /// [Releases](Generator::release) every node of the set. Up to four requests are made at the
+    /// same time, so one that hangs does not hold up the others.
     ///
     /// # Errors
-    /// The first failure, after all have been tried.
+    /// One of the failures, after all have been tried.
     pub fn release(&self) -> Result<(), Error> {
+        let queue = Mutex::new(self.generators().iter());
+        let work = || {
+            let take = || queue.lock().ok()?.next();
+            iter::from_fn(take).map(Generator::release).fold(Ok(()), Result::and)
+        };
+        // Only the process that claimed a lease has anything to ask of the store.
+        let leases = self.generators().iter().filter_map(Generator::lease);
+        let requests = leases.filter(|lease| !lease.control().is_inherited()).count();
         thread::scope(|scope| {
-            // Only the process that claimed a lease has anything to ask of the store.
-            let is_own =
-                |ids: &Generator| ids.lease().is_some_and(|it| !it.control().is_inherited());
-            let mut threads = Vec::new();
-            for (index, ids) in self.generators().iter().enumerate() {
-                let spawn = || thread::Builder::new().spawn_scoped(scope, || ids.release()).ok();
-                threads.push(if index > 0 && is_own(ids) { spawn() } else { None });
-            }
-            // This thread releases the first node, and any that did not get a thread of its own.
-            let results = self.generators().iter().zip(threads).map(|(ids, thread)| match thread {
-                Some(thread) => thread.join().unwrap_or_else(|cause| panic::resume_unwind(cause)),
-                None => ids.release(),
-            });
-            results.fold(Ok(()), Result::and)
+            // If a thread cannot be started, this one does its share.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+            let helpers: Vec<_> = (1..requests.min(RELEASES_AT_ONCE)).filter_map(spawn).collect();
+            helpers.into_iter().fold(work(), |result, helper| {
+                result.and(helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
+            })
         })
     }
 }

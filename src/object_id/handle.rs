@@ -5,12 +5,14 @@ use core::fmt;
 
 use super::generator::Generator;
 use super::id::{self, ObjectId};
+use super::suffix::Suffixes;
 use crate::clock::{ClockSource, WatchedWord};
 use crate::error::Error;
 use crate::os::Exclusive;
 use crate::sync::const_fn;
+use crate::timestamp::Timestamp;
 
-/// Numbers that a handle leaves unused only bring the next lap closer, and there are 2^40 laps.
+/// A handle can afford to leave numbers unused, because a process has 2^64 of them.
 const BLOCK: u32 = 1024;
 
 /// The counter values that one thread has reserved, and the parts of the ID that they share.
@@ -48,30 +50,31 @@ impl LocalBlock {
 
     #[inline(always)]
     pub(super) fn next_id(&self, generator: &Generator) -> Result<ObjectId, Error> {
+        if !self.cached_time.is_unchanged() {
+            self.read_clock(&generator.clock);
+        }
         // A stale view of the field is harmless: any value that it has had gives distinct IDs.
-        let is_current = self.is_same_second(&generator.clock)
-            && self.random_field.is_unchanged()
-            && self.next != self.head_ends;
-        if !is_current {
-            self.refresh(generator)?;
+        if !self.random_field.is_unchanged() || self.next == self.head_ends {
+            self.make_head(&generator.suffixes)?;
         }
         let number = self.next.replace(self.next.get() + 1);
         Ok(ObjectId::from_head(self.head.get(), (number as u32).wrapping_add(self.offset.get())))
     }
 
-    /// A new cached time counts as a new second, so that `refresh` goes on to watch that time.
     #[inline(always)]
-    fn is_same_second(&self, clock: &ClockSource) -> bool {
-        self.cached_time.is_unchanged()
-            || clock.cached_time().is_none() && clock.second() == self.second.get()
+    fn read_clock(&self, clock: &ClockSource) {
+        let cached = clock.watch_cached_time(&self.cached_time);
+        let second = cached.map_or_else(|| clock.second(), Timestamp::wrapping_second);
+        if self.second.replace(second) != second {
+            // The head holds the old second, so it ends here.
+            self.head_ends.set(self.next.get());
+        }
     }
 
     #[cold]
-    fn refresh(&self, Generator { suffixes, clock }: &Generator) -> Result<(), Error> {
+    fn make_head(&self, suffixes: &Suffixes) -> Result<(), Error> {
         let field = suffixes.read_field()?;
         self.random_field.watch(suffixes.field, Some(field));
-        let cached = clock.watch_cached_time(&self.cached_time);
-        self.second.set(cached.map_or_else(|| clock.second(), |now| now.wrapping_second()));
         if self.next == self.end {
             self.next.set(suffixes.counter.take(BLOCK));
             self.end.set(self.next.get() + u64::from(BLOCK));

@@ -34,21 +34,21 @@ process_wide! {
     static LAST_SEED_VERSION: AtomicU64 = AtomicU64::new(0);
 }
 
-/// The value of `word`. If it is zero, it first gets the next number after `last`.
+/// The value of `word`. If it is zero, it is first given the next number from `counter`.
 #[inline]
-fn get_or_number(word: &AtomicU64, last: &AtomicU64) -> u64 {
+fn get_or_number(word: &AtomicU64, counter: &AtomicU64) -> u64 {
     #[cold]
-    fn number(word: &AtomicU64, last: &AtomicU64) -> u64 {
+    fn number(word: &AtomicU64, counter: &AtomicU64) -> u64 {
         // Relaxed: the CAS below releases it.
-        let ours = last.fetch_add(1, Ordering::Relaxed) + 1;
+        let ours = counter.fetch_add(1, Ordering::Relaxed) + 1;
         // Release and Acquire: for the same reason as the load below.
         word.compare_exchange(0, ours, Ordering::Release, Ordering::Acquire).err().unwrap_or(ours)
     }
 
-    // Acquire: whoever holds a number also sees it counted in `last`, and so does any child that it
+    // Acquire: whoever holds a number also sees it counted in `counter`, and so does any child that it
     // forks.
     match word.load(Ordering::Acquire) {
-        0 => number(word, last),
+        0 => number(word, counter),
         known => known,
     }
 }

@@ -17,7 +17,7 @@ use crate::engine::{IfExhausted, batch};
 use crate::error::Error;
 use crate::timestamp::Timestamp;
 
-/// A larger block would let IDs that are never used push the time ahead.
+/// Reserved IDs use up their millisecond even if nobody takes them, so this limits one call's waste.
 const LARGEST_BLOCK: u64 = 4096;
 
 /// Makes version 7 UUIDs for any number of threads, without a lock and without ever waiting.
@@ -84,6 +84,9 @@ impl Generator {
 
     /// Reserves up to `count` increasing IDs in one step. The block has at least one ID, and at most
     /// 4,096.
+    ///
+    /// Ask only for what you will use. All reserved IDs count towards the 524,288 of a millisecond,
+    /// and beyond those the IDs' time runs ahead of the clock.
     ///
     /// # Errors
     /// If `count` is 0, or as [`next_id`](Self::next_id).

@@ -17,7 +17,8 @@ use core::cmp::Ordering::{Equal, Greater, Less};
 use super::bits::COUNTER_BITS;
 use crate::sync::{AtomicU64, Ordering};
 
-/// The widths of the parts. The counter has one bit more, so adding a sequence cannot overflow it.
+/// The widths of the parts. They add up to one bit less than the counter has, so adding a sequence
+/// cannot overflow it.
 const PART_BITS: [u32; 3] = [14, 14, COUNTER_BITS - 1 - 28];
 /// A word holds its tick above this many bits.
 const TICK_SHIFT: u32 = 14;

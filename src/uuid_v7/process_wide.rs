@@ -57,7 +57,7 @@ pub fn try_now() -> Result<Uuid, Error> {
 pub fn next_id() -> Result<Uuid, Error> {
     let source = default_source()?;
     let own = LOCAL.try_with(|local| Some(local.try_borrow_mut().ok()?.next_id(source)));
-    // The thread's own may be gone as the thread ends, or in use by a call that this one interrupted.
+    // The thread's handle may be gone as the thread ends, or in use by an interrupted call.
     own.ok().flatten().unwrap_or_else(|| next_id_without_a_handle(source)).map(RawUuid::to_uuid)
 }
 
@@ -71,11 +71,11 @@ fn next_id_without_a_handle(source: &Source) -> Result<RawUuid, Error> {
 /// `fork` needs no call.
 ///
 /// Later IDs are still greater than earlier ones. To keep it so, the rest of the current millisecond
-/// is skipped.
+/// is skipped. The [UUID guide](crate::manual::uuids#snapshots) lists what a reseed does not reach.
 ///
 /// # Errors
 /// If the operating system has no random bytes. The old seeds are dropped all the same, so other
-/// calls fail too until it has some.
+/// calls fail too until it has some. Call `reseed` again then.
 pub fn reseed() -> Result<(), Error> {
     default_source()?.reseed()
 }

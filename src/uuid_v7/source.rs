@@ -58,7 +58,7 @@ thread_local! {
 #[inline(always)]
 pub(super) fn with_random<T>(mut work: impl FnMut(&mut Random) -> T) -> T {
     let own = RANDOM.try_with(|random| Some(work(&mut *random.try_borrow_mut().ok()?)));
-    // The thread's own may be gone as the thread ends, or in use by a call that this one interrupted.
+    // The thread's generator may be gone as the thread ends, or in use by an interrupted call.
     own.ok().flatten().unwrap_or_else(|| with_new_random(work))
 }
 
@@ -152,8 +152,9 @@ impl Source {
         if let Some(seed) = self.users_seed {
             return Ok(work(&mut random::from_users_seed(seed, slot)));
         }
-        // This load is `Acquire`. If the slot was taken after a reseed ended its tick, the new seed
-        // version is therefore visible below, and no later tick gets its offset from an old seed.
+        // This call is here only for its `Acquire` load. If the slot was taken after a reseed ended
+        // its tick, that load makes the new seed version visible below. So no thread of this process
+        // draws a later tick's offset from an old seed.
         self.engine.state.last();
         Ok(work(random.renewed(self.engine.clock.process, LAYOUT.tick_of(slot))?))
     }

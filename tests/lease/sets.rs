@@ -68,17 +68,17 @@ fn one_hung_request_expires_only_its_own_node() {
     assert!(marks(&store).iter().all(|&(_, is_held)| !is_held));
 }
 
-/// No release returns until all four have begun, so releasing them in turn would never end.
+/// No release returns until four have begun, so releasing them in turn would never end.
 #[test]
-fn the_nodes_of_a_set_are_released_at_the_same_time() {
+fn four_nodes_of_a_set_are_released_at_the_same_time() {
     let (store, all_four) = (MemoryStore::new(), Barrier::new(4));
     let before = move |node: Option<u32>| drop(node.map(|_| all_four.wait()));
     let lease = Lease::new(Arc::new(Delayed { store: store.clone(), before })).renew_manually();
-    let set = Generator::builder().lease(lease).build_per_core(4).unwrap();
+    let set = Generator::builder().lease(lease).build_per_core(12).unwrap();
     let release = thread::spawn(move || set.release());
     eventually(|| release.is_finished().then_some(()));
     assert_eq!(release.join().unwrap(), Ok(()));
-    assert_eq!(marks(&store), [(0, false); 4]);
+    assert_eq!(marks(&store), [(0, false); 12]);
 }
 
 #[test]

@@ -28,6 +28,27 @@ fn append_ids_adds_exactly_that_many() {
 }
 
 #[test]
+fn a_handle_reads_a_users_clock_once_for_each_id() {
+    /// Each reading is a second later than the one before.
+    struct Ticking(ManualClock);
+
+    impl coreflake::Clock for Ticking {
+        fn wall(&self) -> Duration {
+            self.0.advance(Duration::from_secs(1));
+            self.0.wall()
+        }
+        fn monotonic(&self) -> Duration {
+            self.0.monotonic()
+        }
+    }
+
+    let clock = Ticking(ManualClock::new(at(T)));
+    let mut local = Generator::builder().clock(clock).seed(1).build().unwrap().handle();
+    let times = [(); 3].map(|()| local.next_id().unwrap().time().unix_ms() - T);
+    assert_eq!(times, [1000, 2000, 3000]);
+}
+
+#[test]
 fn a_seed_fixes_the_ids() {
     let first = |seed| frozen(seed).1.next_id().unwrap().to_string();
     assert_eq!(

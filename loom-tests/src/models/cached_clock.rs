@@ -78,10 +78,8 @@ fn an_object_id_handle_follows_the_ticker_as_it_starts_and_stops() {
         assert!(!has_duplicate(ids));
         ids.map(|id| id.time().unix_ms() / 1000)
     });
-    // The ticker runs once, so the calls that see its time are next to each other.
-    let seen_first = [[11, 10, 10], [11, 11, 10], [11, 11, 11]];
-    let seen_later = [[10, 11, 10], [10, 11, 11], [10, 10, 11]];
-    assert_eq!(outcomes, seen_first.into_iter().chain(seen_later).chain([[10; 3]]).collect());
+    // The first call wakes the ticker, which then runs once.
+    assert_eq!(outcomes, [[10, 10, 10], [10, 10, 11], [10, 11, 10], [10, 11, 11]].into());
 }
 
 #[test]

@@ -44,7 +44,8 @@ use crate::sync::{AtomicU64, Ordering};
 ///
 /// The order by tick holds while no node is ahead of the clock. A node that has borrowed time under
 /// [`max_lead`](crate::Builder::max_lead), or has seen the clock step back, can be at a later tick
-/// than the node that is used after it.
+/// than the node that is used after it. On the [cached clock](crate::Builder::cached_clock), a node
+/// that is used up reads the exact clock, so it can also be ahead of the others by that clock's lag.
 #[derive(Clone)]
 pub struct PerCore(Arc<Members>);
 
