@@ -163,7 +163,7 @@ fn a_damaged_id_is_an_error_on_any_line() {
         "#VALUE!",
         "########",
         "-",
-        "f47ac10b-58cc-4372-a567-0e02b2c3d479",
+        "f47ac10b-58cc-4372-a567-0e02b2c3d47",
         "id\0",
     ] {
         check(format!("{damaged}\n{A}\n"), &[]).fails("f:1:");

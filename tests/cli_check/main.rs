@@ -8,6 +8,7 @@ mod lists;
 mod paths;
 mod process;
 mod tables;
+mod uuids;
 
 use std::fs;
 use std::path::PathBuf;

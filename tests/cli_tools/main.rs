@@ -5,8 +5,10 @@
 mod help;
 mod inspect;
 mod inspect_input;
+mod inspect_uuids;
 mod next;
 mod range;
+mod uuid;
 
 use std::io::Write;
 use std::process::{Child, Command, Stdio};

@@ -71,3 +71,39 @@ fn a_bad_time_is_refused_with_its_cause() {
     }
     run("range --from 2024-01-01").assert_refused("--to");
 }
+
+#[test]
+fn uuid_bounds_come_in_each_notation() {
+    for (flags, first, last) in [
+        ("", "017f22e2-79b0-0000-0000-000000000000", "017f22e2-79b1-ffff-ffff-ffffffffffff"),
+        (" --format ulid", "01FWHE4YDG0000000000000000", "01FWHE4YDHZZZZZZZZZZZZZZZZ"),
+        (" --prefix user", "user_01fwhe4ydg0000000000000000", "user_01fwhe4ydhzzzzzzzzzzzzzzzz"),
+    ] {
+        let words =
+            format!("range --json --from 1645557742000 --to 1645557742001 --kind uuid{flags}");
+        let times = r#""from":"2022-02-22T19:22:22.000Z","to":"2022-02-22T19:22:22.001Z""#;
+        let expected = format!(r#"{{"kind":"uuid","first":"{first}","last":"{last}",{times}}}"#);
+        assert_eq!(run(&words).success(), expected + "\n");
+    }
+}
+
+#[test]
+fn a_style_must_suit_the_kind() {
+    let day = "range --json --from 2024-01-01 --to 2024-01-01";
+    for (flags, cause) in [
+        ("--format ulid", "give --kind uuid"),
+        ("--kind snowflake --format ulid", "give --kind uuid"),
+        ("--kind objectid --format uuid", "give --kind uuid"),
+        ("--kind uuid --format decimal", "is for Snowflakes"),
+        ("--kind uuid --prefix USER", "a TypeID takes"),
+        ("--kind uuid --prefix user --format ulid", "a prefix makes a TypeID"),
+        ("--prefix 7", "starting with a letter"),
+    ] {
+        let outcome = run(&format!("{day} {flags}"));
+        outcome.assert_refused(cause);
+        assert_eq!(outcome.out, "");
+    }
+    // Scripts may pass a Snowflake's style with this kind, which has always ignored it.
+    let ignored = run(&format!("{day} --kind objectid --prefix USER --format hex"));
+    assert_eq!(ignored.column("first"), ["659200800000000000000000"]);
+}

@@ -1,5 +1,6 @@
 //! The `coreflake` command.
 
+mod any_uuid;
 mod check;
 mod completions;
 mod failure;
@@ -15,6 +16,8 @@ mod record;
 mod store_args;
 mod style;
 mod time;
+mod uuid;
+mod uuid_style;
 mod wrapping;
 
 use std::io::{self, BufWriter, Write};
@@ -24,7 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::Failure;
 
-/// Makes Snowflake IDs and MongoDB ObjectIds that never repeat.
+/// Makes Snowflake IDs, UUIDv7s and MongoDB ObjectIds that never repeat.
 #[derive(Parser)]
 #[command(name = "coreflake", version)]
 struct Cli {
@@ -38,6 +41,8 @@ enum Command {
     Next(next::Args),
     /// Print new ObjectIds, one a line
     Oid(oid::Args),
+    /// Print new version 7 UUIDs, ULIDs or TypeIDs, one a line
+    Uuid(uuid::Args),
     /// Find the IDs that stand more than once, before tables or collections are merged
     Check(check::Args),
     /// Explain IDs: their kind, time, node and sequence
@@ -62,6 +67,7 @@ fn run() -> Result<ExitCode, Failure> {
         Command::Next(args) => next::run(args, &mut out)?,
         Command::Nodes(args) => nodes::run(args, &mut out)?,
         Command::Oid(args) => oid::run(args, &mut out)?,
+        Command::Uuid(args) => uuid::run(args, &mut out)?,
         Command::Check(args) => return check::run(args, &mut out),
         Command::Inspect(args) => inspect::run(args, &mut out)?,
         Command::Range(args) => range::run(args, &mut out)?,

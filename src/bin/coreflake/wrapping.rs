@@ -47,7 +47,7 @@ fn is_space(found: char) -> bool {
 
 /// The text between the brackets of `function(…)` or `new function(…)`. The case of the function's
 /// name is ignored.
-fn argument<'a>(text: &'a str, function: &str) -> Option<&'a str> {
+pub(crate) fn argument<'a>(text: &'a str, function: &str) -> Option<&'a str> {
     let call = text.strip_suffix(')')?;
     let (name, rest) =
         call.strip_prefix("new ").unwrap_or(call).split_at_checked(function.len())?;

@@ -1,5 +1,5 @@
-//! Stores every ID with its file and line, in 24 bytes each. Sorting brings the duplicates
-//! together.
+//! Stores every ID with its file and line, in 24 bytes each, or 32 for a UUID. Sorting brings the
+//! duplicates together.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use coreflake::{Format, ObjectId, Prefix, Snowflake};
 
 use super::input::Id;
+use super::uuid_list::{SortedUuids, UuidEntry, UuidList, rank_in_json};
 
 /// A line of a file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,8 +32,10 @@ pub(super) struct Entry {
     high: u64,
     /// The Snowflake, the rest of the ObjectId, or where the JSON starts in `texts`.
     low: u64,
-    pub(super) place: Place,
+    place: Place,
 }
+
+const _: () = assert!(size_of::<Entry>() == 24);
 
 #[derive(Default)]
 pub(super) struct IdList {
@@ -43,6 +46,7 @@ pub(super) struct IdList {
     prefix_indexes: HashMap<Prefix, u64>,
     /// The JSON values, one a line.
     texts: String,
+    uuids: UuidList,
 }
 
 impl IdList {
@@ -54,6 +58,12 @@ impl IdList {
             Id::Object(id) => {
                 let [a, b, c, d, tail @ ..] = id.to_bytes();
                 (OBJECT | u64::from(u32::from_be_bytes([a, b, c, d])), u64::from_be_bytes(tail))
+            }
+            Id::Uuid(id) => return self.uuids.add(id, place),
+            Id::BinaryUuid(id) => {
+                // JSON values are ordered by where they start in `texts`, so take an empty line.
+                self.uuids.add_binary(id, self.texts.len() as u64, place);
+                return self.texts.push('\n');
             }
             Id::Json(text) => {
                 let start = self.texts.len() as u64;
@@ -103,46 +113,93 @@ impl IdList {
             }
         }
         json.sort_unstable();
-        Sorted(self)
+        let Self { entries, prefixes, texts, uuids, .. } = self;
+        Sorted { entries, prefixes, texts, uuids: uuids.sort() }
     }
 }
 
-pub(super) struct Sorted(IdList);
+/// All the copies of one ID.
+#[derive(Clone, Copy)]
+pub(super) enum Duplicate<'a> {
+    Narrow(&'a [Entry]),
+    Uuid(&'a [UuidEntry]),
+}
+
+impl Duplicate<'_> {
+    pub(super) fn places(self) -> impl Iterator<Item = Place> {
+        let (narrow, uuids) = match self {
+            Self::Narrow(copies) => (copies, &[][..]),
+            Self::Uuid(copies) => (&[][..], copies),
+        };
+        narrow.iter().map(|entry| entry.place).chain(uuids.iter().map(|entry| entry.place))
+    }
+}
+
+pub(super) struct Sorted {
+    entries: Vec<Entry>,
+    prefixes: Vec<Prefix>,
+    texts: String,
+    uuids: SortedUuids,
+}
 
 impl Sorted {
     pub(super) fn len(&self) -> usize {
-        self.0.entries.len()
+        self.entries.len() + self.uuids.len()
     }
 
-    /// The entries of each ID that appears more than once.
-    pub(super) fn duplicates(&self) -> impl Iterator<Item = &[Entry]> {
-        let groups = self.0.entries.chunk_by(|a, b| (a.high, a.low) == (b.high, b.low));
-        groups.filter(|group| group.len() > 1)
+    /// Each ID that appears more than once, in the order in which they are reported.
+    pub(super) fn duplicates(&self) -> impl Iterator<Item = Duplicate<'_>> {
+        let (narrow, json) = self.split_off_json();
+        let in_json = self
+            .uuids
+            .duplicates()
+            .filter_map(|copies| Some((rank_in_json(copies)?, Duplicate::Uuid(copies))));
+        let mut last: Vec<_> = in_json.collect();
+        last.extend(repeated(json).map(|copies| (copies[0].low, Duplicate::Narrow(copies))));
+        last.sort_unstable_by_key(|&(rank, _)| rank);
+
+        let uuids = self.uuids.duplicates().filter(|copies| rank_in_json(copies).is_none());
+        (repeated(narrow).map(Duplicate::Narrow))
+            .chain(uuids.map(Duplicate::Uuid))
+            .chain(last.into_iter().map(|(_, duplicate)| duplicate))
     }
 
     /// Each kind of ID, with its count.
     pub(super) fn kinds(&self) -> impl Iterator<Item = (String, usize)> {
+        let (narrow, json) = self.split_off_json();
         let kind = |entry: &Entry| match entry.high & KIND {
             OBJECT => OBJECT,
             _ => entry.high,
         };
-        self.0.entries.chunk_by(move |a, b| kind(a) == kind(b)).map(|group| {
+        let narrow = narrow.chunk_by(move |a, b| kind(a) == kind(b)).map(|group| {
             let name = match group[0].high & KIND {
                 SNOWFLAKE => "Snowflakes".into(),
                 PREFIXED => format!("{}_ IDs", self.prefix_of(&group[0])),
-                OBJECT => "ObjectIds".into(),
-                _ => "strings and other JSON values".into(),
+                _ => "ObjectIds".into(),
             };
             (name, group.len())
-        })
+        });
+        let mut uuids = self.uuids.kinds().peekable();
+        let binary = uuids.next_if(|group| rank_in_json(group).is_some()).unwrap_or_default();
+        let uuids = uuids.map(|group| (self.uuids.name_of_kind(&group[0]), group.len()));
+        let json = ("strings and other JSON values".into(), json.len() + binary.len());
+        narrow.chain(uuids).chain([json]).filter(|&(_, count)| count > 0)
+    }
+
+    fn split_off_json(&self) -> (&[Entry], &[Entry]) {
+        self.entries.split_at(self.entries.partition_point(|entry| entry.high < JSON))
     }
 
     pub(super) fn write_id(
         &self,
-        entry: &Entry,
+        duplicate: Duplicate<'_>,
         format: Format,
         out: &mut impl Write,
     ) -> io::Result<()> {
+        let entry = match duplicate {
+            Duplicate::Narrow(copies) => &copies[0],
+            Duplicate::Uuid(copies) => return self.uuids.write_id(copies, out),
+        };
         let digits = || Snowflake::from_u64(entry.low).unwrap_or(Snowflake::MAX).encode(format);
         match entry.high & KIND {
             SNOWFLAKE => out.write_all(digits().as_bytes()),
@@ -152,13 +209,17 @@ impl Sorted {
                 let [_, _, _, _, bytes @ ..] = key.to_be_bytes();
                 out.write_all(ObjectId::from_bytes(bytes).to_hex().as_bytes())
             }
-            _ => out.write_all(line_at(&self.0.texts, entry.low).as_bytes()),
+            _ => out.write_all(line_at(&self.texts, entry.low).as_bytes()),
         }
     }
 
     fn prefix_of(&self, entry: &Entry) -> Prefix {
-        self.0.prefixes[(entry.high & !KIND) as usize]
+        self.prefixes[(entry.high & !KIND) as usize]
     }
+}
+
+fn repeated(entries: &[Entry]) -> impl Iterator<Item = &[Entry]> {
+    entries.chunk_by(|a, b| (a.high, a.low) == (b.high, b.low)).filter(|group| group.len() > 1)
 }
 
 fn line_at(texts: &str, start: u64) -> &str {

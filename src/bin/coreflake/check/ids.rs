@@ -81,9 +81,9 @@ fn write_duplicates(
     out: &mut impl Write,
 ) -> io::Result<()> {
     let mut number = itoa::Buffer::new();
-    for entries in ids.duplicates() {
-        ids.write_id(&entries[0], format, out)?;
-        for Place { file, line } in entries.iter().map(|entry| entry.place) {
+    for duplicate in ids.duplicates() {
+        ids.write_id(duplicate, format, out)?;
+        for Place { file, line } in duplicate.places() {
             for part in ["\t", &names[file as usize], ":", number.format(line)] {
                 out.write_all(part.as_bytes())?;
             }

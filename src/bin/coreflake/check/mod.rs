@@ -6,6 +6,7 @@ mod id_list;
 mod ids;
 mod input;
 mod notes;
+mod uuid_list;
 
 use std::io::{self, Write};
 use std::path::PathBuf;

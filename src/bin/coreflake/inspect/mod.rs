@@ -7,10 +7,12 @@ use std::cell::RefCell;
 use std::io::{self, Write};
 
 use coreflake::object_id::legacy;
+use coreflake::uuid_v7::{self, Ulid};
 use coreflake::{Format, Layout, ObjectId, Snowflake};
 
 use self::flushing_io::FlushingIo;
 use self::recognize::{Found, Recognizer};
+use crate::any_uuid::{AnyUuid, Notation};
 use crate::failure::Failure;
 use crate::lines::{BadLine, Lines, excerpt};
 use crate::record::Records;
@@ -20,7 +22,7 @@ use crate::wrapping;
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Args {
-    /// Snowflakes, prefixed IDs or ObjectIds. With none, or -, they come from standard input, one a line
+    /// Snowflakes, prefixed IDs, ObjectIds, UUIDs, ULIDs or TypeIDs. With none, or -, they come from standard input, one a line
     #[arg(value_name = "ID")]
     ids: Vec<String>,
 
@@ -92,6 +94,7 @@ impl<W: Write> Inspector<'_, W> {
         match found {
             Found::Snowflake(id, style) => self.explain_snowflake(id, style)?,
             Found::ObjectId(id) => self.explain_object_id(id)?,
+            Found::Uuid(id) => self.explain_uuid(id)?,
         }
         Ok(self.records.end_record()?)
     }
@@ -129,5 +132,26 @@ impl<W: Write> Inspector<'_, W> {
             record.text("random", &id.to_hex()[8..18])?;
         }
         record.number("counter", parts.counter())
+    }
+
+    fn explain_uuid(&mut self, AnyUuid { bits, notation }: AnyUuid) -> io::Result<()> {
+        let record = &mut self.records;
+        let (kind, time) = match notation {
+            Notation::Uuid => ("uuid", uuid_v7::time_of(bits)),
+            Notation::Ulid => ("ulid", Some(Ulid::from(bits).time())),
+            Notation::TypeId(_) => ("typeid", uuid_v7::time_of(bits)),
+        };
+        record.text("kind", kind)?;
+        record.text("id", notation.display(bits))?;
+        if let Notation::TypeId(prefix) = &notation {
+            record.text("prefix", prefix)?;
+        }
+        record.text("uuid", bits)?;
+        record.number("version", bits.get_version_num() as u64)?;
+        if let Some(time) = time {
+            record.number("unix_ms", time.unix_ms())?;
+            record.text("time", time)?;
+        }
+        Ok(())
     }
 }

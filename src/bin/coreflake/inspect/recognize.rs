@@ -9,6 +9,7 @@ use std::io::{self, Write};
 
 use coreflake::{Format, Layout, ObjectId, Prefix, Snowflake};
 
+use crate::any_uuid::{AnyUuid, explain_damage};
 use crate::style::Style;
 use crate::wrapping::Bare;
 
@@ -17,6 +18,7 @@ const LONGEST_SNOWFLAKE: usize = 19;
 pub(super) enum Found {
     Snowflake(Snowflake, Style),
     ObjectId(ObjectId),
+    Uuid(AnyUuid),
 }
 
 pub(super) struct Recognizer {
@@ -33,6 +35,14 @@ impl Recognizer {
     }
 
     pub(super) fn recognize(&mut self, bare: Bare<'_>) -> Result<Found, Box<dyn Error>> {
+        if let Some(id) = AnyUuid::recognize(bare) {
+            return Ok(Found::Uuid(id));
+        }
+        self.snowflake_or_object_id(bare)
+            .map_err(|cause| explain_damage(bare).map_or(cause, Into::into))
+    }
+
+    fn snowflake_or_object_id(&mut self, bare: Bare<'_>) -> Result<Found, Box<dyn Error>> {
         let text = bare.text;
         if bare.is_object_id || looks_like_object_id(text) {
             return Ok(Found::ObjectId(text.parse()?));

@@ -2,12 +2,14 @@
 
 use super::extended_json::id_of;
 use super::id::Id;
+use crate::any_uuid::starts_with_braced_uuid;
 use crate::lines::{BadLine, Line, MAX_LINE};
 
 #[inline]
 pub(super) fn is_json(line: &str) -> bool {
     let line = line.trim_start();
     line.strip_prefix('[').map_or(line, str::trim_start).starts_with('{')
+        && !starts_with_braced_uuid(line)
 }
 
 /// Finds the end of each document by counting braces. All other checks are left to the JSON parser.

@@ -5,11 +5,13 @@ use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use coreflake::ObjectId;
+use coreflake::uuid_v7::Uuid;
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::id::Id;
 use super::number;
+use crate::any_uuid::AnyUuid;
 use crate::lines::excerpt;
 
 /// The deepest nesting that MongoDB allows in a document.
@@ -143,6 +145,7 @@ fn nested_text(json: &str, depth: usize) -> Option<String> {
     Some(match value(json, depth)? {
         Id::Snowflake(id) | Id::Prefixed(_, id) => id.to_string(),
         Id::Object(id) => format!("ObjectId(\"{id}\")"),
+        Id::Uuid(AnyUuid { bits: id, .. }) | Id::BinaryUuid(id) => binary_uuid_text(id),
         Id::Json(text) => text,
     })
 }
@@ -168,10 +171,7 @@ fn object(json: &str, depth: usize) -> Option<Id> {
         "$uuid" => {
             let hex = text()?.replace('-', "");
             let is_uuid = hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-            binary(
-                UUID_SUBTYPE,
-                &u128::from_str_radix(&hex, 16).ok().filter(|_| is_uuid)?.to_be_bytes(),
-            )
+            return Uuid::try_parse(&hex).ok().filter(|_| is_uuid).map(Id::BinaryUuid);
         }
         "$binary" | "$type" => {
             let [base64, subtype] = match sole() {
@@ -179,7 +179,11 @@ fn object(json: &str, depth: usize) -> Option<Id> {
                 None => pair(json, ["$binary", "$type"])?,
             };
             let subtype = u8::from_str_radix(&string(subtype)?, 16).ok()?;
-            binary(subtype, &BASE64_STANDARD.decode(&*string(base64)?).ok()?)
+            let bytes = BASE64_STANDARD.decode(&*string(base64)?).ok()?;
+            match Uuid::from_slice(&bytes) {
+                Ok(id) if subtype == UUID_SUBTYPE => return Some(Id::BinaryUuid(id)),
+                _ => binary(subtype, &bytes),
+            }
         }
         // Keep the fields in order, because MongoDB treats reordered documents as different.
         _ => {
@@ -197,6 +201,11 @@ fn unix_ms(date: &str, depth: usize) -> Option<i64> {
         Some(text) => text.parse().ok().map(jiff::Timestamp::as_millisecond),
         None => nested_text(date, depth)?.parse().ok(),
     }
+}
+
+/// How an `_id` of MongoDB's UUID type is printed.
+pub(crate) fn binary_uuid_text(id: Uuid) -> String {
+    binary(UUID_SUBTYPE, id.as_bytes())
 }
 
 fn binary(subtype: u8, bytes: &[u8]) -> String {

@@ -1,7 +1,9 @@
 //! An ID of any kind.
 
+use coreflake::uuid_v7::Uuid;
 use coreflake::{Format, ObjectId, Prefix, Snowflake};
 
+use crate::any_uuid::{AnyUuid, explain_damage};
 use crate::wrapping::Bare;
 
 /// No Snowflake is this long, so invalid text of at least this length gets an ObjectId's error.
@@ -13,6 +15,10 @@ pub(crate) enum Id {
     Snowflake(Snowflake),
     Prefixed(Prefix, Snowflake),
     Object(ObjectId),
+    /// A UUID, a ULID or a TypeID in a list or a table.
+    Uuid(AnyUuid),
+    /// An `_id` of MongoDB's UUID type.
+    BinaryUuid(Uuid),
     /// Any other `_id`, as one line of normalized text. Two values are equal in MongoDB exactly
     /// when these texts are equal.
     Json(String),
@@ -25,6 +31,9 @@ impl Id {
         if let Some(id) = ObjectId::from_hex(text) {
             return Ok(Self::Object(id));
         }
+        if let Some(id) = AnyUuid::recognize(bare) {
+            return Ok(Self::Uuid(id));
+        }
         let has_prefix = text.as_bytes().contains(&b'_');
         if is_object_id || (!has_prefix && is_like_object_id(text)) {
             text.parse().map(Self::Object)
@@ -33,7 +42,7 @@ impl Id {
         } else {
             Snowflake::parse(text, format).map(Self::Snowflake)
         }
-        .map_err(|error| error.to_string())
+        .map_err(|error| explain_damage(bare).unwrap_or_else(|| error.to_string()))
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! No line is ignored silently: each one that is not blank gives an ID, is reported as skipped, or
 //! is an error. The fuzz targets compile this module too, so it must use no other module of the
-//! command except `lines` and `wrapping`.
+//! command except `any_uuid`, `lines` and `wrapping`.
 
 mod documents;
 mod extended_json;
@@ -17,6 +17,7 @@ use std::io::Read;
 use coreflake::Format;
 
 use self::documents::{Documents, is_json};
+pub(crate) use self::extended_json::binary_uuid_text;
 pub(crate) use self::id::Id;
 use self::record::Record;
 pub(crate) use self::record::Separator;

@@ -6,7 +6,9 @@
 
 use coreflake::Format;
 
+use crate::any_uuid::explain_damage;
 use crate::lines::{BadLine, Line, excerpt};
+use crate::wrapping::unwrap;
 
 const MAX_TITLES: usize = 20;
 /// The longest title, in bytes.
@@ -68,6 +70,10 @@ impl Titles {
         }
         if text.starts_with("# ") {
             return true;
+        }
+        // With its hyphens and short runs of digits, a damaged UUID can pass for a date.
+        if explain_damage(unwrap(cell)).is_some() {
+            return false;
         }
         let has_room = !self.has_ended && self.seen.len() < MAX_TITLES;
         if has_room {

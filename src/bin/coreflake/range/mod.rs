@@ -1,15 +1,18 @@
 //! `coreflake range`.
 
+mod style_args;
+
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use coreflake::uuid_v7::{self, Ulid};
 use coreflake::{ErrorKind, Layout, ObjectId, Timestamp};
 
+use self::style_args::StyleArgs;
 use crate::failure::Failure;
 use crate::record::Records;
-use crate::style::Style;
 use crate::time;
 
 #[derive(clap::Args)]
@@ -28,7 +31,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TIME", value_parser = time::last_ms)]
     to: Timestamp,
 
-    /// Print the bounds of only this kind of ID
+    /// Print the bounds of only this kind of ID. By default, those of Snowflakes and ObjectIds
     #[arg(long)]
     kind: Option<Kind>,
 
@@ -37,7 +40,7 @@ pub(crate) struct Args {
     layout: Layout,
 
     #[command(flatten)]
-    style: Style,
+    style: StyleArgs,
 
     /// Print one JSON object a line
     #[arg(long)]
@@ -48,22 +51,42 @@ pub(crate) struct Args {
 enum Kind {
     Snowflake,
     Objectid,
+    Uuid,
 }
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
+    let mut records = Records::new(out, args.json);
+    match args.kind {
+        Some(Kind::Uuid) => print_uuids(&args, &mut records),
+        _ => print_snowflakes_and_object_ids(&args, &mut records),
+    }
+}
+
+fn print_uuids(args: &Args, records: &mut Records<impl Write>) -> Result<(), Failure> {
+    let notation = args.style.for_uuids()?;
+    let (first, last) = uuid_v7::bounds(args.from..=args.to)?.into_inner();
+    // The bounds have no version, so `time_of` would refuse them.
+    let ends = [first, last].map(|id| (notation.display(id), Ulid::from(id).time()));
+    Ok(print(records, "uuid", ends, Duration::from_millis(1))?)
+}
+
+fn print_snowflakes_and_object_ids(
+    args: &Args,
+    records: &mut Records<impl Write>,
+) -> Result<(), Failure> {
+    let style = args.style.for_snowflakes()?;
     let (layout, times) = (args.layout, args.from..=args.to);
     // Work out both ranges before printing, so that an error does not leave partial output.
-    let snowflakes = if_wanted(&args, Kind::Snowflake, layout.bounds(times.clone()))?;
-    let object_ids = if_wanted(&args, Kind::Objectid, ObjectId::bounds(times))?;
+    let snowflakes = if_wanted(args, Kind::Snowflake, layout.bounds(times.clone()))?;
+    let object_ids = if_wanted(args, Kind::Objectid, ObjectId::bounds(times))?;
 
-    let mut records = Records::new(out, args.json);
     if let Some((first, last)) = snowflakes {
-        let ends = [first, last].map(|id| (args.style.display(id), layout.decode(id).time()));
-        print(&mut records, "snowflake", ends, layout.tick())?;
+        let ends = [first, last].map(|id| (style.display(id), layout.decode(id).time()));
+        print(records, "snowflake", ends, layout.tick())?;
     }
     if let Some((first, last)) = object_ids {
         let ends = [first, last].map(|id| (id, id.time()));
-        print(&mut records, "objectid", ends, Duration::from_secs(1))?;
+        print(records, "objectid", ends, Duration::from_secs(1))?;
     }
     Ok(())
 }
@@ -78,7 +101,7 @@ fn if_wanted<T>(
         (None, Err(error)) if error.kind() == ErrorKind::TimeOutOfRange => {
             let (lacking, other) = match kind {
                 Kind::Snowflake => ("Snowflake", "objectid"),
-                Kind::Objectid => ("ObjectId", "snowflake"),
+                _ => ("ObjectId", "snowflake"),
             };
             Err(Failure::BadInput(format!(
                 "no {lacking} lies in this range: {error} (--kind {other} leaves them out)"

@@ -1,0 +1,118 @@
+//! Decides whether a text that is no ID was meant as a UUID, a ULID or a TypeID.
+//!
+//! `check` never skips such a text as a title, so the rules must not match words and dates.
+
+use coreflake::uuid_v7::{Prefix, Ulid};
+
+use super::{BASE32_LEN, inside_uuid_marks};
+use crate::wrapping::Bare;
+
+const GROUP_LENGTHS: [usize; 5] = [8, 4, 4, 4, 12];
+
+/// What is wrong with the text, or `None` if it does not look like a UUID, a ULID or a TypeID.
+#[cold]
+pub(crate) fn explain_damage(bare: Bare<'_>) -> Option<String> {
+    if bare.is_object_id {
+        return None;
+    }
+    let text = bare.text;
+    // With words inside, `UUID(…)` is more likely the name of a column.
+    let is_code = |inner: &str| has_digit(inner) && !inner.contains(' ');
+    let marked = inside_uuid_marks(text).filter(|inner| is_code(inner) || is_like_uuid(inner));
+    if let Some(uuid) = marked.or(is_like_uuid(text).then_some(text)) {
+        return uuid_fault(uuid);
+    }
+    match text.rsplit_once('_') {
+        Some((_, digits)) if is_like_type_id_digits(digits) => {
+            Prefix::split(text).err().map(|error| error.to_string())
+        }
+        _ if lacks_only_an_underscore(text) => {
+            Some("a TypeID has an underscore before its 26 digits, but this has none".into())
+        }
+        _ if is_like_ulid(text) => text.parse::<Ulid>().err().map(|error| error.to_string()),
+        _ => None,
+    }
+}
+
+/// The `uuid` crate's own errors count from 0, and do not say that they are about a UUID.
+fn uuid_fault(text: &str) -> Option<String> {
+    let is_stray = |found: char| !found.is_ascii_hexdigit() && found != '-';
+    let lengths: Vec<_> = text.split('-').map(str::len).collect();
+    let cause = match text.chars().zip(1_usize..).find(|&(found, _)| is_stray(found)) {
+        Some((found, position)) => format!("{found:?} at position {position} is not a hex digit"),
+        None if lengths == [32] || lengths == GROUP_LENGTHS => return None,
+        None if lengths.len() == 1 => format!("it has {} digits", text.len()),
+        None if lengths.len() != GROUP_LENGTHS.len() => format!("it has {} groups", lengths.len()),
+        None => {
+            let lengths: Vec<_> = lengths.iter().map(usize::to_string).collect();
+            format!("its groups are {}", lengths.join("-"))
+        }
+    };
+    Some(format!("a UUID is 32 hex digits, alone or in groups of 8-4-4-4-12, but {cause}"))
+}
+
+pub(super) fn is_like_uuid(text: &str) -> bool {
+    let groups = || text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+    let hex_digits = count(text, |found| found.is_ascii_hexdigit());
+    let symbols = count(text, char::is_alphanumeric);
+    let is_inner_group = |group: &str| group.len() == 4 && is_hex(group);
+
+    let is_grouped = hex_digits >= 20
+        && groups().zip(groups().skip(1)).any(|(a, b)| is_inner_group(a) && is_inner_group(b));
+    // Any shorter, and it would be as near to an ObjectId's 24 digits.
+    let is_as_long = (29..=36).contains(&symbols) && groups().any(|group| group.len() >= 11);
+    let is_cut_short = text.split_once('-').is_some_and(|(first, rest)| {
+        first.len() == 8 && is_hex(first) && rest.len() >= 4 && rest.split('-').all(is_hex)
+    });
+    is_cut_short
+        || (is_grouped && hex_digits * 4 >= symbols * 3)
+        || (is_as_long && symbols - hex_digits <= 2 && !text.contains('_'))
+}
+
+fn is_like_ulid(text: &str) -> bool {
+    let symbols = count(text, char::is_alphanumeric);
+    let strays = text.chars().count() - symbols;
+    // These letters set a ULID apart from an ObjectId and from a number.
+    let beyond_hex = count(text, |found| found.is_alphabetic() && !found.is_ascii_hexdigit());
+    let pairs = text.as_bytes().windows(2);
+    let digit_runs = pairs.filter(|it| it[0].is_ascii_alphabetic() && it[1].is_ascii_digit());
+    let has_one_case = !text.contains(char::is_lowercase) || !text.contains(char::is_uppercase);
+    // A title has spaces and punctuation too, so it takes more to call such a text a ULID.
+    let is_jumbled = text.starts_with('0')
+        || (symbols.abs_diff(BASE32_LEN) <= 1 && has_one_case && digit_runs.count() >= 4);
+
+    match symbols {
+        _ if strays > 2 || (strays > 0 && !is_jumbled) || !has_digit(text) => false,
+        BASE32_LEN => beyond_hex > 0 || text.starts_with('0'),
+        25 | 27 if text.starts_with('0') => beyond_hex > 0,
+        20..=32 => beyond_hex >= 3,
+        // A base32 Snowflake has 13 digits.
+        14..20 => beyond_hex >= 3 && text.starts_with("01"),
+        _ => false,
+    }
+}
+
+fn is_like_type_id_digits(digits: &str) -> bool {
+    is_like_ulid(digits) || (digits.len().abs_diff(BASE32_LEN) <= 1 && is_hex(digits))
+}
+
+/// Whether `text` is like `user-01h455vb4pex5vsknk084sn02q`.
+fn lacks_only_an_underscore(text: &str) -> bool {
+    let start = text.len().saturating_sub(BASE32_LEN);
+    text.split_at_checked(start).is_some_and(|(word, digits)| {
+        let word = word.strip_suffix(['-', ' ', '.', ':']).unwrap_or(word);
+        word.len() > 1 && Prefix::new(word).is_some() && Prefix::split(digits).is_ok()
+    })
+}
+
+fn count(text: &str, is_counted: impl Fn(char) -> bool) -> usize {
+    text.chars().filter(|&found| is_counted(found)).count()
+}
+
+fn has_digit(text: &str) -> bool {
+    text.bytes().any(|byte| byte.is_ascii_digit())
+}
+
+fn is_hex(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
