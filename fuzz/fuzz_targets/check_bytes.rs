@@ -4,6 +4,8 @@
 #![no_main]
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../src/bin/coreflake/any_uuid/mod.rs"]
+mod any_uuid;
 #[path = "../../src/bin/coreflake/check/input/mod.rs"]
 mod input;
 #[path = "../../src/bin/coreflake/lines.rs"]
@@ -55,6 +57,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             }
             Some(Some(Id::Object(id))) if is_list => {
                 assert!(line.to_lowercase().contains(&*id.to_hex()));
+            }
+            Some(Some(Id::Uuid(id))) if is_list => {
+                let plain = |text: &str| text.to_lowercase().replace('-', "");
+                assert!(plain(line).contains(&plain(&id.notation.display(id.bits).to_string())));
             }
             Some(None) if column != Some("id") => assert!(runs().all(|run| run.len() < 10)),
             None if is_list => assert!(!line.contains(char::is_alphanumeric)),

@@ -4,6 +4,8 @@
 #![no_main]
 #![allow(dead_code, unused_imports)]
 
+#[path = "../../src/bin/coreflake/any_uuid/mod.rs"]
+mod any_uuid;
 #[path = "../../src/bin/coreflake/check/input/mod.rs"]
 mod input;
 #[path = "../../src/bin/coreflake/lines.rs"]
@@ -13,10 +15,13 @@ mod reader;
 #[path = "../../src/bin/coreflake/wrapping.rs"]
 mod wrapping;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use coreflake::uuid_v7::{Prefix, Uuid};
 use coreflake::{Format, ObjectId, Snowflake};
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
 use serde_json::json;
 
+use self::any_uuid::{AnyUuid, Notation};
 use self::input::{Found, Id};
 
 #[derive(Arbitrary, Debug)]
@@ -42,9 +47,18 @@ enum Encoding {
 
 #[derive(Arbitrary, Debug)]
 struct Row {
-    id: Result<u64, [u8; 12]>,
+    id: Bits,
     style: u8,
     note: String,
+}
+
+#[derive(Arbitrary, Clone, Copy, Debug)]
+enum Bits {
+    Snowflake(u64),
+    Object([u8; 12]),
+    Uuid(u128),
+    Ulid(u128),
+    TypeId(u128),
 }
 
 libfuzzer_sys::fuzz_target!(|file: File| {
@@ -58,6 +72,10 @@ libfuzzer_sys::fuzz_target!(|file: File| {
     let mut expected = Vec::new();
     for Row { id, style, note } in &file.rows {
         let (id, cell, value) = spell(*id, *style);
+        let id = match (id, file.form) {
+            (Id::Uuid(id), Form::Json { .. }) => Id::BinaryUuid(id.bits),
+            (id, _) => id,
+        };
         expected.push((text.matches('\n').count() as u32 + 1, id));
         let note = note.replace('\r', "");
         text += &match file.form {
@@ -92,10 +110,11 @@ libfuzzer_sys::fuzz_target!(|file: File| {
 
 /// Returns the ID, its text for a list or a table, and its text for JSON. `style` picks the
 /// notation.
-fn spell(id: Result<u64, [u8; 12]>, style: u8) -> (Id, String, String) {
+fn spell(id: Bits, style: u8) -> (Id, String, String) {
     let style = usize::from(style % 4);
-    match id.map(|bits| Snowflake::from_u64(bits >> 1).unwrap()).map_err(ObjectId::from_bytes) {
-        Ok(id) => {
+    match id {
+        Bits::Snowflake(bits) => {
+            let id = Snowflake::from_u64(bits >> 1).unwrap();
             let cell = ["@", " \"@\" ", "=\"@\"", "NumberLong('@'),"][style];
             let is_exact = id.to_u64() < 1 << 53;
             let double = if is_exact { "@.0" } else { "@" };
@@ -103,12 +122,36 @@ fn spell(id: Result<u64, [u8; 12]>, style: u8) -> (Id, String, String) {
             let [cell, value] = [cell, value[style]].map(|it| it.replace('@', &id.to_string()));
             (Id::Snowflake(id), cell, value)
         }
-        Err(id) => {
+        Bits::Object(bytes) => {
+            let id = ObjectId::from_bytes(bytes);
             let hex = if style == 0 { id.to_string() } else { id.to_string().to_uppercase() };
             let cell = ["@", "'@'", "ObjectId(\"@\")", "ObjectId(@)"][style].replace('@', &hex);
             (Id::Object(id), cell, json!({ "$oid": hex }).to_string())
         }
+        Bits::Uuid(bits) => spell_uuid(bits, Notation::Uuid, style),
+        // With a first digit above 0, a ULID of hex digits is refused as a damaged ObjectId.
+        Bits::Ulid(bits) => spell_uuid(bits >> 3, Notation::Ulid, style),
+        Bits::TypeId(bits) => {
+            let prefix = Prefix::new(["a", "user", "line_item", "uuid"][style]).unwrap();
+            spell_uuid(bits, Notation::TypeId(Box::new(prefix)), style)
+        }
     }
+}
+
+fn spell_uuid(bits: u128, notation: Notation, style: usize) -> (Id, String, String) {
+    let bits = Uuid::from_u128(bits);
+    let text = notation.display(bits).to_string();
+    let cell = match (&notation, style) {
+        (Notation::Uuid, 0) => text.replace('-', "").to_uppercase(),
+        (Notation::Uuid, _) => ["{@}", "urn:uuid:@", "UUID(\"@\")"][style - 1].replace('@', &text),
+        (Notation::Ulid, 0) => text.to_lowercase(),
+        _ => ["@", "@", "'@'", " \"@\","][style].replace('@', &text),
+    };
+    let value = match style {
+        0 | 1 => json!({ "$uuid": bits.to_string() }),
+        _ => json!({ "$binary": { "base64": BASE64_STANDARD.encode(bits), "subType": "04" } }),
+    };
+    (Id::Uuid(AnyUuid { bits, notation }), cell, value.to_string())
 }
 
 fn quote(cell: &str) -> String {
