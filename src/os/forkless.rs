@@ -68,9 +68,16 @@ mod time {
     }
 }
 
+#[cfg(all(feature = "js", target_arch = "wasm32", target_os = "unknown"))]
+#[path = "js_time.rs"]
+mod time;
+
 /// No operating system. `HAS_CLOCK` makes `build` ask for the caller's clock, so the two
 /// readings are never taken.
-#[cfg(not(all(feature = "std", not(target_os = "unknown"))))]
+#[cfg(not(any(
+    all(feature = "std", not(target_os = "unknown")),
+    all(feature = "js", target_arch = "wasm32", target_os = "unknown")
+)))]
 mod time {
     use core::time::Duration;
 

@@ -22,7 +22,17 @@ fn fill(bytes: &mut [u8]) -> Result<(), Error> {
     })
 }
 
-#[cfg(not(all(feature = "std", not(target_os = "unknown"))))]
+#[cfg(all(feature = "js", target_arch = "wasm32", target_os = "unknown"))]
+fn fill(bytes: &mut [u8]) -> Result<(), Error> {
+    getrandom::fill(bytes).map_err(|cause| {
+        Error::new(ErrorKind::Os, format_args!("the JavaScript host gave no random bytes: {cause}"))
+    })
+}
+
+#[cfg(not(any(
+    all(feature = "std", not(target_os = "unknown")),
+    all(feature = "js", target_arch = "wasm32", target_os = "unknown")
+)))]
 fn fill(_: &mut [u8]) -> Result<(), Error> {
     Err(Error::fixed(ErrorKind::Os, "this build has no source of random bytes: give a seed"))
 }
