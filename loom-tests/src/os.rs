@@ -12,6 +12,8 @@ pub(crate) mod hex;
 mod once;
 #[path = "../../src/os/counter.rs"]
 mod real_counter;
+#[path = "../../src/os/static_ref.rs"]
+mod static_ref;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -22,6 +24,7 @@ pub(crate) use ascii::*;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
+pub(crate) use static_ref::StaticRef;
 
 use crate::error::Error;
 

@@ -2,6 +2,7 @@
 
 use core::cell::Cell;
 
+use crate::os::StaticRef;
 use crate::sync::{AtomicU64, Ordering, const_fn, process_wide};
 
 /// No watched word ever has this value.
@@ -14,21 +15,21 @@ process_wide! {
 
 /// An atomic word, and the value that this thread last saw in it.
 pub(crate) struct WatchedWord {
-    word: Cell<&'static AtomicU64>,
+    word: Cell<StaticRef<AtomicU64>>,
     seen: Cell<u64>,
 }
 
 impl WatchedWord {
     const_fn! {
         pub(crate) fn new() -> Self {
-            Self { word: Cell::new(&NOTHING), seen: Cell::new(NEVER) }
+            Self { word: Cell::new(StaticRef::new(&NOTHING)), seen: Cell::new(NEVER) }
         }
     }
 
     /// With `None` for `seen`, the word always counts as changed.
     #[inline(always)]
     pub(crate) fn watch(&self, word: &'static AtomicU64, seen: Option<u64>) {
-        self.word.set(word);
+        self.word.set(StaticRef::new(word));
         self.seen.set(seen.unwrap_or(NEVER));
     }
 
@@ -36,6 +37,6 @@ impl WatchedWord {
     pub(crate) fn is_unchanged(&self) -> bool {
         // Relaxed: the value is only compared. A change that happened before this call, such as
         // a fork or a finished reseed, is seen under any ordering.
-        self.word.get().load(Ordering::Relaxed) == self.seen.get()
+        self.word.get().target().load(Ordering::Relaxed) == self.seen.get()
     }
 }

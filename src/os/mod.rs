@@ -8,6 +8,7 @@ pub(crate) mod hex;
 mod once;
 mod random;
 mod spin;
+mod static_ref;
 
 #[cfg_attr(all(feature = "std", unix), path = "unix/mod.rs")]
 #[cfg_attr(not(all(feature = "std", unix)), path = "forkless.rs")]
@@ -26,3 +27,4 @@ pub(crate) use random::random;
 #[cfg(feature = "uuid")]
 pub(crate) use random::random_bytes;
 pub(crate) use spin::spin_for;
+pub(crate) use static_ref::StaticRef;
