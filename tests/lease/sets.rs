@@ -72,7 +72,11 @@ fn one_hung_request_expires_only_its_own_node() {
 #[test]
 fn four_nodes_of_a_set_are_released_at_the_same_time() {
     let (store, all_four) = (MemoryStore::new(), Barrier::new(4));
-    let before = move |node: Option<u32>| drop(node.map(|_| all_four.wait()));
+    let before = move |node: Option<u32>| {
+        if node.is_some() {
+            all_four.wait();
+        }
+    };
     let lease = Lease::new(Arc::new(Delayed { store: store.clone(), before })).renew_manually();
     let set = Generator::builder().lease(lease).build_per_core(12).unwrap();
     let release = thread::spawn(move || set.release());
