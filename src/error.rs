@@ -45,8 +45,9 @@ pub enum ErrorKind {
     LeaseExpired,
     /// The lease was released.
     LeaseReleased,
-    /// The lease belongs to the process that this one was forked from, and has ended or cannot be
-    /// changed from here.
+    /// The lease belongs to the process that this one was forked from, so it cannot be renewed or
+    /// released here. From a call for an ID, it means that the parent has released the lease, or has
+    /// shown no sign of life for one lease time.
     LeaseInherited,
     /// Every node that the lease may take is held by another process, or was used too recently.
     NoFreeNode,

@@ -68,6 +68,7 @@
 //! | `tokio` | Calls that wait without blocking a Tokio runtime |
 //! | `store-postgres`, `store-etcd` | Leases from those servers |
 //! | `tracing` | Events about leases |
+//! | `metrics` | Statistics and the status of leases, for the `metrics` crate |
 //! | `legacy` | Reading the ObjectIds that old MongoDB drivers wrote |
 //! | `cli` | The `coreflake` command |
 
@@ -114,7 +115,7 @@ pub use snowflake::{
     Snowflake, Tag,
 };
 #[cfg(feature = "std")]
-pub use snowflake::{install, next_id, try_next_id};
+pub use snowflake::{install, installed, next_id, reinstall, try_next_id};
 pub use text::{Format, Prefix, Text};
 pub use timestamp::Timestamp;
 

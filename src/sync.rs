@@ -10,7 +10,8 @@ pub(crate) use std::{
     thread, thread_local,
 };
 
-/// An atomic that is only reported. No decision reads one, so loom does not interleave them.
+/// An atomic that is only reported, or only picks an error. No ID depends on one, so loom does not
+/// interleave them.
 pub(crate) type Statistic = AtomicU64;
 
 /// Declares a `static`, which loom makes anew for each execution.

@@ -31,6 +31,8 @@ mod uuid_v7;
 mod lease {
     mod active;
     mod events;
+    pub(crate) mod health;
+    mod latch;
     mod renewal;
     mod retry;
     pub(crate) mod settings;

@@ -117,6 +117,11 @@ pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
     Ok(bytes)
 }
 
+pub(crate) fn spawn(_: &std::ffi::CStr, work: impl FnOnce() + 'static) -> std::io::Result<()> {
+    loom::thread::spawn(work);
+    Ok(())
+}
+
 pub(crate) fn host_name() -> String {
     "model".into()
 }

@@ -61,7 +61,8 @@ impl Ticker {
                     }
                 }
             };
-            thread::Builder::new().name("coreflake-clock".into()).spawn(run).map_err(|cause| {
+            // There is no need to wait for the thread: until it runs, calls use the exact clock.
+            os::spawn(c"coreflake-clock", run).map_err(|cause| {
                 Error::new(
                     ErrorKind::Os,
                     format_args!("cannot start the cached clock's thread: {cause}"),

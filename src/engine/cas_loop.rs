@@ -1,5 +1,6 @@
 //! The compare-and-swap (CAS) loop. The numbers in brackets are the invariants listed in `state`.
 
+use alloc::sync::Arc;
 use core::time::Duration;
 
 use super::backoff::Backoff;
@@ -8,7 +9,7 @@ use super::grant::Grant;
 use super::raw_block::RawBlock;
 use super::state::State;
 use super::step::{Rules, Slot, SlotRange, Step};
-use super::wait::IfExhausted;
+use super::wait::{IfExhausted, Renewer};
 use crate::clock::{ClockSource, Stopwatch};
 use crate::error::{Error, ErrorKind};
 use crate::os::{Generation, Shared};
@@ -24,6 +25,8 @@ pub(crate) struct Engine {
     pub(crate) layout: BitLayout,
     pub(crate) rules: Rules,
     pub(crate) max_wait: Duration,
+    /// `None` for a fixed node.
+    pub(crate) renewer: Option<Arc<dyn Renewer>>,
     /// The process that built this engine.
     owner: Generation,
 }
@@ -38,7 +41,16 @@ impl Engine {
     ) -> Self {
         let span_ms = if layout.tick_ms == 1 { layout.span_ms } else { 0 };
         let stopwatch = Stopwatch::new(&clock, layout.epoch, span_ms);
-        Self { state, owner: clock.process.generation(), clock, stopwatch, layout, rules, max_wait }
+        Self {
+            renewer: None,
+            state,
+            owner: clock.process.generation(),
+            clock,
+            stopwatch,
+            layout,
+            rules,
+            max_wait,
+        }
     }
 
     /// Takes one ID, or changes nothing.
@@ -204,7 +216,10 @@ impl Engine {
         }
         if !grant.covers(layout, tick) {
             let mark = layout.end_of(grant.last_tick(layout));
-            return Err(self.lease_over(Error::lease_expired(grant.node(layout), mark)));
+            let expired = Error::lease_expired(grant.node(layout), mark);
+            // While the parent is alive, a child's IDs resume with the parent's next renewal.
+            let is_silent = self.renewer.as_ref().is_some_and(|renewer| renewer.is_silent());
+            return Err(if is_silent { self.lease_over(expired) } else { expired });
         }
         Ok(())
     }
@@ -213,6 +228,19 @@ impl Engine {
     fn lease_over(&self, error: Error) -> Error {
         let advice = "the lease that this process inherited through fork has ended: build a generator of its own";
         if self.is_inherited() { Error::fixed(ErrorKind::LeaseInherited, advice) } else { error }
+    }
+
+    /// The start of the last tick that was used or skipped.
+    #[cfg(feature = "std")]
+    pub(crate) fn last_time(&self) -> Timestamp {
+        self.layout.start_of(self.rules.tick_of(self.state.last_even_if_closed()))
+    }
+
+    /// Makes every later ID come after the tick of `time`.
+    pub(crate) fn skip_past(&self, time: Timestamp) {
+        if let Some(tick) = self.layout.tick_at(time) {
+            self.state.raise(self.rules.end_of(tick));
+        }
     }
 
     pub(crate) fn is_inherited(&self) -> bool {

@@ -55,6 +55,12 @@ impl LocalBlock {
         Some(id)
     }
 
+    /// The tick of the latest block.
+    #[cfg(feature = "std")]
+    pub(crate) fn tick(&self) -> u64 {
+        self.tick.get()
+    }
+
     /// Drops the rest of the block.
     #[inline]
     pub(crate) fn clear(&self) {

@@ -31,4 +31,4 @@ pub use stats::Stats;
 pub(crate) use step::{Rules, Slot};
 #[cfg(feature = "tokio")]
 pub(crate) use wait::Deadline;
-pub(crate) use wait::IfExhausted;
+pub(crate) use wait::{IfExhausted, Renewer, Waitable};

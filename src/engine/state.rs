@@ -71,6 +71,12 @@ impl State {
         Slot(self.last.load(Ordering::Relaxed))
     }
 
+    /// The last slot, also of a closed state.
+    #[cfg(feature = "std")]
+    pub(crate) fn last_even_if_closed(&self) -> Slot {
+        Slot(self.peek().0 & !CLOSED)
+    }
+
     /// The last slot, to be compared with a clock that is read afterwards. `None` once closed.
     pub(crate) fn last(&self) -> Option<Slot> {
         // Acquire: pairs with `advance`, for (2).

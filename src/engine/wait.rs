@@ -1,41 +1,86 @@
-//! Waiting for the next tick, up to a deadline.
+//! Waiting for the next tick or for a renewal, up to a deadline.
 
+use core::panic::RefUnwindSafe;
 use core::time::Duration;
 
 use super::cas_loop::Engine;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::os;
 
 /// About the shortest sleep that an operating system grants.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
+/// How often a call looks whether its lease has been renewed. It polls because the renewal may run
+/// in another process.
+const RENEWAL_POLL: Duration = Duration::from_millis(1);
+
+/// Whatever renews a leased node's grant, as a call that has run past the grant sees it.
+pub(crate) trait Renewer: Send + Sync + RefUnwindSafe {
+    /// Asks for a renewal now, without taking a lock, and says whether one is worth waiting for.
+    fn request_renewal(&self) -> bool;
+
+    /// Whether it has shown no sign of life for a whole lease time.
+    fn is_silent(&self) -> bool;
+}
+
+/// What a call can wait for: one node, or a set of them.
+pub(crate) trait Waitable {
+    /// The engine whose clock and `max_wait` set the deadline.
+    fn timing(&self) -> &Engine;
+
+    /// Asks for a renewal of each lease, and says whether any is worth waiting for.
+    fn request_renewal(&self) -> bool;
+}
+
+impl Waitable for Engine {
+    fn timing(&self) -> &Engine {
+        self
+    }
+
+    fn request_renewal(&self) -> bool {
+        self.renewer.as_ref().is_some_and(|renewer| renewer.request_renewal())
+    }
+}
 
 /// The deadline of one waiting call.
-pub(crate) struct Deadline<'a> {
-    engine: &'a Engine,
+pub(crate) struct Deadline<'a, Source> {
+    source: &'a Source,
     started: Duration,
     /// The sum of the pauses so far. It ends the wait even if a user's clock stands still.
     paused: Duration,
 }
 
-impl<'a> Deadline<'a> {
-    pub(crate) fn new(engine: &'a Engine) -> Self {
-        Self { engine, started: engine.clock.monotonic(), paused: Duration::ZERO }
+impl<'a, Source: Waitable> Deadline<'a, Source> {
+    pub(crate) fn new(source: &'a Source) -> Self {
+        Self { source, started: source.timing().clock.monotonic(), paused: Duration::ZERO }
     }
 
     /// How long to pause before the next attempt, or the error that ends the call.
     pub(crate) fn pause_after(&mut self, error: Error) -> Result<Duration, Error> {
-        let pause = error.retry_after().ok_or(error)?;
-        let elapsed = self.engine.clock.monotonic().saturating_sub(self.started);
-        if elapsed.max(self.paused).saturating_add(pause) > self.engine.max_wait {
-            return Err(Error::timed_out(self.engine.max_wait));
+        let engine = self.source.timing();
+        let (pause, at_the_deadline) = match error.retry_after() {
+            Some(pause) => (pause, Error::timed_out(engine.max_wait)),
+            None if is_about_a_lease(&error) && self.source.request_renewal() => {
+                (RENEWAL_POLL, error)
+            }
+            None => return Err(error),
+        };
+        let elapsed = engine.clock.monotonic().saturating_sub(self.started);
+        if elapsed.max(self.paused).saturating_add(pause) > engine.max_wait {
+            return Err(at_the_deadline);
         }
         self.paused = self.paused.saturating_add(pause.max(SHORTEST_PAUSE));
-        self.engine.state.counters.count_wait();
+        engine.state.counters.count_wait();
         Ok(pause)
     }
 }
 
-/// What a call does when its tick has no IDs left: a `try_*` call fails, and the others wait.
+/// A released node counts too, since the other nodes of its set may only have expired.
+fn is_about_a_lease(error: &Error) -> bool {
+    use ErrorKind::{LeaseExpired, LeaseInherited, LeaseReleased};
+    matches!(error.kind(), LeaseExpired | LeaseInherited | LeaseReleased)
+}
+
+/// What a call does when no ID is to be had just now: a `try_*` call fails, and the others wait.
 #[derive(Clone, Copy)]
 pub(crate) enum IfExhausted {
     Fail,
@@ -47,12 +92,12 @@ impl IfExhausted {
     #[inline]
     pub(crate) fn follow<T>(
         self,
-        engine: &Engine,
+        source: &impl Waitable,
         first: Result<T, Error>,
         attempt: impl FnMut() -> Result<T, Error>,
     ) -> Result<T, Error> {
         match (self, first) {
-            (Self::Wait, Err(error)) => sleep_and_retry(engine, error, attempt),
+            (Self::Wait, Err(error)) => sleep_and_retry(source, error, attempt),
             (_, result) => result,
         }
     }
@@ -60,11 +105,11 @@ impl IfExhausted {
 
 #[cold]
 fn sleep_and_retry<T>(
-    engine: &Engine,
+    source: &impl Waitable,
     mut error: Error,
     mut attempt: impl FnMut() -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let mut deadline = Deadline::new(engine);
+    let mut deadline = Deadline::new(source);
     loop {
         os::sleep(deadline.pause_after(error)?);
         match attempt() {

@@ -1,14 +1,15 @@
 //! Async versions of the calls that wait, which sleep on Tokio's timer.
 
 use alloc::vec::Vec;
+use core::convert::identity;
 
-use crate::engine::{Deadline, Engine, batch};
+use crate::engine::{Deadline, Waitable, batch};
 use crate::error::Error;
 use crate::snowflake::{Block, Generator, Handle, PerCore, RoamingHandle, Snowflake};
 
-/// The calls of a generator and of a set. `$engine` names the method that has their deadline.
+/// The calls of a generator and of a set. `$waitable` gives what they wait for.
 macro_rules! shared_calls {
-    ($source:ty, $engine:ident) => {
+    ($source:ty, $waitable:path) => {
         impl $source {
             /// [`next_id`](Self::next_id), with a wait that lets other tasks run.
             ///
@@ -29,7 +30,7 @@ macro_rules! shared_calls {
             pub async fn next_id_async(&self) -> Result<Snowflake, Error> {
                 match self.try_next_id() {
                     Ok(id) => Ok(id),
-                    Err(error) => sleep_and_retry(self.$engine(), error, || self.try_next_id()).await,
+                    Err(error) => sleep_and_retry($waitable(self), error, || self.try_next_id()).await,
                 }
             }
 
@@ -45,7 +46,7 @@ macro_rules! shared_calls {
                 match self.try_reserve(count) {
                     Ok(block) => Ok(block),
                     Err(error) => {
-                        sleep_and_retry(self.$engine(), error, || self.try_reserve(count)).await
+                        sleep_and_retry($waitable(self), error, || self.try_reserve(count)).await
                     }
                 }
             }
@@ -76,7 +77,7 @@ macro_rules! shared_calls {
 
 /// The call of a handle. `$source` names the method that gives its generator or its set.
 macro_rules! handle_call {
-    ($handle:ty, $source:ident, $engine:ident) => {
+    ($handle:ty, $source:ident, $waitable:path) => {
         impl $handle {
             /// [`next_id`](Self::next_id), waiting as [`Generator::next_id_async`] does.
             ///
@@ -92,7 +93,7 @@ macro_rules! handle_call {
                     Err(error) => {
                         // The source is cloned because each attempt borrows the whole handle.
                         let source = self.$source().clone();
-                        sleep_and_retry(source.$engine(), error, || self.try_next_id()).await
+                        sleep_and_retry($waitable(&source), error, || self.try_next_id()).await
                     }
                 }
             }
@@ -100,17 +101,17 @@ macro_rules! handle_call {
     };
 }
 
-shared_calls!(Generator, engine);
-shared_calls!(PerCore, first_engine);
-handle_call!(Handle, generator, engine);
-handle_call!(RoamingHandle, set, first_engine);
+shared_calls!(Generator, Generator::engine);
+shared_calls!(PerCore, identity);
+handle_call!(Handle, generator, Generator::engine);
+handle_call!(RoamingHandle, set, identity);
 
 async fn sleep_and_retry<T>(
-    engine: &Engine,
+    source: &impl Waitable,
     mut error: Error,
     mut attempt: impl FnMut() -> Result<T, Error>,
 ) -> Result<T, Error> {
-    let mut deadline = Deadline::new(engine);
+    let mut deadline = Deadline::new(source);
     loop {
         let pause = deadline.pause_after(error)?;
         tokio::time::sleep(pause).await;

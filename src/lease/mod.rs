@@ -32,6 +32,10 @@ mod active;
 mod contract;
 mod events;
 mod fixed_node;
+mod health;
+mod latch;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod renewal;
 mod retry;
 #[cfg(test)]
@@ -46,10 +50,11 @@ pub use contract::namespace::{Name, Namespace};
 pub use contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 pub use fixed_node::{node_from_env, node_from_pod_name};
 pub use settings::Lease;
-pub use status::Status;
 pub use stores::directory::DirectoryStore;
 #[cfg(feature = "store-etcd")]
 pub use stores::etcd::EtcdStore;
 pub use stores::memory::{Fault, MemoryStore};
 #[cfg(feature = "store-postgres")]
 pub use stores::postgres::PostgresStore;
+
+pub use crate::snowflake::node_source::Status;

@@ -3,89 +3,223 @@
 use core::mem;
 use core::time::Duration;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::PoisonError;
 
 use super::events::event;
+use super::health::Health;
+use super::latch::lock;
 use super::retry::RetryDelay;
-use super::state_machine::StateMachine;
+use super::state_machine::{StateMachine, Step};
+use crate::engine::Renewer;
 use crate::error::{Error, ErrorKind};
-use crate::snowflake::node_source::NodeControl;
-use crate::sync::{Condvar, Mutex, MutexGuard};
+use crate::os::Shared;
+use crate::snowflake::node_source::{NodeControl, Status};
+use crate::sync::{Condvar, Mutex, Ordering::Relaxed};
 
 /// How often the thread looks at the clock, which may jump. It calls the store far less often.
 const SYSTEM_CLOCK_POLL: Duration = Duration::from_millis(250);
 const CUSTOM_CLOCK_POLL: Duration = Duration::from_millis(5);
 
-/// A forked child must not touch these locks: a thread that it lacks may have held them at the fork.
+/// How a lease comes to its end.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    /// The caller of `release` hands the node back.
+    CallerReleases,
+    /// The renewal thread hands the node back, so that a drop can stop waiting for it.
+    ThreadReleases,
+    /// The store is never told, and the node comes free at its mark.
+    Abandoned,
+}
+
+#[derive(Default)]
+struct Progress {
+    last_error: Option<Error>,
+    /// Whether the generator was past its mark when the renewal last looked.
+    have_ids_stopped: bool,
+    ending: Option<Ending>,
+}
+
+/// A forked child must not touch the locks: a thread that it lacks may have held them at the fork.
 pub(super) struct Renewal {
+    pub(super) control: NodeControl,
     machine: Mutex<StateMachine>,
     /// This has its own lock, which is never held during a request. A health check therefore never
     /// waits for the store.
-    last_error: Mutex<Option<Error>>,
-    /// Ends the thread's pause early. It goes with the lock of `last_error`.
+    progress: Mutex<Progress>,
+    /// Ends the thread's pause early. It goes with the lock of `progress`.
     wake_up: Condvar,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    // Only a panic in a user's store or clock poisons a lock, and that leaves a valid state behind.
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    health: Shared<Health>,
+    lease_time: Duration,
+    interval: Duration,
+    has_thread: bool,
+    #[cfg(feature = "metrics")]
+    labels: super::metrics::Labels,
 }
 
 impl Renewal {
-    pub(super) fn new(machine: StateMachine) -> Self {
-        Self { machine: Mutex::new(machine), last_error: Mutex::new(None), wake_up: Condvar::new() }
+    pub(super) fn new(machine: StateMachine, health: Shared<Health>, has_thread: bool) -> Self {
+        Self {
+            control: machine.control().clone(),
+            lease_time: machine.settings().time,
+            interval: machine.renewal_interval(),
+            #[cfg(feature = "metrics")]
+            labels: super::metrics::Labels::new(
+                machine.control().granted().0,
+                Some(&machine.settings().name),
+            ),
+            machine: Mutex::new(machine),
+            progress: Mutex::new(Progress::default()),
+            wake_up: Condvar::new(),
+            health,
+            has_thread,
+        }
     }
 
-    pub(super) fn last_error(&self) -> Option<Error> {
-        lock(&self.last_error).clone()
+    pub(super) fn status(&self) -> Status {
+        let (node, mark) = self.control.granted();
+        let time_left = self.control.position().map(|now| mark.saturating_duration_since(now));
+        Status {
+            node,
+            time_left: time_left.unwrap_or_default(),
+            last_error: if self.control.is_inherited() {
+                self.health.last_error()
+            } else {
+                lock(&self.progress).last_error.clone()
+            },
+            // Relaxed, here and where they are counted: these are only reported.
+            renewals: self.health.renewals.load(Relaxed),
+            failures: self.health.failures.load(Relaxed),
+            node_changes: self.health.node_changes.load(Relaxed),
+        }
+    }
+
+    #[cfg(feature = "metrics")]
+    pub(super) fn report_metrics(&self) {
+        self.labels.report(self.control.stats(), Some(self.status()));
     }
 
     /// Renews the lease if that is due, and keeps the result for health checks.
     pub(super) fn renew(&self) -> Result<(), Error> {
         let mut machine = lock(&self.machine);
+        self.health.beat();
+        self.note_whether_ids_flow();
         // A user's store that panics once must not end renewal for good.
         let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
         let result = catch_unwind(AssertUnwindSafe(|| machine.step())).unwrap_or(Err(panicked));
-        if !machine.control().is_closed() {
-            let before = mem::replace(&mut *lock(&self.last_error), result.clone().err());
-            if let Some(_error) =
-                result.as_ref().err().filter(|&error| Some(error) != before.as_ref())
-            {
+        if !self.control.is_closed() {
+            self.note(&result);
+        }
+        result.map(drop)
+    }
+
+    fn note(&self, result: &Result<Step, Error>) {
+        let counter = match result {
+            Ok(Step::NothingDue) => None,
+            Ok(Step::Renewed) => Some(&self.health.renewals),
+            Ok(Step::ChangedNode) => Some(&self.health.node_changes),
+            Err(error) => is_failure(error.kind()).then_some(&self.health.failures),
+        };
+        if let Some(counter) = counter {
+            counter.fetch_add(1, Relaxed);
+        }
+        let error = result.as_ref().err();
+        let before = mem::replace(&mut lock(&self.progress).last_error, error.cloned());
+        if error != before.as_ref() {
+            self.health.set_last_error(error);
+            if let Some(_error) = error {
                 event!(warn, error = %_error, "cannot renew the lease");
             }
         }
-        result
+        self.note_whether_ids_flow();
     }
 
-    /// The body of the renewal thread. It returns once the generator is closed.
-    pub(super) fn run(&self, control: &NodeControl, interval: Duration) {
-        let poll = if control.clock().is_system() { SYSTEM_CLOCK_POLL } else { CUSTOM_CLOCK_POLL };
-        let poll = poll.min(interval / 4);
-        let mut retry = RetryDelay::new(interval);
-        while !control.is_closed() {
-            let pause = match self.renew().map_err(|error| error.kind()) {
-                // A lost node is not a failure of the store, and the claim for the next one must
-                // not come late. So there is no reason to slow down.
-                Ok(()) | Err(ErrorKind::LeaseExpired | ErrorKind::LeaseReleased) => {
-                    retry = RetryDelay::new(interval);
-                    poll
-                }
-                Err(_) => retry.pause(),
-            };
-            // `release` closes the generator and then takes this lock to wake us. So either we see
-            // here that it is closed, or we are already waiting when the wake-up comes.
-            let guard = lock(&self.last_error);
-            if !control.is_closed() {
-                drop(self.wake_up.wait_timeout(guard, pause));
-            }
+    fn note_whether_ids_flow(&self) {
+        // Only events depend on this.
+        if !cfg!(feature = "tracing") {
+            return;
+        }
+        let Some(position) = self.control.position() else { return };
+        let (_node, mark) = self.control.granted();
+        let have_stopped = position > mark;
+        if mem::replace(&mut lock(&self.progress).have_ids_stopped, have_stopped) == have_stopped {
+            return;
+        }
+        if have_stopped {
+            event!(error, node = _node, %mark, "IDs have stopped, because the lease ran out");
+        } else {
+            event!(info, node = _node, "IDs have resumed");
         }
     }
 
-    pub(super) fn release(&self, control: &NodeControl) -> Result<(), Error> {
+    /// The body of the renewal thread. It returns once the lease has come to its end.
+    pub(super) fn run(&self) {
+        let is_system = self.control.clock().is_system();
+        let poll = if is_system { SYSTEM_CLOCK_POLL } else { CUSTOM_CLOCK_POLL };
+        let poll = poll.min(self.interval / 4);
+        let mut retry = RetryDelay::new(self.interval);
+        loop {
+            let pause = match self.renew() {
+                Err(error) if is_failure(error.kind()) => retry.pause(),
+                _ => {
+                    retry = RetryDelay::new(self.interval);
+                    poll
+                }
+            };
+            #[cfg(feature = "metrics")]
+            self.report_metrics();
+            // `end` sets the ending under this lock. So either we see it here, or we are already
+            // waiting when the wake-up comes.
+            let progress = lock(&self.progress);
+            match progress.ending {
+                None => drop(self.wake_up.wait_timeout(progress, pause)),
+                Some(Ending::ThreadReleases) => break,
+                Some(Ending::CallerReleases | Ending::Abandoned) => return,
+            }
+        }
+        self.release_and_log();
+    }
+
+    /// Stops all issuing and all renewals. It returns the ending that now holds, since an earlier
+    /// one stays.
+    pub(super) fn end(&self, ending: Ending) -> Ending {
         // Calls stop now, even if a renewal keeps the state machine locked until its time-out.
-        control.close();
-        drop(lock(&self.last_error));
+        self.control.close();
+        let ending = *lock(&self.progress).ending.get_or_insert(ending);
         self.wake_up.notify_all();
+        ending
+    }
+
+    pub(super) fn release(&self) -> Result<(), Error> {
         lock(&self.machine).release()
+    }
+
+    pub(super) fn release_and_log(&self) {
+        if let Err(_error) = self.release() {
+            event!(warn, error = %_error, "cannot release the node; it comes free at its mark");
+        }
+    }
+}
+
+/// Having lost the node is not a failure of the store. The next node is claimed on time, so there
+/// is no reason to slow down, and calls can wait for it.
+fn is_failure(kind: ErrorKind) -> bool {
+    !matches!(kind, ErrorKind::LeaseExpired | ErrorKind::LeaseReleased)
+}
+
+impl Renewer for Renewal {
+    fn request_renewal(&self) -> bool {
+        let has_failed = self.health.last_error_kind().is_some_and(is_failure);
+        if !self.has_thread || has_failed || self.control.is_closed() {
+            return false;
+        }
+        if self.control.is_inherited() {
+            return self.health.may_parent_answer();
+        }
+        // This takes no lock, so the thread can miss it. The caller then asks again after its pause.
+        self.wake_up.notify_all();
+        true
+    }
+
+    fn is_silent(&self) -> bool {
+        self.health.silence() >= self.lease_time
     }
 }

@@ -7,7 +7,7 @@ use core::fmt;
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
-use super::active::ActiveLease;
+use super::active::{ActiveLease, ClaimWait};
 use super::contract::namespace::{Namespace, check_within};
 use super::contract::store::Store;
 use super::state_machine::{CheckedSettings, StateMachine};
@@ -25,7 +25,7 @@ const LONGEST_LABEL: usize = 255;
 /// Says where and how to lease a node. Pass it to [`Builder::lease`].
 ///
 /// Only the store is required. Building the generator claims the lowest free node, and starts a
-/// thread that renews the lease. Making an ID never waits for the store. If the store stays out of
+/// thread that renews the lease. Making an ID does not involve the store. If the store stays out of
 /// reach for most of the lease [`time`](Self::time), calls fail until it is back.
 ///
 /// This value only holds settings, so one can be cloned for any number of generators. The
@@ -92,8 +92,11 @@ impl Lease {
         Self { time, ..self }
     }
 
-    /// How long `build` retries an unreachable store or waits for a free node. The default is 30
-    /// seconds, or zero on a [clock of your own](Builder::clock).
+    /// How long `build` retries an unreachable store or waits for a free node.
+    ///
+    /// By default it retries the store for 30 seconds. It waits for a node for one lease
+    /// [`time`](Self::time) more than that, so that a restart outlasts the lease of its own crashed
+    /// run. On a [clock of your own](Builder::clock), the default is not to wait.
     pub fn claim_wait(self, claim_wait: Duration) -> Self {
         Self { claim_wait: Some(claim_wait), ..self }
     }
@@ -149,14 +152,19 @@ impl Lease {
 impl NodeSource for Lease {
     fn claim(&self, control: NodeControl, node: Option<u32>) -> Result<Box<dyn NodeLease>, Error> {
         let settings = self.check(&control, node)?;
-        let default_wait =
-            if control.clock().is_system() { DEFAULT_CLAIM_WAIT } else { Duration::ZERO };
+        let wait = match self.claim_wait {
+            // A node that a crash left behind is out of use for up to one lease time.
+            None if control.clock().is_system() => ClaimWait {
+                for_the_store: DEFAULT_CLAIM_WAIT,
+                for_a_node: self.time + DEFAULT_CLAIM_WAIT,
+            },
+            set => {
+                let wait = set.unwrap_or_default();
+                ClaimWait { for_the_store: wait, for_a_node: wait }
+            }
+        };
         let machine = StateMachine::new(control, settings);
-        let mut lease = ActiveLease::claim(machine, self.claim_wait.unwrap_or(default_wait))?;
-        if self.renews_itself {
-            lease.start_renewing()?;
-        }
-        Ok(Box::new(lease))
+        Ok(Box::new(ActiveLease::start(machine, wait, self.renews_itself)?))
     }
 }
 

@@ -48,6 +48,14 @@ enum Phase {
     },
 }
 
+/// What a step did. In each case, a node is now held.
+pub(super) enum Step {
+    NothingDue,
+    /// The lease was extended, or a node was claimed that is the first or the same as the last.
+    Renewed,
+    ChangedNode,
+}
+
 pub(super) struct StateMachine {
     control: NodeControl,
     settings: CheckedSettings,
@@ -65,12 +73,16 @@ impl StateMachine {
         &self.control
     }
 
+    pub(super) fn settings(&self) -> &CheckedSettings {
+        &self.settings
+    }
+
     pub(super) fn renewal_interval(&self) -> Duration {
         self.settings.time / RENEWALS_PER_LEASE
     }
 
-    /// Does whatever is due, which is mostly nothing. `Ok` means that a node is held.
-    pub(super) fn step(&mut self) -> Result<(), Error> {
+    /// Does whatever is due, which is mostly nothing.
+    pub(super) fn step(&mut self) -> Result<Step, Error> {
         let position = self.control.position().ok_or(Error::lease_released())?;
         let next_mark = self.control.mark_at(position.saturating_add(self.settings.time));
         let (started, interval) = (self.control.clock().monotonic(), self.renewal_interval());
@@ -80,14 +92,14 @@ impl StateMachine {
             let is_due = next_mark.saturating_duration_since(self.mark) >= interval
                 || started.abs_diff(*renewed_at) >= interval;
             if !is_due {
-                return Ok(());
+                return Ok(Step::NothingDue);
             }
             let node = hold.node;
             if self.settings.store.extend(hold, next_mark)? {
                 *renewed_at = started;
                 self.grant(node, next_mark.max(self.mark));
                 event!(debug, node, "extended the lease");
-                return Ok(());
+                return Ok(Step::Renewed);
             }
             self.phase = Phase::NoNode;
             event!(warn, node, "lost the node to another holder");
@@ -105,19 +117,25 @@ impl StateMachine {
         self.claim(next_mark, started)
     }
 
-    fn claim(&mut self, mark: Timestamp, started: Duration) -> Result<(), Error> {
+    fn claim(&mut self, mark: Timestamp, started: Duration) -> Result<Step, Error> {
         let (hold, previous_mark) = match self.adopt_unanswered(mark)? {
             Some(adopted) => adopted,
             None => self.request(mark)?,
         };
+        let (old_node, is_first) = (self.control.granted().0, self.mark == Timestamp::UNIX_EPOCH);
         // The skip must come before the grant. Skipping past the node's previous mark keeps us off
         // the IDs of its earlier holders. Skipping past our own old mark keeps our IDs in order:
         // calls that loaded the old grant then find that it does not cover their tick.
         self.control.skip_past(self.mark.max(previous_mark));
         self.grant(hold.node, mark);
         event!(info, node = hold.node, namespace = %hold.namespace, %mark, "claimed a node");
+        let node = hold.node;
         self.phase = Phase::Holding { hold, previous_mark, renewed_at: started };
-        Ok(())
+        if is_first || node == old_node {
+            return Ok(Step::Renewed);
+        }
+        event!(warn, from = old_node, to = node, "changed the node");
+        Ok(Step::ChangedNode)
     }
 
     /// Asks the store for a node up to `mark`. It returns the hold and the node's previous mark.

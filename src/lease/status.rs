@@ -1,41 +1,23 @@
 //! The methods that a lease adds to a generator: its status, renewal and release.
 
-use alloc::vec::Vec;
-use core::iter;
+use alloc::sync::Arc;
 use core::time::Duration;
-use std::sync::Mutex;
-use std::{panic, thread};
+use std::panic::catch_unwind;
 
-use crate::error::Error;
+use super::latch::{Latch, lock};
+use crate::error::{Error, ErrorKind};
+use crate::os;
+use crate::snowflake::node_source::Status;
 use crate::snowflake::{Generator, PerCore};
+use crate::sync::Mutex;
 
 /// Each request takes a connection, and a large set must not use up those of the store.
 const RELEASES_AT_ONCE: usize = 4;
 
-/// The state of a lease, from [`Generator::lease_status`]. It suits a readiness probe.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Status {
-    /// The node in the generator's IDs. It changes if the store hands the node to another process.
-    pub node: u32,
-    /// How long IDs would flow without another renewal. It is zero once the lease has
-    /// expired or was released.
-    pub time_left: Duration,
-    /// Why the latest renewal failed; `None` if it worked.
-    pub last_error: Option<Error>,
-}
-
 impl Generator {
     /// The state of the lease, without any I/O. `None` if the node is not leased.
     pub fn lease_status(&self) -> Option<Status> {
-        let lease = self.lease()?;
-        let (node, mark) = lease.control().granted();
-        let time_left = lease.control().position().map(|now| mark.saturating_duration_since(now));
-        Some(Status {
-            node,
-            time_left: time_left.unwrap_or_default(),
-            last_error: lease.last_error(),
-        })
+        Some(self.lease()?.status())
     }
 
     /// Renews the lease now if that is due, as the renewal thread does. It blocks on the store.
@@ -71,21 +53,53 @@ impl PerCore {
     /// # Errors
     /// One of the failures, after all have been tried.
     pub fn release(&self) -> Result<(), Error> {
-        let queue = Mutex::new(self.generators().iter());
-        let work = || {
-            let take = || queue.lock().ok()?.next();
-            iter::from_fn(take).map(Generator::release).fold(Ok(()), Result::and)
-        };
+        let progress = Mutex::new(Progress { begun: 0, ended: 0, result: Ok(()) });
+        let work = Arc::new(Releases { set: self.clone(), progress, all_ended: Latch::new() });
         // Only the process that claimed a lease has anything to ask of the store.
         let leases = self.generators().iter().filter_map(Generator::lease);
         let requests = leases.filter(|lease| !lease.control().is_inherited()).count();
-        thread::scope(|scope| {
+        for _ in 1..requests.min(RELEASES_AT_ONCE) {
+            let work = Arc::clone(&work);
             // If a thread cannot be started, this one does its share.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
-            let helpers: Vec<_> = (1..requests.min(RELEASES_AT_ONCE)).filter_map(spawn).collect();
-            helpers.into_iter().fold(work(), |result, helper| {
-                result.and(helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            })
-        })
+            let _ = os::spawn(c"coreflake-lease", move || work.release_until_none_is_left());
+        }
+        work.release_until_none_is_left();
+        // Each request that is still under way ends by the store's own time-out.
+        while !work.all_ended.wait(Duration::from_secs(60)) {}
+        lock(&work.progress).result.clone()
+    }
+}
+
+/// The releases of a set, which several threads share out.
+struct Releases {
+    set: PerCore,
+    progress: Mutex<Progress>,
+    all_ended: Latch,
+}
+
+struct Progress {
+    begun: usize,
+    ended: usize,
+    result: Result<(), Error>,
+}
+
+impl Releases {
+    fn release_until_none_is_left(&self) {
+        while let Some(generator) = self.take_next() {
+            let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
+            let result = catch_unwind(|| generator.release()).unwrap_or(Err(panicked));
+            let mut progress = lock(&self.progress);
+            progress.ended += 1;
+            progress.result = progress.result.clone().and(result);
+            if progress.ended == self.set.generators().len() {
+                self.all_ended.open();
+            }
+        }
+    }
+
+    fn take_next(&self) -> Option<&Generator> {
+        let mut progress = lock(&self.progress);
+        progress.begun += 1;
+        self.set.generators().get(progress.begun - 1)
     }
 }

@@ -42,6 +42,15 @@ pub(crate) fn host_name() -> alloc::string::String {
     std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 
+/// Starts a thread that nobody joins.
+#[cfg(feature = "std")]
+pub(crate) fn spawn(
+    name: &'static core::ffi::CStr,
+    work: impl FnOnce() + Send + 'static,
+) -> std::io::Result<()> {
+    std::thread::Builder::new().name(name.to_string_lossy().into()).spawn(work).map(drop)
+}
+
 pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
     static WORDS: ProcessWords = ProcessWords::new();
     // The first reading may wait for another thread, so it is taken here and not in a call.

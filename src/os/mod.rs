@@ -18,11 +18,11 @@ pub(crate) use ascii::ascii_prefix;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
-#[cfg(feature = "std")]
-pub(crate) use platform::host_name;
 pub(crate) use platform::{
     HAS_CLOCK, Shared, coarse_second, monotonic, process_words, sleep, wall,
 };
+#[cfg(feature = "std")]
+pub(crate) use platform::{host_name, spawn};
 pub(crate) use random::random;
 #[cfg(feature = "uuid")]
 pub(crate) use random::random_bytes;

@@ -7,6 +7,6 @@ mod value;
 pub(crate) use generate::node_source;
 pub use generate::{Backfill, Block, Builder, Generator, Handle, PerCore, RoamingHandle};
 #[cfg(feature = "std")]
-pub use generate::{install, next_id, try_next_id};
+pub use generate::{install, installed, next_id, reinstall, try_next_id};
 pub(crate) use value::Prefixed;
 pub use value::{Id, Layout, Parts, Snowflake, Tag};

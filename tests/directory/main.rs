@@ -11,6 +11,8 @@ mod fixed_nodes;
 #[path = "../support/fleet/mod.rs"]
 mod fleet;
 mod formats;
+#[cfg(unix)]
+mod freezes;
 mod locks;
 #[cfg(unix)]
 mod processes;

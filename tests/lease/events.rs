@@ -46,6 +46,12 @@ fn each_turn_of_a_lease_is_logged_once() {
         assert!((0..3).all(|_| ids.renew().is_err()));
         store.set_fault(None);
         ids.renew().unwrap();
+
+        // Another process takes the node after the lease has run out.
+        clock.advance(100 * SECOND);
+        let thief = || process(T + 110_000, manual_lease(&store)).1.build().unwrap();
+        let _thief = std::mem::ManuallyDrop::new(std::thread::scope(|s| s.spawn(thief).join()));
+        ids.renew().unwrap();
     };
     std::thread::Builder::new().name("events".into()).spawn(life).unwrap().join().unwrap();
     assert_eq!(
@@ -54,7 +60,12 @@ fn each_turn_of_a_lease_is_logged_once() {
             "INFO claimed a node 0 default 2024-01-01T00:01:00.000Z",
             "WARN cannot renew the lease the memory store is set to be unreachable",
             "DEBUG extended the lease 0",
-            "INFO released the node 0 1970-01-01T00:00:00.000Z",
+            "ERROR IDs have stopped, because the lease ran out 0 2024-01-01T00:01:10.000Z",
+            "WARN lost the node to another holder 0",
+            "INFO claimed a node 1 default 2024-01-01T00:02:50.000Z",
+            "WARN changed the node 0 1",
+            "INFO IDs have resumed 1",
+            "INFO released the node 1 2024-01-01T00:01:10.000Z",
         ]
     );
 }

@@ -1,10 +1,13 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
 use coreflake::ErrorKind::LeaseInherited;
 use coreflake::Generator;
 use coreflake::lease::{Lease, MemoryStore};
 
-use crate::marks;
 use crate::support::fork::fork;
 use crate::support::*;
+use crate::{SECOND, marks, process};
 
 #[test]
 fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
@@ -43,4 +46,31 @@ fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
         vec![]
     })
     .join();
+}
+
+/// A `std` thread that starts or ends during a fork can leave a lock held in the child, which stops
+/// every `std` thread that the child starts. It happens in about one fork of a thousand.
+#[test]
+fn a_child_forked_while_threads_come_and_go_renews_its_own_lease() {
+    let is_done = AtomicBool::new(false);
+    let renew_and_drop = || {
+        let (clock, builder) = process(T, Lease::new(MemoryStore::new()));
+        let ids = builder.max_wait(30 * SECOND).build().unwrap();
+        clock.advance(100 * SECOND);
+        vec![ids.next_id().unwrap().to_u64().into()]
+    };
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::Relaxed) {
+                thread::spawn(|| {}).join().unwrap();
+            }
+        });
+        let issued = (0..2000).take_while(|_| {
+            let mut child = fork(renew_and_drop);
+            child.read().is_ok() & (child.wait() == 0)
+        });
+        let issued = issued.count();
+        is_done.store(true, Ordering::Relaxed);
+        assert_eq!(issued, 2000);
+    });
 }

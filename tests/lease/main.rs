@@ -7,12 +7,15 @@ mod claims;
 mod events;
 #[cfg(unix)]
 mod forks;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod releases;
 mod renewal;
 mod sets;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
+mod waiting;
 
 use std::time::Duration;
 

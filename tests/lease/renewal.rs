@@ -163,3 +163,15 @@ fn a_lease_that_is_renewed_manually_is_left_alone() {
     std::thread::sleep(100 * MS); // A thread would have looked at the clock 20 times.
     assert_eq!(marks(&store), [(T + 60_000, true)]);
 }
+
+#[test]
+#[ignore = "it takes half a minute, so .ci/servers runs it"]
+fn by_default_a_restart_outlasts_the_lease_of_its_crashed_run() {
+    let store = MemoryStore::new();
+    let build = || {
+        let lease = Lease::new(store.clone()).time(32 * SECOND).renew_manually();
+        Generator::builder().node(0).lease(lease).build()
+    };
+    crate::crash(&store, build().unwrap());
+    build().unwrap().next_id().unwrap();
+}

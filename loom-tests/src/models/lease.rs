@@ -7,6 +7,7 @@ use super::{builder, explore, has_duplicate, race, sabotaged};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
+use crate::lease::health::Health;
 use crate::lease::settings::Lease;
 use crate::lease::stores::memory::MemoryStore;
 use crate::os;
@@ -211,4 +212,26 @@ fn a_change_of_node_keeps_both_marks_and_the_order() {
 fn control_a_change_of_node_without_the_raise_reuses_the_new_nodes_past() {
     let outcomes = sabotaged(Sabotage::RaiseDoesNothing, || change_of_node(true));
     assert!(outcomes.iter().flatten().any(|&id| id == (100, 0)));
+}
+
+/// A forked child reads the latest error while its parent's thread replaces it.
+#[test]
+fn a_child_never_sees_the_kind_of_one_error_with_the_message_of_another() {
+    let outcomes = explore(|| {
+        let health = Health::new();
+        health.set_last_error(Some(&Error::fixed(ErrorKind::StoreUnavailable, "old")));
+        let mut seen = race(2, move |thread| {
+            if thread == 0 {
+                // Loom does not model the message's words, so this gives it a place to switch threads.
+                loom::thread::yield_now();
+                health.set_last_error(Some(&Error::fixed(ErrorKind::StoreRefused, "new")));
+                return None;
+            }
+            health.last_error()
+        });
+        format!("{:?}", seen.remove(1).unwrap())
+    });
+    let torn = "StoreUnavailable: the parent process could not renew the lease";
+    let expected = ["StoreUnavailable: old", torn, "StoreRefused: new"];
+    assert_eq!(outcomes, expected.map(String::from).into());
 }

@@ -77,3 +77,38 @@ fn a_manual_clock_loses_no_advance() {
     });
     assert_eq!(outcomes, [(2, 2)].into());
 }
+
+/// One thread replaces node 3 with node 1 and makes a call, while another makes two calls in the
+/// same tick. The lower node would put that thread's IDs out of order if it stayed in the tick.
+#[test]
+fn a_replacement_keeps_each_threads_order() {
+    let outcomes = explore(|| {
+        os::set_wall(9);
+        snowflake::install(builder(17).node(3).build().unwrap()).unwrap();
+        let new =
+            builder(17).node(1).max_lead(std::time::Duration::from_millis(2)).build().unwrap();
+        let threads = race(2, move |thread| {
+            os::set_wall(20);
+            if thread == 0 {
+                snowflake::reinstall(new.clone());
+            }
+            let calls = (0..=thread).map(|_| snowflake::try_next_id().unwrap());
+            calls.collect::<Vec<_>>()
+        });
+        assert!(threads[1][0] < threads[1][1]);
+        assert!(!threads[1].contains(&threads[0][0]));
+        threads.concat().iter().map(|&id| layout(17).decode(id).node()).collect::<Vec<_>>()
+    });
+    assert_eq!(outcomes, [vec![1, 3, 3], vec![1, 3, 1], vec![1, 1, 1]].into());
+}
+
+#[test]
+fn racing_replacements_agree_on_the_last() {
+    let outcomes = explore(|| {
+        os::set_wall(10);
+        let new = [1, 2].map(|node| builder(2).node(node).build().unwrap());
+        race(2, move |thread| snowflake::reinstall(new[thread].clone()));
+        snowflake::installed().unwrap().generators()[0].node()
+    });
+    assert_eq!(outcomes, [1, 2].into());
+}

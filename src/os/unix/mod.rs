@@ -1,10 +1,12 @@
 //! Unix, where a process can fork.
 
 mod memory;
+mod thread;
 mod time;
 
 pub(crate) use memory::{Shared, process_words};
 pub(crate) use std::thread::sleep;
+pub(crate) use thread::spawn;
 pub(crate) use time::{coarse_second, monotonic, wall};
 
 pub(crate) const HAS_CLOCK: bool = true;

@@ -99,7 +99,8 @@ impl Builder {
         Self { max_rollback: Some(max_rollback), ..self }
     }
 
-    /// How long a call such as [`next_id`](Generator::next_id) may wait for an ID before it fails.
+    /// How long a call such as [`next_id`](Generator::next_id) may wait, for the next tick or for
+    /// the renewal of its lease, before it fails.
     /// The default is two seconds plus two ticks.
     pub fn max_wait(self, max_wait: Duration) -> Self {
         Self { max_wait: Some(max_wait), ..self }
@@ -175,10 +176,12 @@ impl Builder {
 
     /// Also returns the time from which the generator has IDs, if that may still be to come.
     fn build_node(&self, node: Option<u32>) -> Result<(Generator, Option<Timestamp>), Error> {
-        let (engine, usable_from) = self.engine(node)?;
+        let (mut engine, usable_from) = self.engine(node)?;
         let control = || NodeControl::new(engine.clone(), self.layout);
         let lease = self.node_source.as_ref().map(|source| source.claim(control(), node));
-        Ok((Generator::from_parts(engine, self.layout, lease.transpose()?), usable_from))
+        let lease = lease.transpose()?;
+        engine.renewer = lease.as_ref().map(|lease| lease.renewer());
+        Ok((Generator::from_parts(engine, self.layout, lease), usable_from))
     }
 
     /// With a node source, the engine can issue nothing until the source has granted it a node.

@@ -94,7 +94,15 @@ impl Generator {
         self.0.lease.as_deref()
     }
 
+    #[cfg(feature = "std")]
+    pub(super) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     /// The next ID. If this tick has none left, it sleeps until the next.
+    ///
+    /// If a lease has run out although no renewal has failed, as after a suspend, this wakes the
+    /// renewal thread and waits for it.
     ///
     /// # Errors
     /// [`TimedOut`](crate::ErrorKind::TimedOut) after [`max_wait`](Builder::max_wait), or any error of

@@ -17,6 +17,6 @@ pub use builder::Builder;
 pub use generator::Generator;
 pub use handle::Handle;
 #[cfg(feature = "std")]
-pub use installed::{install, next_id, try_next_id};
+pub use installed::{install, installed, next_id, reinstall, try_next_id};
 pub use per_core::PerCore;
 pub use roaming::RoamingHandle;

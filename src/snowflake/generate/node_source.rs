@@ -7,11 +7,12 @@
 #![cfg_attr(not(feature = "std"), allow(dead_code))]
 
 use alloc::boxed::Box;
+use alloc::sync::Arc;
 use core::fmt::Debug;
 use core::time::Duration;
 
 use crate::clock::ClockSource;
-use crate::engine::{Engine, Grant, Slot};
+use crate::engine::{Engine, Grant, Renewer, Slot};
 use crate::error::Error;
 use crate::snowflake::value::Layout;
 use crate::timestamp::Timestamp;
@@ -25,10 +26,35 @@ pub(crate) trait NodeSource: Debug + Send + Sync {
 /// A lease, as its generator sees it. It is dropped with the generator's last clone.
 pub(crate) trait NodeLease: Send + Sync {
     fn control(&self) -> &NodeControl;
+    /// What the generator's waiting calls ask for a renewal.
+    fn renewer(&self) -> Arc<dyn Renewer>;
+    fn status(&self) -> Status;
+    #[cfg(feature = "metrics")]
+    fn report_metrics(&self);
     fn renew(&self) -> Result<(), Error>;
     fn release(&self) -> Result<(), Error>;
-    /// Why the latest renewal failed, or `None` if it worked.
-    fn last_error(&self) -> Option<Error>;
+    /// Stops issuing and renewing, and never calls the store again.
+    fn abandon(&self);
+}
+
+/// The state of a lease, from [`Generator::lease_status`](crate::Generator::lease_status). It suits a readiness probe.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[cfg_attr(not(feature = "std"), allow(unreachable_pub))]
+pub struct Status {
+    /// The node in the generator's IDs. It changes if the store hands the node to another process.
+    pub node: u32,
+    /// How long IDs would flow without another renewal. It is zero once the lease has
+    /// expired or was released.
+    pub time_left: Duration,
+    /// Why the latest renewal failed; `None` if it worked.
+    pub last_error: Option<Error>,
+    /// How many renewals the store has confirmed.
+    pub renewals: u64,
+    /// How many attempts to renew have failed.
+    pub failures: u64,
+    /// How many times the generator has moved to another node.
+    pub node_changes: u64,
 }
 
 /// A generator, as its lease sees it. A *mark* here is the last millisecond of a tick.
@@ -57,6 +83,11 @@ impl NodeControl {
 
     pub(crate) fn max_rollback(&self) -> Duration {
         self.engine.layout.span_of(self.engine.rules.max_rollback)
+    }
+
+    #[cfg(feature = "metrics")]
+    pub(crate) fn stats(&self) -> crate::engine::Stats {
+        self.engine.state.counters.snapshot(&self.engine.layout)
     }
 
     /// Whether this process is a forked child of the one that built the generator.
@@ -89,9 +120,7 @@ impl NodeControl {
 
     /// Makes every later ID come after the tick of `time`.
     pub(crate) fn skip_past(&self, time: Timestamp) {
-        if let Some(tick) = self.engine.layout.tick_at(time) {
-            self.engine.state.raise(self.engine.rules.end_of(tick));
-        }
+        self.engine.skip_past(time);
     }
 
     /// Stops all issuing for good. It returns the mark of the last tick that was used or skipped,

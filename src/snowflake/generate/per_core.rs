@@ -13,7 +13,7 @@ use super::block::Block;
 use super::generator::Generator;
 use super::handle::Handle;
 use super::roaming::RoamingHandle;
-use crate::engine::{Engine, IfExhausted, batch};
+use crate::engine::{Engine, IfExhausted, Waitable, batch};
 use crate::error::Error;
 use crate::snowflake::value::Snowflake;
 use crate::sync::{AtomicU64, Ordering};
@@ -100,7 +100,7 @@ impl PerCore {
     /// that waiting does not cure.
     #[inline]
     pub fn next_id(&self) -> Result<Snowflake, Error> {
-        IfExhausted::Wait.follow(self.first_engine(), self.try_next_id(), || self.try_next_id())
+        IfExhausted::Wait.follow(self, self.try_next_id(), || self.try_next_id())
     }
 
     /// The next ID, from any node, without waiting.
@@ -121,7 +121,7 @@ impl PerCore {
     #[inline]
     pub fn reserve(&self, count: usize) -> Result<Block, Error> {
         let attempt = || self.try_reserve(count);
-        IfExhausted::Wait.follow(self.first_engine(), attempt(), attempt)
+        IfExhausted::Wait.follow(self, attempt(), attempt)
     }
 
     /// [`reserve`](Self::reserve), without waiting.
@@ -172,9 +172,8 @@ impl PerCore {
         &self.0.generators
     }
 
-    /// The engine whose clock and deadline the set's waiting calls use.
     #[inline]
-    pub(crate) fn first_engine(&self) -> &Engine {
+    pub(super) fn first_engine(&self) -> &Engine {
         self.generators()[0].engine()
     }
 
@@ -226,6 +225,17 @@ impl PerCore {
             }
         }
         Err(error)
+    }
+}
+
+impl Waitable for PerCore {
+    fn timing(&self) -> &Engine {
+        self.first_engine()
+    }
+
+    fn request_renewal(&self) -> bool {
+        // Every node is asked, not only those up to the first that says yes.
+        self.generators().iter().fold(false, |any, node| node.engine().request_renewal() | any)
     }
 }
 

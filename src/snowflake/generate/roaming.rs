@@ -73,7 +73,7 @@ impl RoamingHandle {
         let mut attempt = || {
             set.try_each_from(index, |node| block.pop_or_refill(node.engine(), IfExhausted::Fail))
         };
-        if_exhausted.follow(set.first_engine(), attempt(), attempt)
+        if_exhausted.follow(&*set, attempt(), attempt)
     }
 }
 

@@ -1,0 +1,79 @@
+//! Replacing the process-wide generator. A process has only one, so this is one test.
+
+#![cfg(all(feature = "std", unix))]
+
+mod support;
+
+use coreflake::ErrorKind::{LeaseInherited, LeaseReleased};
+use coreflake::lease::{Lease, MemoryStore, Store};
+use coreflake::{Generator, Layout, Snowflake};
+use support::fork::fork;
+use support::*;
+
+fn leased(store: &MemoryStore, node: u32) -> Generator {
+    Generator::builder().node(node).lease(Lease::new(store.clone())).build().unwrap()
+}
+
+fn node_of(id: Snowflake) -> u32 {
+    Layout::TWITTER.decode(id).node()
+}
+
+fn next_node() -> u32 {
+    node_of(coreflake::next_id().unwrap())
+}
+
+#[test]
+fn the_installed_generator_can_be_reached_and_replaced() {
+    assert!(coreflake::installed().is_none());
+    let store = MemoryStore::new();
+    let first = leased(&store, 9);
+    coreflake::reinstall(first.clone());
+    let before = coreflake::next_id().unwrap();
+    assert_eq!(node_of(before), 9);
+
+    // Installing the same generator again must not stop it.
+    coreflake::reinstall(first.clone());
+    assert_eq!(next_node(), 9);
+
+    // The old lease stops, but stays in the store, since a snapshot's other copies may be using it.
+    coreflake::reinstall(leased(&store, 2));
+    let after = coreflake::next_id().unwrap();
+    assert!(after > before && node_of(after) == 2);
+    assert_fails(first.next_id(), LeaseReleased, &[]);
+    drop(first);
+    assert!(store.list(&"default".parse().unwrap()).unwrap().iter().all(|record| record.live));
+
+    // A child's replacement leaves its parent's lease alone.
+    let replace_in_a_child = || {
+        coreflake::reinstall(leased(&MemoryStore::new(), 5));
+        vec![next_node().into()]
+    };
+    assert_eq!(fork(replace_in_a_child).join(), [5]);
+    assert_eq!(next_node(), 2);
+
+    // A daemon whose parent has released the lease follows the error's advice.
+    let set = coreflake::installed().unwrap();
+    assert_eq!(set.generators()[0].lease_status().unwrap().node, 2);
+    set.release().unwrap();
+    let daemon = fork(|| {
+        assert_fails(coreflake::next_id(), LeaseInherited, &["build a generator"]);
+        replace_in_a_child()
+    });
+    assert_eq!(daemon.join(), [5]);
+
+    // Threads that are calling meanwhile see no error, and each one's IDs keep increasing.
+    coreflake::reinstall(leased(&store, 100));
+    let lists = on_threads(3, |thread| {
+        if thread == 0 {
+            (10..60).rev().for_each(|node| coreflake::reinstall(leased(&store, node)));
+        }
+        let mut ids = vec![coreflake::next_id().unwrap()];
+        while node_of(ids[ids.len() - 1]) != 10 {
+            ids.push(coreflake::next_id().unwrap());
+        }
+        assert_increasing(&ids);
+        ids
+    });
+    let all = lists.concat();
+    assert_distinct(all.clone(), all.len());
+}
