@@ -17,6 +17,8 @@ mod locks;
 #[cfg(unix)]
 mod processes;
 mod scratch;
+#[cfg(unix)]
+mod sharing;
 
 /// How the holder processes of `fleet` open their store.
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! The orders that make the operating system refuse a holder's writes.
+//! The orders that make the operating system refuse a holder's writes, or other users' reads.
 
 const NOBODY: libc::uid_t = 65_534;
 
@@ -18,4 +18,9 @@ pub(super) fn limit_file_size(bytes: Option<libc::rlim_t>) {
 pub(super) fn drop_privileges() {
     // SAFETY: neither call takes a pointer.
     assert!(unsafe { libc::geteuid() != 0 || libc::setuid(NOBODY) == 0 });
+}
+
+pub(super) fn set_umask(mask: libc::mode_t) {
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::umask(mask) };
 }

@@ -85,6 +85,7 @@ impl Process {
             }
             "fill-disk" => faults::limit_file_size(Some(20)),
             "clear-disk" => faults::limit_file_size(None),
+            "keep-files-private" => faults::set_umask(0o077),
             "drop-privileges" => faults::drop_privileges(),
             _ => panic!("unknown order {order:?}"),
         }

@@ -7,6 +7,7 @@ use std::io;
 use std::path::Path;
 
 use super::files::{cannot, if_present};
+use super::sharing::{open_regular_file, share_file};
 use crate::error::{Error, ErrorKind};
 use crate::os::{self, Generation};
 
@@ -29,10 +30,7 @@ impl Lock {
     /// Takes the lock, or returns `None` if someone else still holds it after `wait`.
     pub(super) fn take_within(path: &Path, wait: Duration) -> Result<Option<Self>, Error> {
         let (failed, owner) = (cannot("lock", path), this_process()?);
-        let file = File::options().write(true).create(true).truncate(false).open(path);
-        // We may not be allowed to write another user's file, but a read-only one can be locked
-        // too.
-        let file = file.or_else(|cause| File::open(path).map_err(|_| failed(cause)))?;
+        let file = open_or_create(path).map_err(&failed)?;
         let started = os::monotonic();
         while !was_taken(file.try_lock()).map_err(&failed)? {
             if os::monotonic().saturating_sub(started) >= wait {
@@ -56,10 +54,33 @@ impl Lock {
     /// that test at the same time therefore do not mistake each other for a holder.
     pub(super) fn is_held(path: &Path) -> Result<bool, Error> {
         let (failed, owner) = (cannot("test the lock", path), this_process()?);
-        let Some(file) = if_present(File::open(path)).map_err(&failed)? else { return Ok(false) };
+        let file = if_present(open_regular_file(File::options().read(true), path));
+        let Some(file) = file.map_err(&failed)? else { return Ok(false) };
         let was_free = was_taken(file.try_lock_shared()).map_err(failed)?;
         drop(was_free.then(|| Self { file, owner }));
         Ok(!was_free)
+    }
+}
+
+fn open_or_create(path: &Path) -> io::Result<File> {
+    match File::create_new(path) {
+        Ok(file) => {
+            share_file(&file, path);
+            Ok(file)
+        }
+        // We may not be allowed to write another user's file, but a read-only one can be locked too.
+        Err(cause) => {
+            let existing = open_regular_file(File::options().write(true), path)
+                .or_else(|_| open_regular_file(File::options().read(true), path));
+            match if_present(existing)? {
+                Some(file) => Ok(file),
+                // Someone deleted the file just now, which a retry mends.
+                None if cause.kind() == io::ErrorKind::AlreadyExists => {
+                    Err(io::ErrorKind::NotFound.into())
+                }
+                None => Err(cause),
+            }
+        }
     }
 }
 

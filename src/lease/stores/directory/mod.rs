@@ -10,6 +10,7 @@ mod format;
 mod liveness;
 mod lock;
 mod node;
+mod sharing;
 
 use alloc::string::ToString;
 use alloc::sync::Arc;
