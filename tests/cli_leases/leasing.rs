@@ -112,3 +112,33 @@ fn a_file_is_no_store() {
     run(&store(&scratch), "next").fails(1, "cannot ");
     assert_eq!(fs::read(scratch.path().join("default")).unwrap(), b"mine");
 }
+
+#[test]
+fn a_release_is_retried_while_the_store_is_unavailable() {
+    let scratch = Scratch::new();
+    let held = hold(&store(&scratch));
+    let lock = fs::File::open(scratch.file("0.lock")).unwrap();
+    lock.lock().unwrap();
+    let run = held.close_the_pipe();
+    // One attempt gives up on a locked record after 2 seconds.
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    lock.unlock().unwrap();
+    run.output();
+    assert_eq!(states(&scratch), ["0 free"]);
+}
+
+#[test]
+fn a_layout_with_a_long_tick_can_be_leased() {
+    let scratch = Scratch::new();
+    let words = "next -n 3 --layout time=41,node=10,seq=12,epoch=1288834974657,tick=20000";
+    assert_eq!(run(&store(&scratch), words).ids().len(), 3);
+}
+
+#[test]
+fn nodes_shows_where_the_local_store_is() {
+    let scratch = Scratch::new();
+    let variables = [("XDG_STATE_HOME", scratch.address())];
+    let [out, err] = run(&variables, "nodes --local").ends_with(0);
+    assert!(out.starts_with("NODE"));
+    assert_eq!(err, format!("local store: {}\n", scratch.path().join("coreflake").display()));
+}

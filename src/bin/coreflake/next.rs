@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use coreflake::{ErrorKind, Generator, Layout, PerCore};
+use coreflake::{Layout, PerCore};
 
 use crate::failure::Failure;
 use crate::node_args::NodeArgs;
@@ -34,14 +34,7 @@ fn print(ids: &PerCore, count: u64, style: Style, out: &mut impl Write) -> Resul
     let mut left = count;
     while left > 0 {
         // Small blocks keep each ID's time close to when it is printed.
-        let reserve = || ids.reserve(left.min(1024) as usize);
-        let block = match reserve() {
-            // If the process was suspended, the lease can expire before the renewal thread runs.
-            Err(error) if error.kind() == ErrorKind::LeaseExpired => {
-                ids.generators().iter().try_for_each(Generator::renew).and_then(|()| reserve())
-            }
-            result => result,
-        }?;
+        let block = ids.reserve(left.min(1024) as usize)?;
         left -= block.len() as u64;
         for id in block {
             style.write_line(id, out)?;

@@ -1,17 +1,21 @@
 //! The arguments that set a fixed node or lease one from a store.
 
-use std::env;
 use std::ops::RangeInclusive;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use coreflake::lease::{self, Lease};
-use coreflake::{Builder, Generator, Layout, PerCore};
+use coreflake::{Builder, Error, ErrorKind, Generator, Layout, PerCore};
 
 use crate::failure::Failure;
 use crate::store_args::StoreArgs;
 
 const NODE_VARIABLE: &str = "COREFLAKE_NODE";
 const DEFAULT_WAIT: Duration = Duration::from_secs(10);
+const USUAL_LEASE_TIME: Duration = Duration::from_secs(60);
+/// The library refuses a lease of fewer ticks.
+const TICKS_PER_LEASE: u32 = 4;
+const RELEASE_RETRY_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
 
 /// These arguments start a new heading in the help, so flatten them after a command's own.
@@ -56,7 +60,7 @@ impl NodeArgs {
         work: impl FnOnce(&PerCore) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
         let set = self.builder(layout)?.build_per_core(self.node_count)?;
-        match (work(&set), set.release()) {
+        match (work(&set), self.release(&set)) {
             (Ok(()) | Err(Failure::ClosedPipe), Err(cause)) => {
                 let node = match set.generators() {
                     [only] => format!("node {}", only.node()),
@@ -70,9 +74,27 @@ impl NodeArgs {
         }
     }
 
+    fn wait(&self) -> Duration {
+        self.wait.unwrap_or(DEFAULT_WAIT)
+    }
+
+    /// Retries a store that is unavailable, for as long as a claim would.
+    fn release(&self, set: &PerCore) -> Result<(), Error> {
+        let started = Instant::now();
+        loop {
+            match set.release() {
+                Err(error)
+                    if error.kind() == ErrorKind::StoreUnavailable
+                        && started.elapsed() + RELEASE_RETRY_PAUSE < self.wait() => {}
+                result => return result,
+            }
+            thread::sleep(RELEASE_RETRY_PAUSE);
+        }
+    }
+
     fn builder(&self, layout: Layout) -> Result<Builder, Failure> {
         let builder = Generator::builder().layout(layout);
-        match (self.node(layout)?, self.lease()?) {
+        match (self.node(layout)?, self.lease(layout)?) {
             (Some(node), Some(lease)) => Ok(builder.node(node).lease(lease)),
             (Some(node), None) => Ok(builder.node(node)),
             (None, Some(lease)) => Ok(builder.lease(lease)),
@@ -100,7 +122,7 @@ impl NodeArgs {
         }
     }
 
-    fn lease(&self) -> Result<Option<Lease>, Failure> {
+    fn lease(&self, layout: Layout) -> Result<Option<Lease>, Failure> {
         let Some(store) = self.store.store()? else {
             let flags = [
                 ("--namespace", self.store.namespace.is_some()),
@@ -113,7 +135,8 @@ impl NodeArgs {
         };
         let lease = Lease::new(store)
             .namespace(self.store.namespace())
-            .claim_wait(self.wait.unwrap_or(DEFAULT_WAIT));
+            .time(USUAL_LEASE_TIME.max(TICKS_PER_LEASE * layout.tick()))
+            .claim_wait(self.wait());
         Ok(Some(match self.nodes.clone() {
             Some(nodes) => lease.namespace_nodes(nodes),
             None => lease,

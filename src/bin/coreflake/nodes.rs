@@ -1,10 +1,10 @@
 //! `coreflake nodes`.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::time::SystemTime;
 
 use coreflake::Timestamp;
-use coreflake::lease::Record;
+use coreflake::lease::{DirectoryStore, Record};
 
 use crate::failure::Failure;
 use crate::store_args::StoreArgs;
@@ -22,6 +22,12 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
         let cause = "store is not set: give --local, --store DIR|URL or COREFLAKE_STORE";
         return Err(Failure::BadInput(cause.into()));
     };
+    if args.store.local {
+        // The path depends on the environment. It goes to standard error, because scripts read the
+        // table. Failing to show it is no reason to withhold the table.
+        let _ =
+            writeln!(io::stderr(), "local store: {}", DirectoryStore::local()?.path().display());
+    }
     let records = store.list(&args.store.namespace().parse()?)?;
     let now = Timestamp::from(SystemTime::now());
 

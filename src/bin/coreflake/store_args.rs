@@ -21,7 +21,7 @@ pub(crate) struct StoreArgs {
     /// Use your own store, in $XDG_STATE_HOME/coreflake or the platform's equivalent. It needs no
     /// set-up, and is safe among all processes that share that directory
     #[arg(long, conflicts_with = "store")]
-    local: bool,
+    pub(crate) local: bool,
 
     /// Use the store in a directory, or at postgres://… or etcd://… [env: COREFLAKE_STORE]
     #[arg(long, value_name = "DIR|URL")]
