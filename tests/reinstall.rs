@@ -76,4 +76,15 @@ fn the_installed_generator_can_be_reached_and_replaced() {
     });
     let all = lists.concat();
     assert_distinct(all.clone(), all.len());
+
+    // A thread that got no ID from one generator must not read its old tick in that one's layout.
+    let discord = |node| Generator::builder().layout(Layout::DISCORD).node(node).build().unwrap();
+    let released =
+        Generator::builder().layout(Layout::DISCORD).lease(Lease::new(MemoryStore::new()));
+    let released = released.build().unwrap();
+    released.release().unwrap();
+    coreflake::reinstall(released);
+    assert_fails(coreflake::next_id(), LeaseReleased, &[]);
+    coreflake::reinstall(discord(1));
+    assert!(Layout::DISCORD.decode(coreflake::next_id().unwrap()).unix_ms() <= now());
 }

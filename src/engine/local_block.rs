@@ -55,10 +55,12 @@ impl LocalBlock {
         Some(id)
     }
 
-    /// The tick of the latest block.
+    /// Drops the block before a move to another engine, and returns the latest block's tick. The
+    /// tick is forgotten too, because it may mean another time in the next engine's layout.
     #[cfg(feature = "std")]
-    pub(crate) fn tick(&self) -> u64 {
-        self.tick.get()
+    pub(crate) fn leave_engine(&self) -> u64 {
+        self.clear();
+        self.tick.replace(0)
     }
 
     /// Drops the rest of the block.

@@ -60,8 +60,9 @@ impl State {
 
     /// Ends all issuing (4), and returns the last slot that was issued.
     pub(crate) fn close(&self) -> Slot {
-        // Relaxed: a read-modify-write sees the latest value, and every later CAS fails (1).
-        Slot(self.last.fetch_or(CLOSED, Ordering::Relaxed) & !CLOSED)
+        // A read-modify-write sees the latest value, and every later CAS fails (1). Release: pairs
+        // with `last`, so that a call which finds the state closed also sees what replaced it.
+        Slot(self.last.fetch_or(CLOSED, Ordering::Release) & !CLOSED)
     }
 
     /// The last slot, possibly out of date. It is good only as the first argument of `advance`.

@@ -157,15 +157,19 @@ impl Renewal {
         let poll = poll.min(self.interval / 4);
         let mut retry = RetryDelay::new(self.interval);
         loop {
-            let pause = match self.renew() {
-                Err(error) if is_failure(error.kind()) => retry.pause(),
-                _ => {
-                    retry = RetryDelay::new(self.interval);
-                    poll
-                }
+            // A user's clock, subscriber or recorder that panics must not end renewal for good.
+            let turn = catch_unwind(AssertUnwindSafe(|| {
+                let has_failed = self.renew().is_err_and(|error| is_failure(error.kind()));
+                #[cfg(feature = "metrics")]
+                self.report_metrics();
+                has_failed
+            }));
+            let pause = if turn.is_ok_and(|has_failed| !has_failed) {
+                retry = RetryDelay::new(self.interval);
+                poll
+            } else {
+                retry.pause()
             };
-            #[cfg(feature = "metrics")]
-            self.report_metrics();
             // `end` sets the ending under this lock. So either we see it here, or we are already
             // waiting when the wake-up comes.
             let progress = lock(&self.progress);
@@ -175,7 +179,8 @@ impl Renewal {
                 Some(Ending::CallerReleases | Ending::Abandoned) => return,
             }
         }
-        self.release_and_log();
+        // The drop is waiting for this thread to end, so it must end even if the store panics.
+        let _ = catch_unwind(AssertUnwindSafe(|| self.release_and_log()));
     }
 
     /// Stops all issuing and all renewals. It returns the ending that now holds, since an earlier

@@ -1,6 +1,7 @@
 //! The methods that a lease adds to a generator: its status, renewal and release.
 
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::time::Duration;
 use std::panic::catch_unwind;
 
@@ -53,19 +54,19 @@ impl PerCore {
     /// # Errors
     /// One of the failures, after all have been tried.
     pub fn release(&self) -> Result<(), Error> {
-        let progress = Mutex::new(Progress { begun: 0, ended: 0, result: Ok(()) });
-        let work = Arc::new(Releases { set: self.clone(), progress, all_ended: Latch::new() });
+        let progress = Mutex::new(Progress { begun: 0, result: Ok(()) });
+        let work = Arc::new(Releases { set: self.clone(), progress });
         // Only the process that claimed a lease has anything to ask of the store.
         let leases = self.generators().iter().filter_map(Generator::lease);
         let requests = leases.filter(|lease| !lease.control().is_inherited()).count();
-        for _ in 1..requests.min(RELEASES_AT_ONCE) {
-            let work = Arc::clone(&work);
-            // If a thread cannot be started, this one does its share.
-            let _ = os::spawn(c"coreflake-lease", move || work.release_until_none_is_left());
-        }
+        // If a thread cannot be started, this one does its share.
+        let helpers: Vec<Arc<Latch>> =
+            (1..requests.min(RELEASES_AT_ONCE)).filter_map(|_| work.start_helper()).collect();
         work.release_until_none_is_left();
-        // Each request that is still under way ends by the store's own time-out.
-        while !work.all_ended.wait(Duration::from_secs(60)) {}
+        for ended in helpers {
+            // Each request that is still under way ends by the store's own time-out.
+            while !ended.wait(Duration::from_secs(60)) {}
+        }
         lock(&work.progress).result.clone()
     }
 }
@@ -74,26 +75,32 @@ impl PerCore {
 struct Releases {
     set: PerCore,
     progress: Mutex<Progress>,
-    all_ended: Latch,
 }
 
 struct Progress {
     begun: usize,
-    ended: usize,
     result: Result<(), Error>,
 }
 
 impl Releases {
+    /// The latch opens once the helper has let go of the set, so that the caller's drop is the last.
+    fn start_helper(self: &Arc<Self>) -> Option<Arc<Latch>> {
+        let ended = Arc::new(Latch::new());
+        let (work, latch) = (Arc::clone(self), Arc::clone(&ended));
+        let help = move || {
+            work.release_until_none_is_left();
+            drop(work);
+            latch.open();
+        };
+        os::spawn(c"coreflake-lease", help).ok().map(|()| ended)
+    }
+
     fn release_until_none_is_left(&self) {
         while let Some(generator) = self.take_next() {
             let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
             let result = catch_unwind(|| generator.release()).unwrap_or(Err(panicked));
             let mut progress = lock(&self.progress);
-            progress.ended += 1;
             progress.result = progress.result.clone().and(result);
-            if progress.ended == self.set.generators().len() {
-                self.all_ended.open();
-            }
         }
     }
 

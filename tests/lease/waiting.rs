@@ -7,10 +7,10 @@ use std::time::Duration;
 use coreflake::lease::{
     Claim, Claimed, Fault, Hold, Lease, MemoryStore, Name, Namespace, Record, Store,
 };
-use coreflake::{Error, ErrorKind, Generator, Timestamp};
+use coreflake::{Clock, Error, ErrorKind, Generator, ManualClock, Timestamp};
 
 use crate::support::*;
-use crate::{SECOND, manual_lease, process};
+use crate::{SECOND, manual_lease, marks, process};
 
 /// Long enough that no call in these tests gives up on a healthy store.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -122,4 +122,33 @@ fn neither_a_call_nor_a_drop_waits_for_ever_on_a_store_that_hangs() {
     assert!(!store.has_released.load(Ordering::Relaxed));
     drop(gate);
     eventually(|| store.has_released.load(Ordering::Relaxed).then_some(()));
+}
+
+/// Panics at the first reading after `panics` is set.
+struct Flaky {
+    clock: ManualClock,
+    panics: Arc<AtomicBool>,
+}
+
+impl Clock for Flaky {
+    fn wall(&self) -> Duration {
+        assert!(!self.panics.swap(false, Ordering::Relaxed), "the test's clock panics on purpose");
+        self.clock.wall()
+    }
+    fn monotonic(&self) -> Duration {
+        self.clock.monotonic()
+    }
+}
+
+#[test]
+fn the_renewal_thread_survives_a_clock_that_panics() {
+    let (store, clock, panics) = (MemoryStore::new(), ManualClock::new(at(T)), Arc::default());
+    let flaky = Flaky { clock: clock.clone(), panics: Arc::clone(&panics) };
+    let ids = Generator::builder().clock(flaky).lease(Lease::new(store.clone())).build().unwrap();
+    panics.store(true, Ordering::Relaxed);
+    eventually(|| (!panics.load(Ordering::Relaxed)).then_some(()));
+    clock.advance(100 * SECOND);
+    eventually(|| ids.next_id().ok());
+    drop(ids);
+    assert_eq!(marks(&store), [(T + 100_000, false)]);
 }

@@ -235,3 +235,23 @@ fn a_child_never_sees_the_kind_of_one_error_with_the_message_of_another() {
     let expected = ["StoreUnavailable: old", torn, "StoreRefused: new"];
     assert_eq!(outcomes, expected.map(String::from).into());
 }
+
+#[test]
+fn a_call_never_fails_because_a_replacement_stopped_the_old_lease() {
+    let outcomes = explore(|| {
+        // Loom drops its statics after the model has ended, which is too late to drop a lease.
+        let old = std::mem::ManuallyDrop::new(claim(MemoryStore::new(), 10));
+        crate::snowflake::install(Generator::clone(&old)).unwrap();
+        let new = builder(17).node(1).max_lead(Duration::from_millis(2)).build().unwrap();
+        let mut threads = race(2, move |thread| {
+            os::set_wall(20);
+            if thread == 0 {
+                crate::snowflake::reinstall(new.clone());
+                return None;
+            }
+            Some(new.layout().decode(crate::snowflake::try_next_id().unwrap()).node())
+        });
+        threads.remove(1)
+    });
+    assert_eq!(outcomes, [Some(0), Some(1)].into());
+}

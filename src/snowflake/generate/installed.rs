@@ -9,6 +9,7 @@ use crate::error::{Error, ErrorKind};
 use crate::os::OnceBox;
 use crate::snowflake::value::Snowflake;
 use crate::sync::{process_wide, thread_local};
+use crate::timestamp::Timestamp;
 
 /// A link in the list of all the sets that were ever installed. The last one is in use. No link is
 /// ever freed, because a thread may still be using it.
@@ -35,6 +36,8 @@ struct Local {
     block: LocalBlock,
     /// The set that this thread last used, and its own node in that set.
     source: Cell<Option<(&'static Installed, &'static Engine)>>,
+    /// The latest time that this thread has used in any replaced set.
+    used_before: Cell<Timestamp>,
 }
 
 process_wide! {
@@ -42,7 +45,7 @@ process_wide! {
 }
 
 thread_local! {
-    static LOCAL: Local = const { Local { block: LocalBlock::new(), source: Cell::new(None) } };
+    static LOCAL: Local = const { Local { block: LocalBlock::new(), source: Cell::new(None), used_before: Cell::new(Timestamp::UNIX_EPOCH) } };
 }
 
 /// Makes a [`Generator`] or a [`PerCore`] set the source of [`next_id`].
@@ -69,13 +72,15 @@ pub fn install(generator: impl Into<PerCore>) -> Result<(), Error> {
 /// daemon that has forked away from the process that holds its lease, and for the hook that runs
 /// when a snapshot is restored.
 ///
-/// No call of [`next_id`] that begins afterwards uses the old generator, and the new one starts
-/// after the old one's last tick.
+/// No call of [`next_id`] that begins afterwards uses the old generator. If the two have the same
+/// layout, each thread's IDs keep increasing. The usual rule for nodes still applies: the new
+/// generator must not lease a node that the old one has as a fixed node, or the other way round.
 ///
 /// If this process leased the old generator's node, that generator and all its clones stop, as after
-/// a release. But the store is not told, and the node comes free at its mark: other copies of a
-/// snapshot may still be using the same lease. Where there are no copies, you can
-/// [release](PerCore::release) the old one first. The old generator's memory is never freed.
+/// a release. But the store is never told, because other copies of a snapshot may still be using the
+/// same lease. So the node stays out of use until its mark, or in a directory store until this
+/// process ends. Where there are no copies, [release](PerCore::release) the old generator first. Its
+/// memory is never freed.
 ///
 /// ```
 /// use coreflake::Generator;
@@ -186,8 +191,9 @@ impl Local {
         let engine = installed.set.generators()[installed.set.next_in_turn()].engine();
         if let Some((_, old)) = self.source.replace(Some((installed, engine))) {
             // This thread may have used a later tick than `reinstall` saw, and its IDs must increase.
-            engine.skip_past(old.layout.start_of(self.block.tick()));
-            self.block.clear();
+            let used = self.used_before.get().max(old.layout.start_of(self.block.leave_engine()));
+            self.used_before.set(used);
+            engine.skip_past(used);
         }
         Ok(engine)
     }
