@@ -58,6 +58,30 @@ pub(crate) fn process_words() -> Result<&'static ProcessWords, Error> {
     Ok(&WORDS)
 }
 
+/// A file that a forked child does not inherit, which here is any file.
+#[cfg(feature = "std")]
+pub(crate) struct ParentOnlyFile(std::fs::File);
+
+#[cfg(feature = "std")]
+impl ParentOnlyFile {
+    pub(crate) fn new(file: std::fs::File) -> Result<Self, Error> {
+        Ok(Self(file))
+    }
+
+    pub(crate) fn is_inherited(&self) -> bool {
+        false
+    }
+}
+
+#[cfg(feature = "std")]
+impl core::ops::Deref for ParentOnlyFile {
+    type Target = std::fs::File;
+
+    fn deref(&self) -> &std::fs::File {
+        &self.0
+    }
+}
+
 #[cfg(all(feature = "std", not(target_os = "unknown")))]
 mod time {
     use std::time::{Duration, Instant, SystemTime};

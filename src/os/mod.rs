@@ -22,7 +22,7 @@ pub(crate) use platform::{
     HAS_CLOCK, Shared, coarse_second, monotonic, process_words, sleep, wall,
 };
 #[cfg(feature = "std")]
-pub(crate) use platform::{host_name, spawn};
+pub(crate) use platform::{ParentOnlyFile, host_name, spawn};
 pub(crate) use random::random;
 #[cfg(feature = "uuid")]
 pub(crate) use random::random_bytes;

@@ -299,9 +299,7 @@ fn an_orphan_stops_at_the_mark_and_can_lease_for_itself() {
     wait_for_mark(&scratch, 0);
     assert_fails(holder.issue(1), "LeaseInherited");
 
-    // The orphan inherited the parent's liveness lock, so node 0 stays held until the orphan ends.
-    assert_eq!(holder.build(&terms.lease_time(LONG)), Ok(1));
+    // The orphan has no share in its parent's liveness lock, so the node is free.
+    assert_eq!(holder.build(&terms.nodes(0..=0).claim_wait(Duration::ZERO)), Ok(0));
     holder.issue(100).unwrap();
-    holder.kill();
-    fleet.start(&only_node_0(&scratch));
 }

@@ -95,10 +95,22 @@ fn map_process_words() -> Result<Mapping<ProcessWords>, Error> {
         libc::madvise(mapping.0.as_ptr().cast(), size_of::<ProcessWords>(), libc::MADV_WIPEONFORK);
     }
 
-    // SAFETY: the handler only stores to atomics, which a child may do. Racing first calls add it
-    // twice, and wiping twice is harmless.
-    match unsafe { libc::pthread_atfork(None, None, Some(wipe_in_child)) } {
-        0 => Ok(mapping),
+    // Racing first calls add the handler twice, and wiping twice is harmless.
+    add_fork_handlers(None, None, wipe_in_child).map(|()| mapping)
+}
+
+type ForkHandler = extern "C" fn();
+
+pub(super) fn add_fork_handlers(
+    before: Option<ForkHandler>,
+    in_parent: Option<ForkHandler>,
+    in_child: ForkHandler,
+) -> Result<(), Error> {
+    let [before, in_parent, in_child] = [before, in_parent, Some(in_child)]
+        .map(|handler| handler.map(|handler| handler as unsafe extern "C" fn()));
+    // SAFETY: the handlers are safe functions that live as long as the program.
+    match unsafe { libc::pthread_atfork(before, in_parent, in_child) } {
+        0 => Ok(()),
         code => Err(refused("add a fork handler", &io::Error::from_raw_os_error(code))),
     }
 }

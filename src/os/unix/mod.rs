@@ -1,10 +1,12 @@
 //! Unix, where a process can fork.
 
 mod memory;
+mod parent_only;
 mod thread;
 mod time;
 
 pub(crate) use memory::{Shared, process_words};
+pub(crate) use parent_only::ParentOnlyFile;
 pub(crate) use std::thread::sleep;
 pub(crate) use thread::spawn;
 pub(crate) use time::{coarse_second, monotonic, wall};

@@ -9,10 +9,10 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::lock::{Lock, this_process};
+use super::lock::Lock;
 use crate::error::Error;
 use crate::lease::contract::store::Token;
-use crate::os::{Generation, OnceMap};
+use crate::os::{self, Generation, OnceMap};
 
 /// How long to wait for a liveness lock. A process that tests the lock holds it for only
 /// microseconds, unless it is paused at that moment.
@@ -30,7 +30,8 @@ impl LivenessLocks {
     }
 
     fn held(&self) -> Result<MutexGuard<'_, HeldLocks>, Error> {
-        let held = self.0.get_or_make(this_process()?, || Ok(Mutex::default()))?;
+        let process = os::process_words()?.generation();
+        let held = self.0.get_or_make(process, || Ok(Mutex::default()))?;
         Ok(held.lock().unwrap_or_else(PoisonError::into_inner))
     }
 

@@ -1,5 +1,4 @@
-//! File locks with a time-out. A forked child can neither release its parent's lock by accident nor
-//! keep it held after the parent has dropped it.
+//! File locks with a time-out. A forked child neither shares its parent's locks nor can end them.
 
 use core::time::Duration;
 use std::fs::{File, TryLockError};
@@ -9,28 +8,20 @@ use std::path::Path;
 use super::files::{cannot, if_present};
 use super::sharing::{open_regular_file, share_file};
 use crate::error::{Error, ErrorKind};
-use crate::os::{self, Generation};
+use crate::os::{self, ParentOnlyFile};
 
 /// How long `take` waits. A writer holds the lock during two syncs, which a busy disk slows down.
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
 const PAUSE: Duration = Duration::from_millis(1);
 
-/// Identifies the current process. The value changes in a forked child.
-pub(super) fn this_process() -> Result<Generation, Error> {
-    Ok(os::process_words()?.generation())
-}
-
 /// A lock that is held until it is dropped, or its process dies.
-pub(super) struct Lock {
-    file: File,
-    owner: Generation,
-}
+pub(super) struct Lock(ParentOnlyFile);
 
 impl Lock {
     /// Takes the lock, or returns `None` if someone else still holds it after `wait`.
     pub(super) fn take_within(path: &Path, wait: Duration) -> Result<Option<Self>, Error> {
-        let (failed, owner) = (cannot("lock", path), this_process()?);
-        let file = open_or_create(path).map_err(&failed)?;
+        let failed = cannot("lock", path);
+        let file = ParentOnlyFile::new(open_or_create(path).map_err(&failed)?)?;
         let started = os::monotonic();
         while !was_taken(file.try_lock()).map_err(&failed)? {
             if os::monotonic().saturating_sub(started) >= wait {
@@ -38,7 +29,7 @@ impl Lock {
             }
             os::sleep(PAUSE);
         }
-        Ok(Some(Self { file, owner }))
+        Ok(Some(Self(file)))
     }
 
     pub(super) fn take(path: &Path) -> Result<Self, Error> {
@@ -53,11 +44,12 @@ impl Lock {
     /// Tests whether someone holds the lock, by briefly taking it in shared mode. Two processes
     /// that test at the same time therefore do not mistake each other for a holder.
     pub(super) fn is_held(path: &Path) -> Result<bool, Error> {
-        let (failed, owner) = (cannot("test the lock", path), this_process()?);
+        let failed = cannot("test the lock", path);
         let file = if_present(open_regular_file(File::options().read(true), path));
         let Some(file) = file.map_err(&failed)? else { return Ok(false) };
+        let file = ParentOnlyFile::new(file)?;
         let was_free = was_taken(file.try_lock_shared()).map_err(failed)?;
-        drop(was_free.then(|| Self { file, owner }));
+        drop(was_free.then(|| Self(file)));
         Ok(!was_free)
     }
 }
@@ -94,36 +86,11 @@ fn was_taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // A fork copies the descriptor, and all copies share one lock. The parent must unlock
-        // explicitly, because closing its copy leaves the lock held by the child's. The child must
-        // not unlock, because that would release the parent's lock.
-        if this_process() == Ok(self.owner) {
+        // Closing is not enough: a child that is being spawned has a copy of the descriptor for a
+        // moment, and all copies share one lock.
+        if !self.0.is_inherited() {
             // If unlocking fails, all we can do is close the file, which happens next.
-            let _ = self.file.unlock();
+            let _ = self.0.unlock();
         }
-    }
-}
-
-#[cfg(all(test, unix))]
-mod tests {
-    use alloc::string::ToString;
-    use std::{env, fs};
-
-    use super::*;
-    use crate::object_id::ObjectId;
-
-    /// A cloned descriptor shares its lock just as a forked one does.
-    #[test]
-    fn only_the_process_that_took_a_lock_ends_it() {
-        let path = env::temp_dir().join(ObjectId::new().to_string());
-        let lock = Lock::take(&path).unwrap();
-        let (in_child, _lingering) =
-            (lock.file.try_clone().unwrap(), lock.file.try_clone().unwrap());
-
-        drop(Lock { file: in_child, owner: Generation(lock.owner.0 + 1) });
-        assert_eq!(Lock::is_held(&path), Ok(true));
-        drop(lock);
-        assert_eq!(Lock::is_held(&path), Ok(false));
-        fs::remove_file(path).unwrap();
     }
 }
