@@ -32,6 +32,7 @@ mod lease {
     mod active;
     mod events;
     pub(crate) mod health;
+    mod known_namespace;
     mod latch;
     mod renewal;
     mod retry;
@@ -41,6 +42,7 @@ mod lease {
 
     pub(crate) mod contract {
         pub(crate) mod namespace;
+        pub(crate) mod recovery;
         pub(crate) mod store;
     }
 

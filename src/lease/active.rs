@@ -62,7 +62,8 @@ impl ActiveLease {
 
 /// The waits are measured on the system's clock, because a user's clock may stand still.
 fn claim(machine: &mut StateMachine, wait: ClaimWait) -> Result<(), Error> {
-    let (started, mut retry) = (os::monotonic(), RetryDelay::new(machine.renewal_interval()));
+    let (started, mut retry) =
+        (os::monotonic(), RetryDelay::new(machine.settings().renewal_interval()));
     while let Err(error) = machine.step() {
         let wait = match error.kind() {
             ErrorKind::StoreUnavailable => wait.for_the_store,

@@ -29,10 +29,12 @@
 //! ```
 
 mod active;
+mod admin;
 mod contract;
 mod events;
 mod fixed_node;
 mod health;
+mod known_namespace;
 mod latch;
 #[cfg(feature = "metrics")]
 mod metrics;
@@ -47,6 +49,7 @@ mod stores;
 
 pub use contract::conformance;
 pub use contract::namespace::{Name, Namespace};
+pub use contract::recovery::{Lapse, Survey};
 pub use contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 pub use fixed_node::{node_from_env, node_from_pod_name};
 pub use settings::Lease;

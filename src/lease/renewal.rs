@@ -60,7 +60,7 @@ impl Renewal {
         Self {
             control: machine.control().clone(),
             lease_time: machine.settings().time,
-            interval: machine.renewal_interval(),
+            interval: machine.settings().renewal_interval(),
             #[cfg(feature = "metrics")]
             labels: super::metrics::Labels::new(
                 machine.control().granted().0,

@@ -8,19 +8,21 @@ use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use super::active::{ActiveLease, ClaimWait};
-use super::contract::namespace::{Namespace, check_within};
+use super::contract::namespace::{Name, Namespace, check_within};
 use super::contract::store::Store;
-use super::state_machine::{CheckedSettings, StateMachine};
+use super::state_machine::StateMachine;
 use crate::error::Error;
 use crate::os;
-use crate::snowflake::Builder;
 use crate::snowflake::node_source::{NodeControl, NodeLease, NodeSource};
+use crate::snowflake::{Builder, Layout};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
 const DEFAULT_CLAIM_WAIT: Duration = Duration::from_secs(30);
 const SHORTEST_TIME: Duration = Duration::from_millis(100);
 const LONGEST_TIME: Duration = Duration::from_secs(86_400);
 const LONGEST_LABEL: usize = 255;
+const RENEWALS_PER_LEASE: u32 = 6;
+const LONGEST_SKIP: Duration = Duration::from_secs(1);
 
 /// Says where and how to lease a node. Pass it to [`Builder::lease`].
 ///
@@ -34,13 +36,15 @@ const LONGEST_LABEL: usize = 255;
 #[derive(Clone)]
 #[must_use]
 pub struct Lease {
-    store: Arc<dyn Store>,
-    namespace: String,
+    pub(super) store: Arc<dyn Store>,
+    pub(super) namespace: String,
     namespace_nodes: Option<RangeInclusive<u32>>,
     within: Option<RangeInclusive<u32>>,
     holder: Option<String>,
-    time: Duration,
+    pub(super) time: Duration,
     claim_wait: Option<Duration>,
+    must_exist: bool,
+    pub(super) trusts_clock: bool,
     renews_itself: bool,
 }
 
@@ -55,6 +59,8 @@ impl Lease {
             holder: None,
             time: DEFAULT_TIME,
             claim_wait: None,
+            must_exist: false,
+            trusts_clock: false,
             renews_itself: true,
         }
     }
@@ -101,14 +107,35 @@ impl Lease {
         Self { claim_wait: Some(claim_wait), ..self }
     }
 
+    /// Makes `build` fail if the namespace does not exist, where it would otherwise create it.
+    ///
+    /// Set this in production. A store that has lost its records looks like a new one, and a process
+    /// that created the namespace again could take a node that is in use. Create the namespace once,
+    /// with [`create_namespace`](Self::create_namespace) or `coreflake init`. A running holder still
+    /// restores a lost namespace, because it can do that safely.
+    pub fn existing(self) -> Self {
+        Self { must_exist: true, ..self }
+    }
+
+    /// Accepts a system clock that is more than an hour ahead of the store's clock.
+    ///
+    /// By default `build` refuses that, because its node would stay out of use until the mistaken
+    /// time. Set this if it is the store's clock that is wrong.
+    pub fn trust_clock(self) -> Self {
+        Self { trusts_clock: true, ..self }
+    }
+
     /// Starts no thread, and leaves renewal to your calls of
     /// [`Generator::renew`](crate::Generator::renew). It makes a test deterministic.
     pub fn renew_manually(self) -> Self {
         Self { renews_itself: false, ..self }
     }
 
-    fn check(&self, control: &NodeControl, node: Option<u32>) -> Result<CheckedSettings, Error> {
-        let layout = control.layout();
+    pub(super) fn check(
+        &self,
+        layout: Layout,
+        node: Option<u32>,
+    ) -> Result<CheckedSettings, Error> {
         let all_nodes = 0..=layout.max_node();
         // Each range narrows the one before it.
         let (mut owner, mut wanted) = ("the layout", None);
@@ -120,15 +147,6 @@ impl Lease {
             let Some(nodes) = nodes else { continue };
             check_within(&nodes, owner, wanted.as_ref().unwrap_or(&all_nodes))?;
             (owner, wanted) = (setting, Some(nodes));
-        }
-
-        // The mark must stay well ahead of the furthest tick that a call may use.
-        let shortest = SHORTEST_TIME.max(4 * (control.max_lead() + layout.tick()));
-        if !(shortest..=LONGEST_TIME).contains(&self.time) {
-            return Err(Error::setting(format_args!(
-                "lease time {:?} is out of range: this tick and max_lead allow {shortest:?} to {LONGEST_TIME:?}",
-                self.time
-            )));
         }
 
         let holder = self.holder.clone().unwrap_or_else(os::host_name);
@@ -145,13 +163,71 @@ impl Lease {
             wanted,
             holder,
             time: self.time,
+            must_exist: self.must_exist,
+            trusts_clock: self.trusts_clock,
         })
+    }
+
+    /// The mark must stay well ahead of the furthest tick that a call may use.
+    fn check_time(&self, control: &NodeControl) -> Result<(), Error> {
+        let shortest = SHORTEST_TIME.max(4 * (control.max_lead() + control.layout().tick()));
+        if (shortest..=LONGEST_TIME).contains(&self.time) {
+            return Ok(());
+        }
+        Err(Error::setting(format_args!(
+            "lease time {:?} is out of range: this tick and max_lead allow {shortest:?} to {LONGEST_TIME:?}",
+            self.time
+        )))
+    }
+}
+
+/// A lease's settings, after they were checked against the layout.
+pub(super) struct CheckedSettings {
+    pub(super) store: Arc<dyn Store>,
+    pub(super) name: Name,
+    /// What to record if the namespace does not exist yet.
+    pub(super) proposed: Namespace,
+    /// The namespace's nodes, if the user set them.
+    stated_nodes: Option<RangeInclusive<u32>>,
+    /// The nodes to pick from, if they are not all of the namespace's.
+    pub(super) wanted: Option<RangeInclusive<u32>>,
+    pub(super) holder: String,
+    pub(super) time: Duration,
+    pub(super) must_exist: bool,
+    pub(super) trusts_clock: bool,
+}
+
+impl CheckedSettings {
+    pub(super) fn renewal_interval(&self) -> Duration {
+        self.time / RENEWALS_PER_LEASE
+    }
+
+    /// On a change of node, the IDs' time jumps ahead to the old mark. So the change is put off
+    /// until that mark is at most this far away.
+    pub(super) fn longest_skip(&self) -> Duration {
+        LONGEST_SKIP.min(self.renewal_interval())
+    }
+
+    pub(super) fn check_against(&self, recorded: &Namespace) -> Result<(), Error> {
+        let name = &self.name;
+        if recorded.layout != self.proposed.layout {
+            return Err(Error::setting(format_args!(
+                "layout {} is not allowed: namespace {name} has layout {}",
+                self.proposed.layout, recorded.layout
+            )));
+        }
+        check_within(&recorded.nodes, "the layout", &(0..=recorded.layout.max_node()))?;
+        for nodes in [&self.stated_nodes, &self.wanted].into_iter().flatten() {
+            check_within(nodes, format_args!("namespace {name}"), &recorded.nodes)?;
+        }
+        Ok(())
     }
 }
 
 impl NodeSource for Lease {
     fn claim(&self, control: NodeControl, node: Option<u32>) -> Result<Box<dyn NodeLease>, Error> {
-        let settings = self.check(&control, node)?;
+        let settings = self.check(control.layout(), node)?;
+        self.check_time(&control)?;
         let wait = match self.claim_wait {
             // A node that a crash left behind is out of use for up to one lease time.
             None if control.clock().is_system() => ClaimWait {

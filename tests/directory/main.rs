@@ -15,6 +15,8 @@ mod formats;
 mod freezes;
 mod locks;
 #[cfg(unix)]
+mod losses;
+#[cfg(unix)]
 mod processes;
 mod scratch;
 #[cfg(unix)]

@@ -7,6 +7,7 @@ mod claims;
 mod events;
 #[cfg(unix)]
 mod forks;
+mod losses;
 #[cfg(feature = "metrics")]
 mod metrics;
 mod releases;

@@ -1,10 +1,11 @@
-//! One run: processes that issue, renew, pause, crash and restart, on clocks that disagree.
+//! One run: processes that issue, renew, pause, crash and restart. In most runs their clocks
+//! disagree. In the others the store loses records, which only clocks that agree can make safe.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use coreflake::lease::Lease;
+use coreflake::lease::{Lease, Store, Survey};
 use coreflake::{Builder, ErrorKind, Generator, Handle, Layout, ManualClock, Snowflake, Timestamp};
 use fastrand::Rng;
 
@@ -24,6 +25,8 @@ pub(crate) struct Tally {
     pub(crate) node_changes: u64,
     pub(crate) crashes: u64,
     pub(crate) late: u64,
+    pub(crate) losses: u64,
+    pub(crate) backups: u64,
 }
 
 impl Tally {
@@ -34,6 +37,8 @@ impl Tally {
         self.node_changes += other.node_changes;
         self.crashes += other.crashes;
         self.late += other.late;
+        self.losses += other.losses;
+        self.backups += other.backups;
     }
 }
 
@@ -54,6 +59,8 @@ struct Process {
 struct Fleet {
     rng: Rng,
     now_ms: u64,
+    loses_records: bool,
+    layout: Layout,
     network: Arc<Network>,
     machines: Vec<Machine>,
     seen: HashSet<Snowflake>,
@@ -85,11 +92,15 @@ impl Fleet {
         let network = Network::new(rng.fork(), flaw);
         let lease = Lease::new(Arc::clone(&network)).time(Duration::from_millis(LEASE_MS));
         let lease = lease.holder("").renew_manually();
+        let loses_records = seed % 3 == 2 && node_bits < 10;
+        let lease = if loses_records { lease.existing() } else { lease };
+        let common_lead = loses_records.then(|| rng.u64(..3));
         let machine = |_| {
             let clock = ManualClock::new(Timestamp::UNIX_EPOCH);
             let builder =
                 Generator::builder().layout(layout).clock(clock.clone()).lease(lease.clone());
-            let builder = builder.max_lead(Duration::from_millis(TICK_MS * rng.u64(..3)));
+            let lead = common_lead.unwrap_or(rng.u64(..3));
+            let builder = builder.max_lead(Duration::from_millis(TICK_MS * lead));
             let builder =
                 if rng.u8(..5) == 0 { builder.max_rollback(Duration::ZERO) } else { builder };
             Machine { clock, skew_ms: 0, paused_until: 0, builder, process: None }
@@ -98,6 +109,8 @@ impl Fleet {
         Self {
             rng,
             now_ms: 1_000_000,
+            loses_records,
+            layout,
             network,
             machines,
             seen: HashSet::new(),
@@ -115,6 +128,34 @@ impl Fleet {
         while self.rng.u8(..4) == 0 && self.network.deliver_one() {
             self.tally.late += 1;
         }
+        match self.rng.u8(..100) {
+            _ if !self.loses_records => {}
+            // Nobody tells the holders, so they must notice this and restore the store themselves.
+            0 => {
+                self.network.lose_records();
+                self.tally.losses += 1;
+            }
+            1 => {
+                self.network.restore_backup(self.safe_fence());
+                self.tally.backups += 1;
+            }
+            2..=9 => self.create_namespace_if_lost(),
+            _ => {}
+        }
+    }
+
+    /// Later than every mark so far: a holder's IDs are at most five ticks ahead of its clock.
+    fn safe_fence(&self) -> Timestamp {
+        Timestamp::from_unix_ms(self.now_ms + LEASE_MS + 6 * TICK_MS)
+    }
+
+    /// Does what the docs tell an operator to do. The network may fail either step.
+    fn create_namespace_if_lost(&self) {
+        let (lease, name) = (Lease::new(Arc::clone(&self.network)), "default".parse().unwrap());
+        if matches!(self.network.survey(&name), Ok(Some(Survey { namespace: None, .. }))) {
+            let fenced = lease.fence_until(self.safe_fence());
+            let _ = fenced.and_then(|()| lease.create_namespace(self.layout));
+        }
     }
 
     fn turn(&mut self, index: usize) -> Result<(), String> {
@@ -124,6 +165,7 @@ impl Fleet {
         }
         match self.rng.u8(..100) {
             0 => machine.paused_until = self.now_ms + self.rng.u64(..4 * LEASE_MS),
+            1..=6 if self.loses_records => {}
             1 | 2 => machine.skew_ms = self.rng.i64(-WORST_SKEW_MS..=WORST_SKEW_MS),
             3..=6 => machine.skew_ms = self.rng.i64(-30..=30),
             7 => machine.process = None,
@@ -192,6 +234,7 @@ impl Fleet {
     fn recover(&mut self) -> Result<(), String> {
         self.network.wire.lock().unwrap().fault_percent = 0;
         while self.network.deliver_one() {}
+        self.create_namespace_if_lost();
         self.machines.iter_mut().for_each(|machine| machine.skew_ms = 0);
         let (machines, step) = (self.machines.len(), LEASE_MS / 2);
         for _ in 0..(WORST_SKEW_MS as u64 + 3 * LEASE_MS) / step {

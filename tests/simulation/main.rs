@@ -42,11 +42,14 @@ fn a_seed_replays_exactly_and_meets_every_kind_of_trouble() {
             .iter()
             .all(|&n| n > 0)
     );
+    let tally = fleet::run(8, None).unwrap();
+    assert!([tally.ids, tally.losses, tally.backups].iter().all(|&n| n > 0), "{tally:?}");
 }
 
 #[test]
 fn with_a_protection_taken_out_an_id_repeats() {
-    for flaw in [Flaw::HidesThePreviousMark, Flaw::ForgetsExtensions, Flaw::ReleaseClearsTheMark] {
+    use Flaw::*;
+    for flaw in [HidesThePreviousMark, ForgetsExtensions, ReleaseClearsTheMark, ForgetsFences] {
         let repeats =
             |seed| fleet::run(seed, Some(flaw)).is_err_and(|fault| fault.contains("twice"));
         assert!((1..200).any(repeats), "{flaw:?} went unnoticed");

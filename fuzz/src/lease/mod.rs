@@ -5,6 +5,7 @@ pub mod urls;
 #[path = "../../../src/lease/contract"]
 mod contract {
     pub(crate) mod namespace;
+    pub(crate) mod recovery;
     pub(crate) mod store;
 }
 

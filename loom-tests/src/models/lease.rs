@@ -214,6 +214,32 @@ fn control_a_change_of_node_without_the_raise_reuses_the_new_nodes_past() {
     assert!(outcomes.iter().flatten().any(|&id| id == (100, 0)));
 }
 
+/// The store loses the record of node 0, and a newcomer takes the node. Its holder notices at 30,
+/// while a thread whose clock reads 31 makes two calls. Gives whether each call got IDs.
+#[test]
+fn calls_stop_for_good_once_a_newcomer_is_found_on_the_node() {
+    let outcomes = explore(|| {
+        let store = MemoryStore::new();
+        let ids = claim(store.clone(), 10);
+        store.lose_records();
+        let _newcomer = claim(store, 20);
+
+        let shared = ids.clone();
+        let mut threads = race(2, move |thread| {
+            os::set_wall([30, 31][thread]);
+            if thread == 0 {
+                assert_eq!(shared.renew().unwrap_err().kind(), ErrorKind::NoFreeNode);
+                return vec![];
+            }
+            [true, false].map(|handle| take_two(&shared, handle, ErrorKind::LeaseExpired)).to_vec()
+        });
+        os::set_wall(32);
+        assert_eq!(take_two(&ids, false, ErrorKind::LeaseExpired), []);
+        Vec::from_iter(threads.remove(1).iter().map(|taken| !taken.is_empty()))
+    });
+    assert_eq!(outcomes, [vec![false, false], vec![true, false], vec![true, true]].into());
+}
+
 /// A forked child reads the latest error while its parent's thread replaces it.
 #[test]
 fn a_child_never_sees_the_kind_of_one_error_with_the_message_of_another() {

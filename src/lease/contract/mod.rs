@@ -2,4 +2,5 @@
 
 pub mod conformance;
 pub(super) mod namespace;
+pub(super) mod recovery;
 pub(super) mod store;

@@ -1,5 +1,6 @@
 //! The [`Store`] trait, and the types of its requests and answers.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -8,7 +9,8 @@ use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use super::namespace::{Name, Namespace};
-use crate::error::Error;
+use super::recovery::{Lapse, Survey};
+use crate::error::{Error, ErrorKind};
 use crate::os;
 use crate::timestamp::Timestamp;
 
@@ -47,6 +49,10 @@ use crate::timestamp::Timestamp;
 /// [`StoreRefused`](crate::ErrorKind::StoreRefused) if it cannot. For a damaged record, return
 /// `StoreRefused` with a message that names the record, and leave the record unchanged. Never treat
 /// it as a node that was not used before: its mark would be lost, and IDs could repeat.
+///
+/// The last three methods let a fleet [recover from lost
+/// records](crate::manual::operations#lost-records). Implement all three or none. A store that wraps
+/// another must pass them on.
 pub trait Store: Send + Sync + 'static {
     /// Creates the namespace `name` with the settings in `proposed`, unless it already exists.
     /// Returns the recorded settings, which may differ from `proposed`.
@@ -56,7 +62,8 @@ pub trait Store: Send + Sync + 'static {
     /// holder and mark for that node.
     ///
     /// A node is free if it has no record, or if it has no live holder and its mark is before
-    /// `claim.now`. [`Claim::choose`] applies this rule to a list of records.
+    /// `claim.now`. [`Claim::choose`] applies this rule to a list of records. If the namespace has a
+    /// [fence](Self::fence), that applies too.
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error>;
 
     /// Renews a lease. If the node's record still has the token of `hold`, this raises the node's
@@ -76,28 +83,75 @@ pub trait Store: Send + Sync + 'static {
     /// Returns the namespace's records, lowest node first. An unknown namespace gives an empty
     /// list, and must not be created by this call.
     fn list(&self, name: &Name) -> Result<Vec<Record>, Error>;
+
+    /// Reads the namespace's settings, its fence and the store's clock, and creates nothing. The
+    /// default returns `None`, which says that this store cannot do that.
+    fn survey(&self, _name: &Name) -> Result<Option<Survey>, Error> {
+        Ok(None)
+    }
+
+    /// Raises the namespace's *fence* to at least `until`, even if the namespace does not exist.
+    ///
+    /// For every later claim that is not [exempt](Claim::is_exempt_from_fence), the fence is a floor
+    /// under each node's mark. If the fence is not before `claim.now`, the answer is
+    /// [`Busy`](Claimed::Busy) until the fence. Otherwise a grant reports a previous mark that is at
+    /// least the fence. The default returns an error.
+    fn fence(&self, _name: &Name, _until: Timestamp) -> Result<(), Error> {
+        Err(Error::fixed(ErrorKind::StoreRefused, "this store does not implement Store::fence"))
+    }
+
+    /// Says why [`extend`](Self::extend) has returned `false`. `true` means that the store has lost
+    /// the hold's record, and `false` that it has lawfully handed the node to another holder.
+    ///
+    /// [`Lapse::shows_loss`] works this out from the node's record. The default returns `false`.
+    fn has_lost(&self, _lapse: &Lapse) -> Result<bool, Error> {
+        Ok(false)
+    }
+}
+
+/// Implements every method of [`Store`] by calling the store that `self` points to.
+macro_rules! pass_every_call_on {
+    () => {
+        fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+            (**self).open(name, proposed)
+        }
+
+        fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+            (**self).claim(claim)
+        }
+
+        fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
+            (**self).extend(hold, mark)
+        }
+
+        fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+            (**self).release(hold, mark)
+        }
+
+        fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
+            (**self).list(name)
+        }
+
+        fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+            (**self).survey(name)
+        }
+
+        fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
+            (**self).fence(name, until)
+        }
+
+        fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
+            (**self).has_lost(lapse)
+        }
+    };
 }
 
 impl<S: Store + ?Sized> Store for Arc<S> {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        S::open(self, name, proposed)
-    }
+    pass_every_call_on!();
+}
 
-    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        S::claim(self, claim)
-    }
-
-    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        S::extend(self, hold, mark)
-    }
-
-    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        S::release(self, hold, mark)
-    }
-
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        S::list(self, name)
-    }
+impl Store for Box<dyn Store> {
+    pass_every_call_on!();
 }
 
 /// A random 128-bit number that identifies one [`Claim`].
@@ -144,9 +198,35 @@ pub struct Claim {
     /// How long the holder counts as live after this claim and after each extension. A store that
     /// can tell in another way whether the holder is running may ignore this.
     pub lease_time: Duration,
+    /// Whether to ignore the namespace's [fence](Store::fence). That is so when a holder records
+    /// itself on its own node again, after the store has lost its record.
+    pub is_exempt_from_fence: bool,
 }
 
 impl Claim {
+    /// Creates a claim with a new token, as a generator whose clock shows `now` would. Use it to
+    /// test a store of your own. Its mark is `lease_time` after `now`, and its holder is empty.
+    ///
+    /// # Errors
+    /// If the operating system gives no random bytes.
+    pub fn new(
+        namespace: Name,
+        candidates: RangeInclusive<u32>,
+        now: Timestamp,
+        lease_time: Duration,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            namespace,
+            candidates,
+            holder: String::new(),
+            token: Token::fresh()?,
+            now,
+            mark: now.saturating_add(lease_time),
+            lease_time,
+            is_exempt_from_fence: false,
+        })
+    }
+
     /// Works out the answer to this claim from the namespace's `records`, which must be sorted by
     /// node, lowest first.
     ///
@@ -209,7 +289,9 @@ pub struct Hold {
 }
 
 impl Hold {
-    pub(crate) fn of(claim: &Claim, node: u32) -> Self {
+    /// Creates the hold that a generator has once `claim` was granted `node`. Use it to test a store
+    /// of your own.
+    pub fn new(claim: &Claim, node: u32) -> Self {
         Self {
             namespace: claim.namespace.clone(),
             node,

@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::recovery::{Lapse, Survey};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 use crate::timestamp::Timestamp;
 
@@ -56,13 +57,27 @@ pub enum Fault {
 struct Contents {
     fault: Option<Fault>,
     namespaces: BTreeMap<Name, Namespace>,
-    nodes: BTreeMap<Name, BTreeMap<u32, (Record, Token)>>,
+    fences: BTreeMap<Name, Timestamp>,
+    nodes: BTreeMap<Name, BTreeMap<u32, Entry>>,
+}
+
+#[derive(Debug)]
+struct Entry {
+    record: Record,
+    token: Token,
+    /// The node's mark before the latest claim.
+    previous_mark: Timestamp,
 }
 
 impl Contents {
     fn held(&mut self, hold: &Hold) -> Option<&mut Record> {
-        let (record, token) = self.nodes.get_mut(&hold.namespace)?.get_mut(&hold.node)?;
+        let Entry { record, token, .. } =
+            self.nodes.get_mut(&hold.namespace)?.get_mut(&hold.node)?;
         (record.live && *token == hold.token).then_some(record)
+    }
+
+    fn fence(&self, name: &Name) -> Timestamp {
+        self.fences.get(name).copied().unwrap_or(Timestamp::UNIX_EPOCH)
     }
 }
 
@@ -76,6 +91,12 @@ impl MemoryStore {
     /// again.
     pub fn set_fault(&self, fault: Option<Fault>) {
         self.contents().fault = fault;
+    }
+
+    /// Forgets every namespace, fence and record, as a store does whose data was deleted.
+    pub fn lose_records(&self) {
+        let mut contents = self.contents();
+        *contents = Contents { fault: contents.fault, ..Contents::default() };
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {
@@ -105,21 +126,24 @@ impl Store for MemoryStore {
 
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
         self.call(|contents| {
+            let fence = contents.fences.get(&claim.namespace).copied();
+            let fence = fence.filter(|_| !claim.is_exempt_from_fence);
+            if let Some(earliest_mark) = fence.filter(|fence| *fence >= claim.now) {
+                return Claimed::Busy { earliest_mark };
+            }
             let nodes = contents.nodes.entry(claim.namespace.clone()).or_default();
             // This store cannot tell whether a holder is running, so it treats none as live and
             // lets the marks decide.
             let marks: Vec<Record> = nodes
                 .values()
-                .map(|(record, _)| Record::new(record.node, record.mark, "", false))
+                .map(|Entry { record, .. }| Record::new(record.node, record.mark, "", false))
                 .collect();
             let answer = claim.choose(&marks);
-            if let Claimed::Granted { node, .. } = answer {
-                nodes.insert(
-                    node,
-                    (Record::new(node, claim.mark, &claim.holder, true), claim.token),
-                );
-            }
-            answer
+            let Claimed::Granted { node, previous_mark } = answer else { return answer };
+            let record = Record::new(node, claim.mark, &claim.holder, true);
+            nodes.insert(node, Entry { record, token: claim.token, previous_mark });
+            let previous_mark = fence.map_or(previous_mark, |fence| fence.max(previous_mark));
+            Claimed::Granted { node, previous_mark }
         })
     }
 
@@ -140,7 +164,29 @@ impl Store for MemoryStore {
     fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
         self.call(|contents| {
             let nodes = contents.nodes.get(name).into_iter().flat_map(BTreeMap::values);
-            nodes.map(|(record, _)| record.clone()).collect()
+            nodes.map(|entry| entry.record.clone()).collect()
+        })
+    }
+
+    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+        self.call(|contents| {
+            Some(Survey::new(contents.namespaces.get(name).cloned(), contents.fence(name), None))
+        })
+    }
+
+    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
+        self.call(|contents| {
+            contents.fences.insert(name.clone(), until.max(contents.fence(name)));
+        })
+    }
+
+    /// A fast clock can take a node from this store at any time. So it tells a handover by the mark
+    /// that the new holder found.
+    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
+        self.call(|contents| {
+            let nodes = contents.nodes.get(&lapse.hold.namespace);
+            let entry = nodes.and_then(|nodes| nodes.get(&lapse.hold.node));
+            entry.is_none_or(|entry| entry.previous_mark < lapse.mark)
         })
     }
 }

@@ -15,7 +15,8 @@ pub(crate) struct Terms {
     pub(super) address: String,
     namespace: String,
     label: Option<String>,
-    nodes: RangeInclusive<u32>,
+    nodes: Option<RangeInclusive<u32>>,
+    must_exist: bool,
     lease_time: Duration,
     claim_wait: Duration,
     clock_offset_ms: i64,
@@ -28,7 +29,8 @@ impl Terms {
             address: address.into(),
             namespace: "default".into(),
             label: None,
-            nodes: 0..=1023,
+            nodes: None,
+            must_exist: false,
             lease_time: Duration::from_secs(1),
             claim_wait: Duration::from_secs(30),
             clock_offset_ms: 0,
@@ -45,7 +47,11 @@ impl Terms {
     }
 
     pub(crate) fn nodes(&self, nodes: RangeInclusive<u32>) -> Self {
-        Self { nodes, ..self.clone() }
+        Self { nodes: Some(nodes), ..self.clone() }
+    }
+
+    pub(crate) fn existing(&self) -> Self {
+        Self { must_exist: true, ..self.clone() }
     }
 
     pub(crate) fn lease_time(&self, lease_time: Duration) -> Self {
@@ -64,9 +70,14 @@ impl Terms {
     pub(super) fn builder(&self, store: Arc<dyn Store>) -> Builder {
         let mut lease = Lease::new(store)
             .namespace(&self.namespace)
-            .within(self.nodes.clone())
             .time(self.lease_time)
             .claim_wait(self.claim_wait);
+        if let Some(nodes) = &self.nodes {
+            lease = lease.within(nodes.clone());
+        }
+        if self.must_exist {
+            lease = lease.existing();
+        }
         if let Some(label) = &self.label {
             lease = lease.holder(label);
         }
@@ -79,13 +90,17 @@ impl Terms {
 
     /// Separates the fields with tabs, because an address or a label may contain spaces.
     pub(super) fn encode(&self) -> String {
-        let Self { address, namespace, label, nodes, lease_time, claim_wait, clock_offset_ms } =
-            self;
-        let (label, first, last) = (label.as_deref().unwrap_or(""), nodes.start(), nodes.end());
-        let (time, wait) = (lease_time.as_millis(), claim_wait.as_millis());
-        format!(
-            "{address}\t{namespace}\t{label}\t{first}\t{last}\t{time}\t{wait}\t{clock_offset_ms}"
-        )
+        let fields = [
+            self.address.clone(),
+            self.namespace.clone(),
+            self.label.clone().unwrap_or_default(),
+            self.nodes.as_ref().map(|nodes| format!("{nodes:?}")).unwrap_or_default(),
+            self.must_exist.to_string(),
+            self.lease_time.as_millis().to_string(),
+            self.claim_wait.as_millis().to_string(),
+            self.clock_offset_ms.to_string(),
+        ];
+        fields.join("\t")
     }
 
     pub(super) fn decode(text: &str) -> Self {
@@ -95,7 +110,9 @@ impl Terms {
             address: next().into(),
             namespace: next().into(),
             label: Some(next().to_owned()).filter(|label| !label.is_empty()),
-            nodes: next().parse().unwrap()..=next().parse().unwrap(),
+            nodes: (next().split_once("..="))
+                .map(|(first, last)| first.parse().unwrap()..=last.parse().unwrap()),
+            must_exist: next().parse().unwrap(),
             lease_time: Duration::from_millis(next().parse().unwrap()),
             claim_wait: Duration::from_millis(next().parse().unwrap()),
             clock_offset_ms: next().parse().unwrap(),

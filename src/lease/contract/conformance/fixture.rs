@@ -57,6 +57,7 @@ impl<'a> Fixture<'a> {
             now: self.at(now),
             mark: self.at(mark),
             lease_time: LONG_LEASE,
+            is_exempt_from_fence: false,
         })
     }
 
@@ -107,7 +108,7 @@ pub(super) fn expect_grant(
     previous_mark: Timestamp,
 ) -> Result<Hold, Error> {
     expect_answer(store, claim, Claimed::Granted { node, previous_mark })?;
-    Ok(Hold::of(claim, node))
+    Ok(Hold::new(claim, node))
 }
 
 pub(super) fn expect_busy(store: &dyn Store, claim: &Claim, earliest_mark: Timestamp) -> Outcome {

@@ -11,6 +11,7 @@
 mod calls;
 mod fixture;
 mod races;
+mod recovery;
 mod time;
 
 use alloc::boxed::Box;
@@ -33,6 +34,9 @@ const RULES: &[(&str, Check)] = &[
     ("list gives every record, lowest first", calls::list),
     ("namespaces stand apart", calls::namespaces_stand_apart),
     ("every allowed value is kept exactly", calls::extreme_values),
+    ("survey shows the namespace and its highest fence", recovery::survey),
+    ("a fence is a floor for every node", recovery::fence),
+    ("has_lost tells a loss from a handover", recovery::has_lost),
     ("racing opens agree", races::opens),
     ("racing claims get different nodes", races::claims),
     ("racing extensions keep the highest mark", races::extensions),

@@ -80,7 +80,7 @@ pub(super) fn claims(fixture: &Fixture<'_>) -> Outcome {
         let mut holds = Vec::new();
         for (claim, answer) in claims.iter().zip(answers) {
             if let Claimed::Granted { node, .. } = answer {
-                holds.push(Hold::of(claim, node));
+                holds.push(Hold::new(claim, node));
             }
         }
         holds.sort_by_key(|hold| hold.node);

@@ -86,6 +86,15 @@ pub(super) fn decode_namespace(bytes: &[u8]) -> Result<Namespace, Unreadable> {
     Ok(namespace)
 }
 
+pub(super) fn encode_fence(until: Timestamp) -> String {
+    encode_with_checksum("fence", format_args!("until={}\n", until.unix_ms()))
+}
+
+pub(super) fn decode_fence(bytes: &[u8]) -> Result<Timestamp, Unreadable> {
+    let [until] = decode_with_checksum(bytes, "fence", ["until"])?;
+    parse(until).map(Timestamp::from_unix_ms)
+}
+
 const BAD_VALUE: Unreadable = Unreadable::Damaged("a field has a value that is not allowed");
 
 fn parse<T: FromStr>(value: &str) -> Result<T, Unreadable> {

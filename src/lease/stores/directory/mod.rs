@@ -26,10 +26,12 @@ use self::lock::Lock;
 use self::node::{Availability, NodeFiles};
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::recovery::{Lapse, Survey, claim_above_fence};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::timestamp::Timestamp;
 
 const NAMESPACE_FILE: &str = "namespace.record";
+const FENCE_FILE: &str = "fence.record";
 
 /// The environment variables that can lead to the user's state directory, in order of preference.
 /// Each comes with the path to append to its value.
@@ -125,6 +127,25 @@ impl DirectoryStore {
         self.root.join(name.as_str())
     }
 
+    fn read_fence(&self, name: &Name) -> Result<Timestamp, Error> {
+        let fence = files::read(&self.directory_of(name).join(FENCE_FILE), format::decode_fence)?;
+        Ok(fence.unwrap_or(Timestamp::UNIX_EPOCH))
+    }
+
+    fn claim_lowest(&self, claim: &Claim) -> Result<Claimed, Error> {
+        let directory = &self.directory_of(&claim.namespace);
+        let mut earliest_mark = Timestamp::from_unix_ms(u64::MAX);
+        for node in claim.candidates.clone() {
+            match self.try_claim(NodeFiles { directory, node }, claim)? {
+                Availability::Free { previous_mark } => {
+                    return Ok(Claimed::Granted { node, previous_mark });
+                }
+                Availability::Taken { mark } => earliest_mark = earliest_mark.min(mark),
+            }
+        }
+        Ok(Claimed::Busy { earliest_mark })
+    }
+
     /// Takes the node if it is free. Returns the node's availability before this call, so `Free`
     /// means that the claim succeeded.
     fn try_claim(&self, files: NodeFiles<'_>, claim: &Claim) -> Result<Availability, Error> {
@@ -162,17 +183,8 @@ impl Store for DirectoryStore {
     }
 
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        let directory = &self.directory_of(&claim.namespace);
-        let mut earliest_mark = Timestamp::from_unix_ms(u64::MAX);
-        for node in claim.candidates.clone() {
-            match self.try_claim(NodeFiles { directory, node }, claim)? {
-                Availability::Free { previous_mark } => {
-                    return Ok(Claimed::Granted { node, previous_mark });
-                }
-                Availability::Taken { mark } => earliest_mark = earliest_mark.min(mark),
-            }
-        }
-        Ok(Claimed::Busy { earliest_mark })
+        let read_fence = || self.read_fence(&claim.namespace);
+        claim_above_fence(self, claim, read_fence, || self.claim_lowest(claim))
     }
 
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
@@ -207,6 +219,26 @@ impl Store for DirectoryStore {
             }
         }
         Ok(records)
+    }
+
+    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+        let path = self.directory_of(name).join(NAMESPACE_FILE);
+        let namespace = files::read(&path, format::decode_namespace)?;
+        Ok(Some(Survey::new(namespace, self.read_fence(name)?, None)))
+    }
+
+    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
+        let directory = self.directory_of(name);
+        let path = directory.join(FENCE_FILE);
+        files::create_directory(&directory)?;
+        let _lock = Lock::take(&path.with_extension("lock"))?;
+        files::replace(&path, &format::encode_fence(until.max(self.read_fence(name)?)))
+    }
+
+    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
+        let Hold { namespace, node, .. } = &lapse.hold;
+        let entry = NodeFiles { directory: &self.directory_of(namespace), node: *node }.read()?;
+        Ok(lapse.shows_loss(entry.map(|entry| entry.into_record(false)).as_ref()))
     }
 }
 
