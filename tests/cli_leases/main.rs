@@ -4,8 +4,11 @@
 
 mod arguments;
 mod leasing;
+mod losses;
 #[path = "../directory/scratch.rs"]
 mod scratch;
+#[cfg(unix)]
+mod signals;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

@@ -6,14 +6,12 @@ mod completions;
 mod failure;
 mod inspect;
 mod layouts;
+mod leasing;
 mod lines;
 mod next;
-mod node_args;
-mod nodes;
 mod oid;
 mod range;
 mod record;
-mod store_args;
 mod style;
 mod time;
 mod uuid;
@@ -26,6 +24,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::failure::Failure;
+use crate::leasing::{fence, init, nodes};
 
 /// Makes Snowflake IDs, UUIDv7s and MongoDB ObjectIds that never repeat.
 #[derive(Parser)]
@@ -55,6 +54,10 @@ enum Command {
     Completions(completions::Args),
     /// List a store's nodes, with their holders and marks
     Nodes(nodes::Args),
+    /// Create a namespace in a store
+    Init(init::Args),
+    /// Keep newcomers off a namespace's nodes for a while, after its store has lost records
+    Fence(fence::Args),
 }
 
 fn main() -> ExitCode {
@@ -66,6 +69,8 @@ fn run() -> Result<ExitCode, Failure> {
     match Cli::try_parse()?.command {
         Command::Next(args) => next::run(args, &mut out)?,
         Command::Nodes(args) => nodes::run(args, &mut out)?,
+        Command::Init(args) => init::run(args, &mut out)?,
+        Command::Fence(args) => fence::run(args, &mut out)?,
         Command::Oid(args) => oid::run(args, &mut out)?,
         Command::Uuid(args) => uuid::run(args, &mut out)?,
         Command::Check(args) => return check::run(args, &mut out),

@@ -5,7 +5,7 @@ use std::io::Write;
 use coreflake::{Layout, PerCore};
 
 use crate::failure::Failure;
-use crate::node_args::NodeArgs;
+use crate::leasing::node_args::NodeArgs;
 use crate::style::Style;
 
 #[derive(clap::Args)]

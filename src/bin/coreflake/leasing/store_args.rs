@@ -42,6 +42,11 @@ impl StoreArgs {
         }
     }
 
+    pub(crate) fn required_store(&self) -> Result<Arc<dyn Store>, Failure> {
+        let cause = "store is not set: give --local, --store DIR|URL or COREFLAKE_STORE";
+        self.store()?.ok_or_else(|| Failure::BadInput(cause.into()))
+    }
+
     pub(crate) fn namespace(&self) -> &str {
         self.namespace.as_ref().map_or(DEFAULT_NAMESPACE, Name::as_str)
     }

@@ -1,0 +1,54 @@
+//! `coreflake fence`.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use coreflake::Timestamp;
+use coreflake::lease::Lease;
+
+use super::store_args::StoreArgs;
+use super::values::seconds;
+use crate::failure::Failure;
+use crate::time;
+
+#[derive(clap::Args)]
+#[command(after_help = "Run this after a store has lost records, as through a restored backup. \
+                        Running holders keep their nodes. A fence never moves back.")]
+pub(crate) struct Args {
+    /// The longest lease time in the namespace. The fence is that far from now
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
+    lease_time: Duration,
+
+    /// Put the fence at this time instead: 2024-01-31T12:00:00Z, or Unix milliseconds
+    #[arg(long, value_name = "TIME", value_parser = time::last_ms, conflicts_with = "lease_time")]
+    until: Option<Timestamp>,
+
+    /// Go ahead even if this system's clock is more than an hour ahead of the store's
+    #[arg(long)]
+    trust_clock: bool,
+
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
+pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
+    let (store, name) = (args.store.required_store()?, args.store.namespace());
+    let lease = Lease::new(Arc::clone(&store)).namespace(name).time(args.lease_time);
+    let lease = if args.trust_clock { lease.trust_clock() } else { lease };
+    let asked = match args.until {
+        Some(until) => lease.fence_until(until).map(|()| until)?,
+        None => lease.fence()?,
+    };
+
+    let survey = store.survey(&name.parse()?)?;
+    if survey.as_ref().is_some_and(|survey| survey.namespace.is_none()) {
+        // The fence is in place, so failing to show this is no reason to fail.
+        let _ = writeln!(
+            io::stderr(),
+            "note: namespace {name} does not exist: if its name is right, 'coreflake init' creates it"
+        );
+    }
+    let fence = survey.map_or(asked, |survey| survey.fence);
+    Ok(writeln!(out, "namespace {name} is fenced until {fence}")?)
+}
