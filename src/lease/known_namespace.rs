@@ -72,7 +72,15 @@ impl KnownNamespace {
     ) -> Result<(Namespace, Timestamp), Error> {
         let CheckedSettings { store, name, .. } = settings;
         let now = control.clock().true_now();
-        let store_now = store.survey(name)?.and_then(|survey| survey.now);
+        let (survey, mark) = (store.survey(name)?, control.granted().1);
+        // Holders that were frozen across a loss wake one by one, and must not each fence it anew.
+        if let Some(Survey { namespace: Some(recorded), fence, .. }) = &survey
+            && mark < now
+            && mark <= *fence
+        {
+            return Ok((recorded.clone(), *fence));
+        }
+        let store_now = survey.and_then(|survey| survey.now);
         let now = match store_now.filter(|_| control.clock().is_system()) {
             // A clock that has jumped ahead must not shut every newcomer out until that time.
             Some(store_now) if !settings.trusts_clock && is_far_ahead(now, store_now) => store_now,
@@ -82,6 +90,8 @@ impl KnownNamespace {
         // A mark is one lease time after its holder's last ID, which can be ahead of the clock.
         let reach = settings.time + control.max_lead() + settings.longest_skip();
         let fence = control.mark_at(now.saturating_add(reach));
+        // If a clock has stepped back, other holders' marks may be as far ahead as ours.
+        let fence = if is_far_ahead(mark, fence) { fence } else { fence.max(mark) };
         // The fence goes first, so that whoever finds the namespace also finds the fence.
         store.fence(name, fence)?;
         let recorded = store.open(name, self.0.as_ref().unwrap_or(&settings.proposed))?;

@@ -98,7 +98,7 @@ impl StateMachine {
                 ),
             ));
         }
-        self.claim(next_mark, started)
+        self.claim(next_mark.max(self.mark), started)
     }
 
     /// Whether the lease has not run out, by the wall clock or by the monotonic one.
@@ -111,8 +111,17 @@ impl StateMachine {
     /// Returns `false`, and gives the hold up, if the store no longer has its token.
     fn extend(&mut self, hold: Hold, mark: Timestamp, started: Duration) -> Result<bool, Error> {
         let (store, node) = (&self.settings.store, hold.node);
-        if store.extend(&hold, mark)? {
-            // After the lease ran out, the token may be there only because a backup was restored.
+        let has_lost = || {
+            store.has_lost(&Lapse {
+                hold: hold.clone(),
+                mark: self.mark,
+                is_recent: self.is_current(),
+            })
+        };
+        // Once the lease has run out, the node may have gone to another holder, and our token may be
+        // there only because a backup was restored. An older mark shows that, and so does a fence.
+        let is_stale = !self.is_current() && has_lost()?;
+        if !is_stale && store.extend(&hold, mark)? {
             if !self.is_current()
                 && let Some(survey) = store.survey(&hold.namespace)?
             {
@@ -123,7 +132,7 @@ impl StateMachine {
             event!(debug, node, "extended the lease");
             return Ok(true);
         }
-        if store.has_lost(&Lapse { hold, mark: self.mark, is_recent: self.is_current() })? {
+        if is_stale || has_lost()? {
             self.namespace.restore(&self.settings, &self.control)?;
             self.is_record_lost = true;
         } else {
@@ -238,7 +247,7 @@ impl StateMachine {
         Error::new(
             ErrorKind::NoFreeNode,
             format_args!(
-                "the store lost the record of node {node}, and now shows another holder there: IDs may have been repeated"
+                "the store lost the record of node {node}, and shows another holder there: unless that is an old record from a backup, IDs may have been repeated"
             ),
         )
     }

@@ -72,3 +72,20 @@ fn a_fence_keeps_a_slow_clock_off_the_time_that_a_backup_lacks() {
     let fence = Lease::new(scratch.store()).time(Duration::from_secs(1)).fence().unwrap();
     assert!(fleet.start(&terms.clock_offset_ms(-500)).first().time() > fence);
 }
+
+#[test]
+fn a_holder_that_wakes_to_its_own_token_in_a_backup_does_not_resume_on_it() {
+    let (fleet, scratch) = (Fleet::new(), Scratch::new());
+    let holder = fleet.start(&Terms::new(scratch.address()));
+    let backup = fs::read(scratch.file("0.record")).unwrap();
+    eventually("it renews", || fs::read(scratch.file("0.record")).unwrap() != backup);
+    // The holder has taken that renewal in once it makes the next.
+    let renewed = fs::read(scratch.file("0.record")).unwrap();
+    eventually("it renews again", || fs::read(scratch.file("0.record")).unwrap() != renewed);
+    holder.pause();
+    std::thread::sleep(Duration::from_millis(1100));
+
+    fs::write(scratch.file("0.record"), backup).unwrap();
+    holder.resume();
+    eventually("it sets a fence", || scratch.file("fence.record").exists());
+}

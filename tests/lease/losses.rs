@@ -78,6 +78,32 @@ fn a_holder_whose_lease_ran_out_waits_for_the_fence_like_a_newcomer() {
 }
 
 #[test]
+fn holders_that_wake_long_after_a_loss_set_no_second_fence() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, manual_lease(&store));
+    let [awake, frozen] = [(); 2].map(|()| builder.clone().build().unwrap());
+    store.lose_records();
+    clock.advance(10 * SECOND);
+    awake.renew().unwrap();
+
+    clock.advance(3600 * SECOND);
+    frozen.renew().unwrap();
+    assert_eq!(recorded(&store).1, T + 71_000);
+}
+
+#[test]
+fn the_fence_covers_marks_from_before_a_step_back() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, manual_lease(&store));
+    let ids = builder.build().unwrap();
+    store.lose_records();
+    clock.advance(10 * SECOND);
+    clock.set_wall(at(T - 300_000));
+    ids.renew().unwrap();
+    assert_eq!((recorded(&store).1, marks(&store)), (T + 60_000, vec![(T + 60_000, true)]));
+}
+
+#[test]
 fn a_handover_sets_no_fence() {
     let store = MemoryStore::new();
     let (clock, builder) = process(T, manual_lease(&store));

@@ -103,6 +103,14 @@ impl MemoryStore {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// For the reads that come before a write. If these lost their replies, no write would be made.
+    fn read<T>(&self, action: impl FnOnce(&mut Contents) -> T) -> Result<T, Error> {
+        if let contents @ Contents { fault: Some(Fault::LostReply), .. } = &mut *self.contents() {
+            return Ok(action(contents));
+        }
+        self.call(action)
+    }
+
     fn call<T>(&self, action: impl FnOnce(&mut Contents) -> T) -> Result<T, Error> {
         let mut contents = self.contents();
         let cause = match contents.fault {
@@ -169,7 +177,7 @@ impl Store for MemoryStore {
     }
 
     fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
-        self.call(|contents| {
+        self.read(|contents| {
             Some(Survey::new(contents.namespaces.get(name).cloned(), contents.fence(name), None))
         })
     }
@@ -183,10 +191,13 @@ impl Store for MemoryStore {
     /// A fast clock can take a node from this store at any time. So it tells a handover by the mark
     /// that the new holder found.
     fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
-        self.call(|contents| {
+        self.read(|contents| {
             let nodes = contents.nodes.get(&lapse.hold.namespace);
             let entry = nodes.and_then(|nodes| nodes.get(&lapse.hold.node));
-            entry.is_none_or(|entry| entry.previous_mark < lapse.mark)
+            entry.is_none_or(|entry| match entry.token == lapse.hold.token {
+                true => entry.record.mark < lapse.mark,
+                false => entry.previous_mark < lapse.mark,
+            })
         })
     }
 }

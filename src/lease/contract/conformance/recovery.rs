@@ -50,6 +50,7 @@ pub(super) fn has_lost(fixture: &Fixture<'_>) -> Outcome {
     };
     let old = fixture.hold(0, 60_000)?;
     expect("has_lost without a record", has_lost(&Hold { node: 1, ..old.clone() }, 10)?, true)?;
+    expect("has_lost with an intact record", has_lost(&old, 60_000)?, false)?;
     store.release(&old, fixture.at(10))?;
     expect("has_lost with a mark that went back", has_lost(&old, 11)?, true)?;
     expect_grant(store, &fixture.claim(0..=0, 11, 60_000)?, 0, fixture.at(10))?;
