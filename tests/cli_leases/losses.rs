@@ -49,6 +49,7 @@ fn a_newcomer_issues_only_above_the_fence() {
     assert!(fence_in(&out) >= before);
     run(&store, "next --wait 0").fails(1, &format!("is fenced until {}", fence_in(&out)));
     assert_eq!(run(&store, "fence --until 2024-01-01").output(), out);
+    run(&store, "fence --until 2200-01-01").fails(2, "more than 25 hours away");
 
     let [table, note] = run(&store, "nodes").ends_with(0);
     assert!(table.contains("0       resting") && note == out, "{table}{note}");

@@ -50,6 +50,7 @@ fn a_signal_releases_the_node_and_still_ends_the_run() {
         let run = hold_with(&scratch, signal, libc::SIG_DFL);
         assert!(!is_free(&scratch, 0));
         send(&run, signal);
+        send(&run, signal);
         assert_ends_by(run, signal);
         assert!(is_free(&scratch, 0));
     }
@@ -74,6 +75,8 @@ fn a_signal_releases_the_nodes_of_a_set_that_is_still_being_claimed() {
     while scratch.list().unwrap().len() < 2 {
         std::thread::sleep(Duration::from_millis(5));
     }
+    // Behind a fence, the build's attempts no longer get as far as a claim.
+    run(&store, "fence").output();
     send(&waiting, libc::SIGTERM);
     assert_ends_by(waiting, libc::SIGTERM);
     assert!(is_free(&scratch, 1));

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use coreflake::Timestamp;
 use coreflake::lease::Lease;
@@ -11,6 +11,9 @@ use super::store_args::StoreArgs;
 use super::values::seconds;
 use crate::failure::Failure;
 use crate::time;
+
+/// No lease lasts longer than a day, so a later fence is most likely a typing mistake.
+const FURTHEST_FENCE: Duration = Duration::from_secs(25 * 3600);
 
 #[derive(clap::Args)]
 #[command(after_help = "Run this after a store has lost records, as through a restored backup. \
@@ -24,7 +27,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TIME", value_parser = time::last_ms, conflicts_with = "lease_time")]
     until: Option<Timestamp>,
 
-    /// Go ahead even if this system's clock is more than an hour ahead of the store's
+    /// Go ahead even if this system's clock is more than an hour ahead of the store's, or if
+    /// --until is more than 25 hours away
     #[arg(long)]
     trust_clock: bool,
 
@@ -36,7 +40,13 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     let (store, name) = (args.store.required_store()?, args.store.namespace());
     let lease = Lease::new(Arc::clone(&store)).namespace(name).time(args.lease_time);
     let lease = if args.trust_clock { lease.trust_clock() } else { lease };
+    let furthest = Timestamp::from(SystemTime::now() + FURTHEST_FENCE);
     let asked = match args.until {
+        Some(until) if until > furthest && !args.trust_clock => {
+            return Err(Failure::BadInput(format!(
+                "--until {until} is more than 25 hours away, and no process could start before then: give --trust-clock if you mean it"
+            )));
+        }
         Some(until) => lease.fence_until(until).map(|()| until)?,
         None => lease.fence()?,
     };

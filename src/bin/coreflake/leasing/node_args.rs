@@ -77,7 +77,7 @@ impl NodeArgs {
         if let Some(store) = self.store.store()? {
             let store = Arc::new(SupervisedStore::new(store, self.wait.unwrap_or(DEFAULT_WAIT)));
             let builder = builder.lease(self.lease(&store, layout));
-            return with_leased_nodes(&store, || builder.build_per_core(self.node_count), work);
+            return with_leased_nodes(store, || builder.build_per_core(self.node_count), work);
         }
         self.refuse_lease_flags()?;
         // A layout without node bits has only node 0, so the user need not choose one.

@@ -10,6 +10,7 @@ pub(super) fn before_ending(clean_up: impl FnOnce() + Send + 'static) -> io::Res
     use signal_hook::iterator::Signals;
     use signal_hook::low_level::emulate_default_handler;
     use std::thread;
+    use std::time::{Duration, Instant};
 
     // `nohup` and a shell's background jobs start with some of these ignored, and that must stay.
     let mut signals =
@@ -21,7 +22,10 @@ pub(super) fn before_ending(clean_up: impl FnOnce() + Send + 'static) -> io::Res
             clean_up();
             emulate_default_handler(first)
         });
-        let last = cleaner.ok().and_then(|_| arrivals.next());
+        // A closing terminal or `timeout` can deliver one signal twice in quick succession.
+        let arrived = Instant::now();
+        let is_another = |_: &libc::c_int| arrived.elapsed() > Duration::from_millis(250);
+        let last = cleaner.ok().and_then(|_| arrivals.find(is_another));
         // This returns only for a signal that it does not know.
         let _ = emulate_default_handler(last.unwrap_or(first));
     };

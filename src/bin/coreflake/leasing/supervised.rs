@@ -1,6 +1,7 @@
 //! A store whose requests the command can stop waiting for, and whose claims it can call off.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,6 +10,8 @@ use coreflake::{Error, ErrorKind, Timestamp};
 
 /// A request that begins just before the deadline may still take this long.
 const GRACE: Duration = Duration::from_secs(1);
+/// A deadline can be set while a renewal is under way, so each wait looks for one this often.
+const POLL: Duration = Duration::from_millis(50);
 
 pub(super) struct SupervisedStore {
     store: Arc<dyn Store>,
@@ -23,6 +26,16 @@ struct State {
     is_called_off: bool,
     /// The claims that were granted or are still under way.
     claims: u32,
+}
+
+impl State {
+    /// The error is one that a build does not retry.
+    fn allow_claims(&mut self) -> Result<&mut Self, Error> {
+        if self.is_called_off {
+            return Err(Error::new(ErrorKind::StoreRefused, "the command is ending"));
+        }
+        Ok(self)
+    }
 }
 
 impl SupervisedStore {
@@ -64,17 +77,24 @@ impl SupervisedStore {
         &self,
         request: impl FnOnce(&dyn Store) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let Some(deadline) = self.state().deadline else { return request(&*self.store) };
         let (store, (sender, receiver)) = (Arc::clone(&self.store), mpsc::channel());
         thread::Builder::new().spawn(move || sender.send(request(&*store))).map_err(|cause| {
             Error::new(ErrorKind::Os, format_args!("cannot start a thread: {cause}"))
         })?;
-        let now = Instant::now();
-        let limit = deadline.max(deadline.min(now) + GRACE).saturating_duration_since(now);
-        receiver.recv_timeout(limit).unwrap_or_else(|_| {
-            let cause = format_args!("the store timed out: it gave no answer within --wait");
-            Err(Error::new(ErrorKind::StoreUnavailable, cause))
-        })
+        let began = Instant::now();
+        let is_overdue =
+            |deadline: Instant| Instant::now() > deadline.max(deadline.min(began) + GRACE);
+        let cause = loop {
+            match receiver.recv_timeout(POLL) {
+                Ok(answer) => return answer,
+                Err(RecvTimeoutError::Disconnected) => break "the store panicked",
+                Err(_) if self.state().deadline.is_some_and(is_overdue) => {
+                    break "the store timed out: it gave no answer within --wait";
+                }
+                Err(_) => {}
+            }
+        };
+        Err(Error::new(ErrorKind::StoreUnavailable, cause))
     }
 }
 
@@ -85,12 +105,7 @@ impl Store for SupervisedStore {
     }
 
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        match &mut *self.state() {
-            State { is_called_off: true, .. } => {
-                return Err(Error::new(ErrorKind::StoreRefused, "the command is ending"));
-            }
-            State { claims, .. } => *claims += 1,
-        }
+        self.state().allow_claims()?.claims += 1;
         let claim = claim.clone();
         let answer = self.call(move |store| store.claim(&claim));
         match answer {
@@ -101,7 +116,8 @@ impl Store for SupervisedStore {
     }
 
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        self.store.extend(hold, mark)
+        let hold = hold.clone();
+        self.call(move |store| store.extend(&hold, mark))
     }
 
     fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
@@ -114,15 +130,19 @@ impl Store for SupervisedStore {
     }
 
     fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+        // Each attempt to claim begins with this call.
+        self.state().allow_claims()?;
         let name = name.clone();
         self.call(move |store| store.survey(&name))
     }
 
     fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
-        self.store.fence(name, until)
+        let name = name.clone();
+        self.call(move |store| store.fence(&name, until))
     }
 
     fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
-        self.store.has_lost(lapse)
+        let lapse = lapse.clone();
+        self.call(move |store| store.has_lost(&lapse))
     }
 }
