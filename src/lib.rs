@@ -52,6 +52,7 @@
 //! | Make UUIDs, TypeIDs or ULIDs | [UUIDs](manual::uuids) |
 //! | Make MongoDB's IDs | [ObjectIds](manual::object_ids) |
 //! | Give each process a node | [Deployment](manual::deployment), [Stores](manual::stores) |
+//! | Watch leases, and recover from a restore or a wrong clock | [Operations](manual::operations) |
 //! | Print, parse and store IDs | [Text](manual::text), [Integrations](manual::integrations) |
 //! | Query by time, backfill or shard | [Recipes](manual::recipes) |
 //!
@@ -66,7 +67,8 @@
 //! | `sqlx-0_8`, `sqlx-0_9`, `postgres` | IDs as column types |
 //! | `bson-2`, `bson-3` | Conversions to and from the `bson` crate's types |
 //! | `tokio` | Calls that wait without blocking a Tokio runtime |
-//! | `store-postgres`, `store-etcd` | Leases from those servers |
+//! | `store-postgres`, `store-redis`, `store-etcd`, `store-kubernetes` | Leases from those servers |
+//! | `store-sqlx-0_8`, `store-sqlx-0_9`, and each with `-mysql` | Leases through your `sqlx` pool's options, on PostgreSQL and on MySQL |
 //! | `tracing` | Events about leases |
 //! | `metrics` | Statistics and the status of leases, for the `metrics` crate |
 //! | `legacy` | Reading the ObjectIds that old MongoDB drivers wrote |

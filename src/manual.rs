@@ -34,9 +34,10 @@ pages! {
     guide: "guide.md";
     integrations: "integrations.md" if all(feature = "serde", feature = "tokio");
     object_ids: "object-ids.md" if feature = "std";
+    operations: "operations.md" if feature = "std";
     platforms: "platforms.md";
     recipes: "recipes.md";
-    stores: "stores.md" if all(feature = "store-etcd", feature = "store-postgres");
+    stores: "stores.md" if feature = "store-postgres";
     text: "text.md";
     uuids: "uuids.md" if all(feature = "uuid", feature = "serde");
 }

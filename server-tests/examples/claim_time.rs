@@ -1,75 +1,65 @@
 //! Measures a claim with 1,000 nodes held, and the load that 1,024 holders put on each store.
 //!
-//! `cargo run --release -p coreflake-server-tests --example claim_time`, on a quiet Linux machine.
+//! `.ci/servers --measure` runs this, and needs a quiet Linux machine. Arguments pick stores by name.
 
-use std::fs;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
-use coreflake::lease::{DirectoryStore, Lease, Store};
+use coreflake::lease::{Lease, Store};
 use coreflake::{Error, Generator, ManualClock, Timestamp};
-use coreflake_server_tests::{Etcd, Postgres, store_at};
+use coreflake_server_tests::{Etcd, Kubernetes, MySql, PgBouncer, Postgres, Valkey, store_at};
 
 const HELD: u32 = 1000;
 const SAMPLES: usize = 21;
-const RENEWAL_ROUNDS: u32 = 3;
 /// Long enough that no holder expires while this runs. A renewal is due after a sixth of it.
-const LEASE_TIME: Duration = Duration::from_secs(600);
+const LEASE_TIME: Duration = Duration::from_secs(3600);
 /// The rate at which 1,024 holders renew, with the default lease time of 60 seconds.
 const RENEWALS_PER_SECOND: f64 = 102.4;
+const TARGET: Duration = Duration::from_millis(100);
+const KUBERNETES_TARGET: Duration = Duration::from_millis(250);
 
 fn main() -> Result<(), Error> {
     println!("Claims with {HELD} nodes held: median (worst) of {SAMPLES}.");
     println!(
         "Load: {RENEWALS_PER_SECOND} renewals a second. CPU is the client's and the server's.\n"
     );
-    println!(
-        "| Store | Claim | Claim on a new connection | Renewal | Its CPU | Load, of a core | Log growth |"
-    );
-    println!("|---|---|---|---|---|---|---|");
+    println!("| Store | Claim | Target | Renewal | Load, of a core |");
+    println!("|---|---|---|---|---|");
 
     let directory = tempfile::tempdir().unwrap();
-    measure("Directory", || Ok(Arc::new(DirectoryStore::new(directory.path())?)), || 0)?;
-
-    let postgres = Postgres::start();
-    let wal_bytes = || postgres.sql("SELECT pg_current_wal_lsn() - '0/0'").parse().unwrap();
-    measure("PostgreSQL", || store_at(&postgres.url()), wal_bytes)?;
-    drop(postgres);
-
-    let etcd = Etcd::start();
-    let url = format!("etcd://127.0.0.1:{}", etcd.port(0));
-    measure("etcd", || store_at(&url), || etcd.status(0, "DBSize"))
+    measure("Directory", TARGET, || directory, |it| it.path().display().to_string())?;
+    measure("PostgreSQL", TARGET, Postgres::start, Postgres::url)?;
+    let pooled = || {
+        let server = Postgres::start();
+        (PgBouncer::start(&server), server)
+    };
+    measure("PgBouncer", TARGET, pooled, |it| it.0.url())?;
+    measure("sqlx, PostgreSQL", TARGET, Postgres::start, |it| format!("sqlx+{}", it.url()))?;
+    measure("sqlx, MariaDB", TARGET, MySql::start, MySql::url)?;
+    measure("Valkey", TARGET, Valkey::start, |it| Valkey::url_at(it.port()))?;
+    measure("etcd", TARGET, Etcd::start, |it| format!("etcd://127.0.0.1:{}", it.port(0)))?;
+    measure("Kubernetes", KUBERNETES_TARGET, Kubernetes::start, Kubernetes::url)
 }
 
-fn measure(
+fn measure<S>(
     name: &str,
-    connect: impl Fn() -> Result<Arc<dyn Store>, Error>,
-    log_bytes: impl Fn() -> u64,
+    target: Duration,
+    start: impl FnOnce() -> S,
+    url_of: impl FnOnce(&S) -> String,
 ) -> Result<(), Error> {
+    if env::args().len() > 1 && !env::args().skip(1).any(|word| name.contains(&word)) {
+        return Ok(());
+    }
+    let server = start();
+    let store: Arc<dyn Store> = store_at(&url_of(&server))?.into();
     let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
-    let claim = |store| {
-        let lease = Lease::new(store).time(LEASE_TIME).renew_manually();
+    let claim = || {
+        let lease = Lease::new(store.clone()).time(LEASE_TIME).renew_manually();
         Generator::builder().clock(clock.clone()).lease(lease).build()
     };
-    let store = connect()?;
-    let holders = (0..HELD).map(|_| claim(store.clone())).collect::<Result<Vec<_>, _>>()?;
-    let warm = time_claims(|| claim(store.clone()))?;
-    let cold = time_claims(|| claim(connect()?))?;
+    let holders = (0..HELD).map(|_| claim()).collect::<Result<Vec<_>, _>>()?;
 
-    let (bytes_before, cpu_before, started) = (log_bytes(), busy_time(), Instant::now());
-    for _ in 0..RENEWAL_ROUNDS {
-        clock.advance(LEASE_TIME / 6);
-        holders.iter().try_for_each(Generator::renew)?;
-    }
-    let renewals = HELD * RENEWAL_ROUNDS;
-    let (wall, cpu) = (started.elapsed() / renewals, (busy_time() - cpu_before) / renewals);
-    let bytes = (log_bytes() - bytes_before) / u64::from(renewals);
-    let load = 100.0 * RENEWALS_PER_SECOND * cpu.as_secs_f64();
-    println!("| {name} | {warm} | {cold} | {wall:.1?} | {cpu:.1?} | {load:.0}% | {bytes} bytes |");
-    Ok(())
-}
-
-fn time_claims(claim: impl Fn() -> Result<Generator, Error>) -> Result<String, Error> {
     let mut times = Vec::new();
     for _ in 0..SAMPLES {
         let started = Instant::now();
@@ -78,7 +68,18 @@ fn time_claims(claim: impl Fn() -> Result<Generator, Error>) -> Result<String, E
         assert_eq!(ids.node(), HELD);
     }
     times.sort();
-    Ok(format!("{:.1?} ({:.1?})", times[SAMPLES / 2], times[SAMPLES - 1]))
+    let (median, worst) = (times[SAMPLES / 2], times[SAMPLES - 1]);
+    let verdict = if median < target { "met" } else { "missed" };
+
+    let (cpu_before, started) = (busy_time(), Instant::now());
+    clock.advance(LEASE_TIME / 6);
+    holders.iter().try_for_each(Generator::renew)?;
+    let (wall, cpu) = (started.elapsed() / HELD, (busy_time() - cpu_before) / HELD);
+    let load = 100.0 * RENEWALS_PER_SECOND * cpu.as_secs_f64();
+    println!(
+        "| {name} | {median:.1?} ({worst:.1?}) | {target:?}, {verdict} | {wall:.1?} | {load:.0}% |"
+    );
+    Ok(())
 }
 
 /// The whole machine's user and system time.

@@ -70,7 +70,9 @@ impl Etcd {
         command.args(["--dial-timeout=30s", "--command-timeout=30s"]);
         command.args(["--endpoints", &self.client_url(member)]).args(words.split(' '));
         if let Some(authority) = &self.authority {
-            command.arg("--cacert").arg(authority);
+            // The server's certificate also serves as a client's, if the server asks for one.
+            let [cert, key] = ["server.pem", "server.key"].map(|it| authority.with_file_name(it));
+            command.arg("--cacert").arg(authority).arg("--cert").arg(cert).arg("--key").arg(key);
         }
         if self.asks_for_passwords {
             command.arg("--user=root:root");
@@ -110,6 +112,11 @@ impl Etcd {
             self.ctl(words);
         }
         self.asks_for_passwords = true;
+    }
+
+    /// Gives one member a certificate that clients of the others do not trust.
+    pub fn set_certificates(&mut self, member: usize, certificates: &Certificates) {
+        certificates.copy_to(&self.members[member].sandbox);
     }
 
     /// Kills one member, as `kill -9` does.

@@ -7,6 +7,7 @@
 
 mod certificates;
 mod etcd;
+mod kubernetes;
 mod mongodb;
 mod mysql;
 mod pgbouncer;
@@ -14,13 +15,16 @@ mod postgres;
 mod process;
 mod proxy;
 mod stores;
+mod valkey;
 
 pub use certificates::Certificates;
 pub use etcd::Etcd;
+pub use kubernetes::Kubernetes;
 pub use mongodb::MongoDb;
 pub use mysql::MySql;
 pub use pgbouncer::PgBouncer;
 pub use postgres::Postgres;
-pub use process::{Process, Sandbox, free_port, program, run, wait_until};
+pub use process::{Process, Sandbox, command_path, free_port, program, run, wait_until};
 pub use proxy::{Mishap, Proxy};
 pub use stores::store_at;
+pub use valkey::Valkey;

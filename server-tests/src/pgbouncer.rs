@@ -1,7 +1,5 @@
 //! PgBouncer in transaction mode.
 
-use std::net::{Ipv4Addr, TcpStream};
-
 use crate::postgres::Postgres;
 use crate::process::{Process, Sandbox, free_port};
 
@@ -26,13 +24,15 @@ impl PgBouncer {
             "auth_type = scram-sha-256",
             "auth_file = users",
             "pool_mode = transaction",
+            // sqlx sends this at each login.
+            "ignore_startup_parameters = extra_float_digits",
             "default_pool_size = 2",
             "server_round_robin = 1",
         ];
         sandbox.write("pgbouncer.ini", settings.join("\n") + "\n");
         let mut command = sandbox.command("pgbouncer");
         let mut process = Process::start(command.arg("pgbouncer.ini"), &sandbox, libc::SIGKILL);
-        process.wait_until_ready(|| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
+        process.wait_until_listening(port);
         Self { _process: process, _sandbox: sandbox, port }
     }
 

@@ -1,6 +1,7 @@
 //! PostgreSQL.
 
 use std::env;
+use std::path::Path;
 use std::process::Command;
 
 use crate::certificates::Certificates;
@@ -29,10 +30,10 @@ impl Postgres {
     }
 
     /// Starts the PostgreSQL 18 that `.ci/servers` installs. Debian's own is older.
-    pub fn start_version_18() -> Self {
+    pub fn start_version_18(tls: Option<&Certificates>) -> Self {
         let directory = env::var("COREFLAKE_POSTGRES_18")
             .expect("COREFLAKE_POSTGRES_18 must name PostgreSQL 18's programs: run .ci/servers");
-        Self::start_from(directory + "/", &[], None)
+        Self::start_from(directory + "/", &[], tls)
     }
 
     fn start_from(programs: String, settings: &[&str], tls: Option<&Certificates>) -> Self {
@@ -45,7 +46,7 @@ impl Postgres {
             .arg("--no-sync"));
 
         let port = free_port();
-        let mut all = vec!["listen_addresses=127.0.0.1", "unix_socket_directories="];
+        let mut all = vec!["listen_addresses=127.0.0.1", "unix_socket_directories=.."];
         if let Some(certificates) = tls {
             certificates.copy_to(&sandbox);
             all.extend(["ssl=on", "ssl_cert_file=../server.pem", "ssl_key_file=../server.key"]);
@@ -54,6 +55,27 @@ impl Postgres {
         let mut server = Self { process: None, sandbox, programs, port, settings };
         server.restart();
         server
+    }
+
+    /// Starts a hot standby that has this server's settings, and streams its changes.
+    pub fn start_standby(&self) -> Self {
+        let sandbox = Sandbox::new("standby");
+        let options = ["-D", "data", "-R", "-c", "fast", "--no-sync", "-d", &self.url()];
+        run(sandbox.command(&format!("{}pg_basebackup", self.programs)).args(options));
+        let (programs, settings) = (self.programs.clone(), self.settings.clone());
+        let mut standby = Self { process: None, sandbox, programs, port: free_port(), settings };
+        standby.restart();
+        standby
+    }
+
+    /// Restarts the server with another certificate.
+    pub fn set_certificates(&mut self, certificates: &Certificates) {
+        certificates.copy_to(&self.sandbox);
+        self.restart();
+    }
+
+    pub fn socket_directory(&self) -> &Path {
+        self.sandbox.path()
     }
 
     pub fn port(&self) -> u16 {
@@ -93,7 +115,7 @@ impl Postgres {
         let mut command = self.sandbox.command(&format!("{}postgres", self.programs));
         command.args(["-D", "data", "-p", &self.port.to_string()]).args(&self.settings);
         let mut process = Process::start(&mut command, &self.sandbox, libc::SIGQUIT);
-        process.wait_until_ready(|| self.psql("SELECT").output().unwrap().status.success());
+        process.wait_until_ready(|| self.psql("SHOW port").output().unwrap().status.success());
         self.process = Some(process);
     }
 }

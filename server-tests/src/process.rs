@@ -1,7 +1,7 @@
 //! Finding a server's program, running it in a temporary directory, and stopping it.
 
 use std::fs::{self, File, Permissions};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
@@ -54,6 +54,12 @@ pub fn program(name: &str) -> PathBuf {
         .map(|directory| directory.join(name))
         .find(|file| file.is_file())
         .unwrap_or_else(|| panic!("{name} is not installed: run .ci/servers"))
+}
+
+/// The `coreflake` command. Cargo does not tell a test where another package's binaries are, but a
+/// build of the whole workspace puts the command beside the `deps` directory that holds the test.
+pub fn command_path() -> PathBuf {
+    env::current_exe().unwrap().parent().unwrap().with_file_name("coreflake")
 }
 
 /// Runs a command that must succeed, and returns what it printed.
@@ -126,6 +132,10 @@ impl Process {
     pub fn wait_until_ready(&mut self, mut is_ready: impl FnMut() -> bool) {
         let in_time = comes_true(|| self.has_exited() || is_ready());
         assert!(in_time && !self.has_exited(), "the server did not start:\n{}", self.log());
+    }
+
+    pub fn wait_until_listening(&mut self, port: u16) {
+        self.wait_until_ready(|| TcpStream::connect((Ipv4Addr::LOCALHOST, port)).is_ok());
     }
 
     pub fn log(&self) -> String {

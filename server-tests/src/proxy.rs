@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
+use std::time::Duration;
 
 use crate::process::wait_until;
 
@@ -149,6 +150,9 @@ impl Shared {
     fn carry_replies(&self, id: usize, mut server: TcpStream, mut client: TcpStream) {
         while let Some(bytes) = read_some(&mut server) {
             if self.lock().trapped == Some(id) {
+                // The server may answer a request in several parts, and has run it only by the last.
+                let _ = server.set_read_timeout(Some(Duration::from_millis(300)));
+                while read_some(&mut server).is_some() {}
                 self.lock().has_lost_reply = true;
                 return;
             }

@@ -4,15 +4,23 @@
 
 use std::collections::HashSet;
 use std::env;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
-use coreflake_server_tests::{Etcd, Postgres};
+use coreflake_server_tests::{Etcd, Postgres, Proxy, command_path};
 
-/// Cargo does not tell a test where another package's binaries are. A build of the whole workspace
-/// puts the command beside the `deps` directory that holds this test.
 fn start(url: &str, words: &str) -> Child {
-    let this_test = env::current_exe().unwrap();
-    Command::new(this_test.parent().unwrap().with_file_name("coreflake"))
+    start_program(command_path(), url, words)
+}
+
+/// The command of the first release, which `.ci/servers` builds.
+fn start_released(url: &str, words: &str) -> Child {
+    let program = env::var_os("COREFLAKE_RELEASED").expect("the released command: run .ci/servers");
+    start_program(program.into(), url, words)
+}
+
+fn start_program(program: PathBuf, url: &str, words: &str) -> Child {
+    Command::new(program)
         .args(words.split(' '))
         .env("COREFLAKE_STORE", url)
         .env_remove("COREFLAKE_NODE")
@@ -31,14 +39,26 @@ fn finish(child: Child, code: i32) -> [String; 2] {
     texts
 }
 
-fn runs_share_the_store(url: &str, password: &str) {
-    let runs = [(); 4].map(|()| start(url, "next -n 2000 --nodes 8-9 --wait 60"));
-    let printed = runs.map(|run| finish(run, 0)[0].clone()).concat();
-    assert_eq!(printed.lines().collect::<HashSet<_>>().len(), 8000);
+/// Old and new holders compete for two nodes, also after a fence was set.
+fn old_and_new_runs_share(url: &str) {
+    let words = "next -n 20000 --nodes 8-9 --wait 60";
+    let mut printed = String::new();
+    for _ in 0..3 {
+        let runs = [start_released, start, start_released, start].map(|start| start(url, words));
+        // A run keeps its node until its output is read, so each needs a reader of its own.
+        let readers = runs.map(|run| std::thread::spawn(|| finish(run, 0)));
+        printed.extend(readers.map(|reader| reader.join().unwrap()[0].clone()));
+        finish(start(url, "fence --lease-time 0"), 0);
+    }
+    assert_eq!(printed.lines().collect::<HashSet<_>>().len(), 240_000);
 
-    let [table, _] = finish(start(url, "nodes"), 0);
+    let [table, _] = finish(start_released(url, "nodes"), 0);
     assert!(table.contains("\n8       free ") && !table.contains("held"), "{table}");
+    assert_eq!(finish(start(url, "nodes"), 0)[0], table);
+}
 
+fn runs_share_the_store(url: &str, password: &str) {
+    old_and_new_runs_share(url);
     let [_, error] = finish(start(&url.replace(password, "hunter2"), "next"), 1);
     assert!(error.contains("authentication failed") && !error.contains("hunter2"), "{error}");
 }
@@ -60,4 +80,21 @@ fn runs_share_etcd() {
         &format!("etcd://app:{password}@127.0.0.1:{port}?sslmode=disable"),
         password,
     );
+}
+
+#[test]
+#[ignore = "needs the released command: run .ci/servers"]
+fn runs_share_a_directory() {
+    old_and_new_runs_share(tempfile::tempdir().unwrap().path().to_str().unwrap());
+}
+
+/// Only `--wait` can end this run in time, because the store's own time-out is an hour.
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn wait_limits_a_run_against_a_frozen_server() {
+    let server = Postgres::start();
+    let frozen = Proxy::to(server.port());
+    frozen.set_hanging(true);
+    let url = Postgres::url_at(frozen.port()) + "&connect_timeout=3600";
+    assert!(finish(start(&url, "next --wait 1"), 1)[1].contains("no answer within --wait"));
 }

@@ -11,3 +11,5 @@ pub mod serde;
 mod sqlx;
 #[cfg(feature = "tokio")]
 mod tokio;
+#[cfg(feature = "tokio")]
+mod tokio_leases;

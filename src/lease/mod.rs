@@ -12,7 +12,7 @@
 //! clocks, and a holder that was paused for a long time can do no harm.
 //!
 //! Start from [`Lease`]. [Deployment](crate::manual::deployment) says which store to choose, and
-//! what each kind of failure does.
+//! [Operations](crate::manual::operations) what each kind of failure does.
 //!
 //! ```
 //! use coreflake::Generator;
@@ -47,17 +47,25 @@ mod state_machine;
 mod status;
 mod stores;
 
+pub use contract::compare_and_set::{CompareAndSet, Entries, Entry};
 pub use contract::conformance;
 pub use contract::namespace::{Name, Namespace};
 pub use contract::recovery::{Lapse, Survey};
 pub use contract::store::{Claim, Claimed, Hold, Record, Store, Token};
 pub use fixed_node::{node_from_env, node_from_pod_name};
 pub use settings::Lease;
+pub use stores::address::open_store;
 pub use stores::directory::DirectoryStore;
 #[cfg(feature = "store-etcd")]
 pub use stores::etcd::EtcdStore;
+#[cfg(feature = "store-kubernetes")]
+pub use stores::kubernetes::KubernetesStore;
 pub use stores::memory::{Fault, MemoryStore};
 #[cfg(feature = "store-postgres")]
-pub use stores::postgres::PostgresStore;
+pub use stores::postgres::store::PostgresStore;
+#[cfg(feature = "store-redis")]
+pub use stores::redis::RedisStore;
+#[cfg(any(feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
+pub use stores::sqlx::SqlxStore;
 
 pub use crate::snowflake::node_source::Status;

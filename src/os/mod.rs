@@ -6,6 +6,8 @@ mod exclusive;
 mod fork;
 pub(crate) mod hex;
 mod once;
+#[cfg(feature = "std")]
+mod per_process;
 mod random;
 mod spin;
 mod static_ref;
@@ -18,6 +20,8 @@ pub(crate) use ascii::ascii_prefix;
 pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
+#[cfg(feature = "std")]
+pub(crate) use per_process::PerProcess;
 pub(crate) use platform::{
     HAS_CLOCK, Shared, coarse_second, monotonic, process_words, sleep, wall,
 };

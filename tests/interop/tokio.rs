@@ -170,3 +170,22 @@ fn an_async_append_goes_on_over_nodes_and_ticks() {
     assert_eq!(ids.len(), 30_000);
     assert_eq!(std::collections::BTreeSet::from_iter(ids).len(), 30_000);
 }
+
+/// The runtime has one thread, so the second task can release the node only if the build lets it run.
+#[test]
+fn a_build_that_waits_for_a_node_lets_other_tasks_run() {
+    use coreflake::lease::{Lease, MemoryStore, Store};
+
+    let store = MemoryStore::new();
+    let builder = Generator::builder().lease(Lease::new(store.clone()).within(0..=1));
+    let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+    runtime.block_on(async {
+        let set = builder.clone().build_per_core_async(2).await.unwrap();
+        let release = tokio::spawn(async move { set.release_async().await });
+        let ids = builder.build_async().await.unwrap();
+        release.await.unwrap().unwrap();
+        ids.release_async().await.unwrap();
+    });
+    let records = store.list(&"default".parse().unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(records.iter().map(|record| record.live)), [false; 2]);
+}

@@ -83,3 +83,14 @@ fn a_lease_shows_its_settings_and_not_its_store() {
     let lease = manual_lease(&MemoryStore::new()).namespace("orders");
     assert_eq!(format!("{lease:?}"), r#"Lease { namespace: "orders", time: 60s, .. }"#);
 }
+
+#[test]
+fn a_stores_author_can_make_requests_by_hand() {
+    let store: Box<dyn Store> = Box::new(MemoryStore::new());
+    let claim = Claim::new("default".parse().unwrap(), 3..=9, at(T), SECOND).unwrap();
+    let granted = Claimed::Granted { node: 3, previous_mark: Timestamp::UNIX_EPOCH };
+    assert_eq!(store.claim(&claim), Ok(granted));
+    assert_eq!(store.extend(&Hold::new(&claim, 3), at(T)), Ok(true));
+    assert_eq!(store.list(&claim.namespace), Ok(vec![Record::new(3, at(T + 1000), "", true)]));
+    assert_eq!(process(T, Lease::new(store).within(3..=9)).1.build().unwrap().node(), 4);
+}

@@ -3,7 +3,6 @@
 mod batches;
 mod bulk;
 mod calls;
-mod claims;
 mod faults;
 mod idle;
 mod instructions;
@@ -66,7 +65,6 @@ pub const ALL: &[Section] = &[
     Section::new("object-ids", "ObjectIds", object_ids::measure),
     Section::new("text", "Text", text::measure),
     Section::new("leases", "Leases", leases::measure),
-    Section::new("claims", "Claims", claims::measure),
     Section::new("nextval", "A database sequence", sequence::measure),
     Section::new("faults", "Behaviour under faults", faults::measure),
 ];

@@ -11,5 +11,8 @@ mod contract {
 
 #[path = "../../../src/lease/stores"]
 mod stores {
-    pub(crate) mod network;
+    pub(crate) mod network {
+        pub(crate) mod url;
+    }
+    pub(crate) mod server;
 }

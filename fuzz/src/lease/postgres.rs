@@ -4,9 +4,8 @@
 #[path = "../../../src/lease/stores/postgres/tables.rs"]
 mod tables;
 
-mod session {
-    pub(super) type Row = Vec<String>;
-}
+#[path = "../../../src/lease/stores/postgres/statement.rs"]
+mod statement;
 
 use coreflake::Layout;
 use libfuzzer_sys::arbitrary::{self, Arbitrary};
@@ -30,7 +29,7 @@ pub fn check(Input(cells): Input) {
     let spell = |cell| match cell {
         Cell::Small(number) => number.to_string(),
         Cell::Large(number) => number.to_string(),
-        Cell::Flag(flag) => if flag { "t" } else { "f" }.into(),
+        Cell::Flag(flag) => flag.to_string(),
         Cell::Preset(n) => Layout::PRESETS[usize::from(n) % Layout::PRESETS.len()].1.to_string(),
         Cell::Text(text) => text,
     };
@@ -45,7 +44,7 @@ pub fn check(Input(cells): Input) {
 
     let expected = || {
         is_ours(1)?;
-        Some((node(0)?, number(2, u64::MAX)?, row.get(3)?.clone(), row.get(4)? == "t"))
+        Some((node(0)?, number(2, u64::MAX)?, row.get(3)?.clone(), row.get(4)? == "true"))
     };
     let read =
         tables.record(&name, &row).map(|it| (it.node, it.mark.unix_ms(), it.holder, it.live));

@@ -11,7 +11,7 @@ use super::stores::network::url::{Dialect, Url};
 use crate::error::ErrorKind;
 
 const DIALECT: Dialect =
-    Dialect { server: "test", schemes: &["db"], default_port: 1, parameters: &["schema"] };
+    Dialect { server: "test", schemes: &["db"], default_port: 1, parameters: &["host", "options", "port", "schema"], hints: &["hint"], allows_local_hosts: true };
 const SECRET: &str = "hunter";
 
 #[derive(Arbitrary, Debug)]
@@ -34,6 +34,10 @@ pub fn check(input: Input) {
     match input {
         Input::Text(text) => match Url::parse(&format!("db://{text}"), &DIALECT) {
             Ok(url) => {
+                // A socket's path and the parameter `host` are decoded, so they do not print as given.
+                if text.contains('%') || url.endpoints.iter().any(|it| it.is_socket()) {
+                    return;
+                }
                 let hosts: Vec<_> = url.endpoints.iter().map(ToString::to_string).collect();
                 let again = Url::parse(&format!("db://{}", hosts.join(",")), &DIALECT).unwrap();
                 assert_eq!(endpoints(&url), endpoints(&again));

@@ -30,7 +30,7 @@ fn unix_ms(id: AccountId) -> i64 {
 #[test]
 #[ignore = "needs PostgreSQL 18"]
 fn postgres_agrees_on_the_time_and_on_the_order_of_its_index() {
-    let server = Postgres::start_version_18();
+    let server = Postgres::start_version_18(None);
     let client = &mut Client::connect(&server.url(), NoTls).unwrap();
     client.batch_execute("CREATE TABLE t (id uuid PRIMARY KEY); SET enable_sort = off").unwrap();
     let ids = increasing_ids();

@@ -1,4 +1,4 @@
-//! The PostgreSQL and etcd stores while their server is healthy.
+//! The stores while their server is healthy.
 
 use std::collections::BTreeSet;
 use std::sync::Barrier;
@@ -19,8 +19,10 @@ on_each_server!(
     every_node_is_taken,
     the_lowest_node_is_found_among_many,
     works_inside_an_async_runtime,
-    an_endpoint_that_is_down_is_passed_over,
 );
+on_each_server!(postgres_hosts, Postgres: an_endpoint_that_is_down_is_passed_over);
+on_each_server!(valkey_hosts, Valkey: an_endpoint_that_is_down_is_passed_over);
+on_each_server!(etcd_hosts, Etcd: an_endpoint_that_is_down_is_passed_over);
 
 fn conforms(server: impl Server) {
     conformance::check(|| store_at(&server.url())).unwrap();

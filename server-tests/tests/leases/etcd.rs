@@ -16,8 +16,7 @@ fn conforms_over_verified_tls_with_a_password() {
     let (ours, theirs) = (Certificates::generate(), Certificates::generate());
     let mut server = Etcd::start_with(1, &["--bcrypt-cost=4"], Some(&ours));
     server.ask_for_passwords();
-    let [right, wrong] =
-        [&ours, &theirs].map(|c| format!("sslrootcert={}", c.authority().display()));
+    let [right, wrong] = [&ours, &theirs].map(Certificates::trust);
     let (port, password) = (server.port(0), Etcd::PASSWORD);
     let url = format!("etcd://app:{password}@127.0.0.1:{port}?connect_timeout=60&{right}");
     conformance::check(|| store_at(&url)).unwrap();
@@ -66,7 +65,46 @@ fn logs_in_again_whenever_it_must() {
         holder.renew().unwrap();
         proxy.count("auth/authenticate") > logins
     });
-    assert_eq!(proxy.connections(), 1);
+    holder.renew().unwrap();
+    assert_eq!(proxy.count("auth/authenticate"), logins + 1, "the new token is kept");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_member_with_a_bad_certificate_is_passed_over() {
+    let (ours, theirs) = (Certificates::generate(), Certificates::generate());
+    let mut cluster = Etcd::start_with(2, &[], Some(&ours));
+    // etcd reads its certificate for each connection.
+    cluster.set_certificates(0, &theirs);
+    let at = |hosts: &str| format!("etcd://{hosts}?connect_timeout=60&{}", ours.trust());
+    let [bad, good] = [0, 1].map(|member| format!("localhost:{}", cluster.port(member)));
+    let any_name = "&sslmode=verify-ca";
+    assert_fails(list(&(at(&bad) + any_name)), StoreRefused, "invalid peer certificate");
+    Frozen::build(lease(&(at(&format!("{bad},{good}")) + any_name))).renew().unwrap();
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn the_gateways_own_objections_are_passed_on() {
+    let server = Etcd::start_with(1, &["--enable-grpc-gateway=false"], None);
+    let outcome = list(&format!("etcd://127.0.0.1:{}", server.port(0)));
+    assert_fails(outcome, StoreRefused, "404 page not found): if it is etcd, its gateway is off");
+
+    let certificates = Certificates::generate();
+    let trust_clients = format!("--trusted-ca-file={}", certificates.authority().display());
+    let flags = ["--bcrypt-cost=4", "--client-cert-auth", &trust_clients];
+    let mut server = Etcd::start_with(1, &flags, Some(&certificates));
+    server.ask_for_passwords();
+    let (port, password, trust) = (server.port(0), Etcd::PASSWORD, certificates.trust());
+    let with = |subject| {
+        let identity = certificates.issue("client", subject);
+        list(&format!(
+            "etcd://app:{password}@127.0.0.1:{port}?connect_timeout=60&{trust}&{identity}"
+        ))
+    };
+    assert_fails(with("/CN=app"), StoreRefused, "CommonName of client");
+    assert_fails(with("/CN=app"), StoreRefused, "whose subject has no CN");
+    assert_eq!(with("/O=shop"), Ok(vec![]));
 }
 
 #[test]

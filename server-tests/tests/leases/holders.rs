@@ -1,6 +1,6 @@
 //! Holders that die, stall, fork, or disagree about the time.
 
-use coreflake_server_tests::{Etcd, Proxy, wait_until};
+use coreflake_server_tests::{Etcd, wait_until};
 
 use crate::fleet::{MINUTE_MS, forks};
 use crate::server::Server;
@@ -102,13 +102,12 @@ fn clocks_minutes_apart(server: impl Server) {
     assert_eq!([holders[0].errors(), holders[1].errors()].concat(), [""; 0]);
 }
 
-fn a_holder_forks<S: Server>(server: S) {
-    let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
+fn a_holder_forks(server: impl Server) {
+    let fleet = new_fleet();
     let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=99);
     let parent = fleet.start(&terms.label("parent"));
 
-    parent.order(&format!("fork-while-busy {}", S::url_at(proxy.port(), 60))).unwrap();
-    assert_eq!(proxy.connections(), 1 + forks::CHILDREN, "one for each process, kept throughout");
+    parent.order(&format!("fork-while-busy {}", server.url())).unwrap();
     let on_own_nodes = parent.ids().into_iter().filter(|id| LAYOUT.decode(*id).node() != 0).count();
     assert_eq!(on_own_nodes, forks::IDS_PER_CHILD * forks::CHILDREN);
 

@@ -1,4 +1,4 @@
-//! The PostgreSQL and etcd stores against real servers, with real processes as holders.
+//! The stores against real servers, with real processes as holders.
 //!
 //! A node's *mark* is a time in its record. Its holder issues no ID later than the mark, and the
 //! next holder issues only later ones. An *extension* is the request that moves the mark forward.
@@ -9,7 +9,11 @@
 macro_rules! on_each_server {
     ($($scenario:ident),* $(,)?) => {
         on_each_server!(postgres, Postgres: $($scenario),*);
+        on_each_server!(sqlx_postgres, SqlxPostgres: $($scenario),*);
+        on_each_server!(mysql, MySql: $($scenario),*);
+        on_each_server!(valkey, Valkey: $($scenario),*);
         on_each_server!(etcd, Etcd: $($scenario),*);
+        on_each_server!(kubernetes, Kubernetes: $($scenario),*);
     };
     ($module:ident, $server:ident: $($scenario:ident),*) => {
         mod $module {
@@ -17,7 +21,7 @@ macro_rules! on_each_server {
                 #[test]
                 #[ignore = "needs a server: run .ci/servers"]
                 fn $scenario() {
-                    super::$scenario(<coreflake_server_tests::$server as crate::server::Server>::new());
+                    super::$scenario(<crate::servers::$server as crate::server::Server>::new());
                 }
             )*
         }
@@ -29,11 +33,18 @@ mod etcd;
 #[path = "../../../tests/support/fleet/mod.rs"]
 mod fleet;
 mod holders;
+mod kubernetes;
+mod losses;
 mod outages;
 mod postgres;
+mod postgres_operations;
 mod records;
+mod redis;
 mod server;
+mod servers;
 mod setup;
+#[cfg(feature = "databases")]
+mod sqlx;
 mod urls;
 
 // How the holder processes of `fleet` open their store.

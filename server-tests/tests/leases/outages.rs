@@ -50,7 +50,6 @@ fn an_acknowledged_mark_survives_a_crash(mut server: impl Server) {
     server.crash();
     server.restart();
     assert_eq!(server.records()[0].mark.unix_ms(), Frozen::START.unix_ms() + 110_000);
-    // The store notices that its old connection is dead, so even the first call succeeds.
     holder.renew().unwrap();
 }
 
@@ -61,7 +60,8 @@ fn the_server_cannot_write(server: impl Server) {
     server.set_writable(false);
     holder.wait_for_expiry();
     let error = build(lease(&server.url()).namespace("new")).unwrap_err();
-    let names_cause = ["read-only", "space exceeded"].iter().any(|w| error.to_string().contains(w));
+    let names_cause =
+        ["read-only", "space exceeded", "NOREPLICAS"].iter().any(|w| error.to_string().contains(w));
     assert!(error.kind() == StoreUnavailable && names_cause, "{error:?}");
     let newcomer = fleet.launch(&terms.label("newcomer"));
 

@@ -13,16 +13,16 @@ use coreflake_server_tests::{
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
 
 /// `user` may have `:password` after it.
-fn url(server: &Postgres, user: &str, host: &str, parameters: &str) -> String {
+pub fn url(server: &Postgres, user: &str, host: &str, parameters: &str) -> String {
     format!("postgres://{user}@{host}:{}/postgres?connect_timeout=60&{parameters}", server.port())
 }
 
-fn superuser() -> String {
+pub fn superuser() -> String {
     format!("postgres:{}", Postgres::PASSWORD)
 }
 
 /// Adds login rules at the top of `pg_hba.conf`, where they take precedence.
-fn admit(server: &mut Postgres, rules: &str) {
+pub fn admit(server: &mut Postgres, rules: &str) {
     let file = server.sql("SHOW hba_file");
     let old = std::fs::read_to_string(&file).unwrap();
     std::fs::write(file, format!("{rules}\n{old}")).unwrap();
@@ -54,8 +54,7 @@ fn conforms_through_pgbouncer() {
 fn conforms_over_verified_tls() {
     let (ours, theirs) = (Certificates::generate(), Certificates::generate());
     let server = Postgres::start_with(&["log_connections=on"], Some(&ours));
-    let [right, wrong] =
-        [&ours, &theirs].map(|c| format!("sslrootcert={}", c.authority().display()));
+    let [right, wrong] = [&ours, &theirs].map(Certificates::trust);
     let at = |host, parameters: &str| url(&server, &superuser(), host, parameters);
     conformance::check(|| store_at(&at("127.0.0.1", &right))).unwrap();
 
@@ -71,17 +70,23 @@ fn conforms_over_verified_tls() {
     assert_fails(list(&at("localhost", &right)), StoreRefused, "not valid for name");
 
     let verify_ca = format!("sslmode=verify-ca&{right}");
+    // Each new row notes how its session had connected.
+    server.sql(
+        "ALTER TABLE coreflake_nodes ADD ssl bool;
+        CREATE FUNCTION is_encrypted() RETURNS bool
+            RETURN (SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid());
+        ALTER TABLE coreflake_nodes ALTER ssl SET DEFAULT is_encrypted(),
+            ADD application text DEFAULT current_setting('application_name')",
+    );
     for (index, (parameters, is_encrypted)) in
         [("", "t"), ("sslmode=require", "t"), (&verify_ca, "t"), ("sslmode=disable", "f")]
             .into_iter()
             .enumerate()
     {
         let url = at("localhost", &format!("{parameters}&application_name=app{index}"));
-        let _holder = build(lease(&url)).unwrap();
-        let sessions = "pg_stat_ssl JOIN pg_stat_activity USING (pid)";
-        let ssl = server
-            .sql(&format!("SELECT ssl FROM {sessions} WHERE application_name = 'app{index}'"));
-        assert_eq!(ssl, is_encrypted, "{parameters}");
+        build(lease(&url).namespace(index.to_string())).unwrap();
+        let ssl = format!("SELECT ssl FROM coreflake_nodes WHERE application = 'app{index}'");
+        assert_eq!(server.sql(&ssl), is_encrypted, "{parameters}");
     }
 }
 
@@ -90,7 +95,7 @@ fn conforms_over_verified_tls() {
 fn never_goes_without_the_tls_that_was_asked_for() {
     let (server, certificates) = (Postgres::start(), Certificates::generate());
     let at = |parameters: &str| list(&url(&server, &superuser(), "127.0.0.1", parameters));
-    let authority = format!("sslrootcert={}", certificates.authority().display());
+    let authority = certificates.trust();
     let preferred = format!("sslmode=prefer&{authority}");
     for parameters in ["sslmode=require", "sslmode=verify-full", &authority, &preferred] {
         assert_fails(at(parameters), StoreRefused, "it has no TLS");
@@ -173,6 +178,7 @@ fn racing_first_starts_all_succeed() {
 fn a_commit_that_no_standby_confirmed_does_not_count() {
     let mut server = Postgres::new();
     let holder = Frozen::build(lease(&server.url()));
+    server.sql("ALTER SYSTEM SET client_min_messages = error");
     server.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'");
     server.restart();
     thread::scope(|scope| {

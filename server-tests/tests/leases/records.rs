@@ -21,7 +21,7 @@ fn write_samples(url: &str) -> Frozen {
 
 /// Checks that every call that reads node 0 fails with `words` in its error, and that the stored
 /// record, which `dump` returns, does not change.
-fn assert_node_is_refused(url: &str, holder: &Frozen, words: &str, dump: impl Fn() -> String) {
+pub fn assert_node_is_refused(url: &str, holder: &Frozen, words: &str, dump: impl Fn() -> String) {
     let before = dump();
     assert_fails(list(url), StoreRefused, words);
     assert_fails(holder.renew(), StoreRefused, words);

@@ -1,13 +1,11 @@
-//! What the scenarios need from either kind of server.
+//! What the scenarios need from each kind of server.
 
 use std::fmt::Debug;
-use std::fs::File;
-use std::io::{Seek, Write};
 use std::time::Duration;
 
 use coreflake::lease::{Lease, Record};
 use coreflake::{Error, ErrorKind, Generator, ManualClock, Timestamp};
-use coreflake_server_tests::{Etcd, Postgres, store_at, wait_until};
+use coreflake_server_tests::store_at;
 
 pub trait Server {
     /// Text by which the proxy recognises the request for a claim, an extension or a release.
@@ -21,10 +19,16 @@ pub trait Server {
     fn crash(&mut self);
     fn restart(&mut self);
     fn set_writable(&self, is_writable: bool);
+    /// Deletes all that the store has written.
+    fn lose_records(&self);
 
     /// The server's URL, with a time-out that is long enough for a loaded machine.
     fn url(&self) -> String {
         Self::url_at(self.port(), 60)
+    }
+
+    fn url_for_the_command(&self) -> String {
+        self.url()
     }
 
     fn url_at(port: u16, timeout_seconds: u32) -> String {
@@ -33,82 +37,6 @@ pub trait Server {
 
     fn records(&self) -> Vec<Record> {
         list(&self.url()).unwrap()
-    }
-}
-
-impl Server for Postgres {
-    const CLAIM: &str = "FOR UPDATE";
-    const EXTEND: &str = "greatest(";
-    const RELEASE: &str = "token = NULL";
-
-    fn new() -> Self {
-        // The store must override these defaults, or a crash loses up to ten seconds of commits.
-        let lax = ["synchronous_commit=off", "wal_writer_delay=10s"];
-        Self::start_with(&[lax[0], lax[1], "default_transaction_isolation=serializable"], None)
-    }
-
-    fn port(&self) -> u16 {
-        self.port()
-    }
-
-    fn url_without_timeout(port: u16) -> String {
-        Postgres::url_at(port)
-    }
-
-    fn crash(&mut self) {
-        self.crash();
-    }
-
-    fn restart(&mut self) {
-        self.restart();
-    }
-
-    fn set_writable(&self, is_writable: bool) {
-        self.sql(&format!("ALTER SYSTEM SET default_transaction_read_only = {}", !is_writable));
-        self.sql("SELECT pg_reload_conf()");
-    }
-}
-
-impl Server for Etcd {
-    const CLAIM: &str = "\"lease\":";
-    const EXTEND: &str = "request_txn";
-    const RELEASE: &str = "request_delete_range";
-
-    fn new() -> Self {
-        Self::start_with(1, &["--quota-backend-bytes=4000000"], None)
-    }
-
-    fn port(&self) -> u16 {
-        self.port(0)
-    }
-
-    fn url_without_timeout(port: u16) -> String {
-        format!("etcd://127.0.0.1:{port}?sslmode=disable")
-    }
-
-    fn crash(&mut self) {
-        self.crash(0);
-    }
-
-    fn restart(&mut self) {
-        self.restart();
-    }
-
-    /// Stops writes by filling etcd's database to its quota, and allows them by making room again.
-    fn set_writable(&self, is_writable: bool) {
-        if is_writable {
-            self.ctl(&format!("compact --physical {}", self.status(0, "Revision")));
-            self.ctl("defrag");
-            self.ctl("alarm disarm");
-            return;
-        }
-        let mut ballast: File = tempfile::tempfile().unwrap();
-        ballast.write_all(&vec![b'x'; 1_000_000]).unwrap();
-        wait_until("etcd is full", || {
-            ballast.rewind().unwrap();
-            self.command("put ballast").stdin(ballast.try_clone().unwrap()).output().unwrap();
-            self.ctl("alarm list").contains("NOSPACE")
-        });
     }
 }
 

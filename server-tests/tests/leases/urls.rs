@@ -11,13 +11,13 @@ use coreflake_server_tests::{free_port, store_at};
 
 use crate::server::{assert_fails, list};
 
-const SCHEMES: [&str; 2] = ["postgres", "etcd"];
+const SCHEMES: [&str; 3] = ["postgres", "etcd", "redis"];
 
 #[test]
 fn a_malformed_url_is_explained_without_its_password() {
     for (rest, words) in [
-        (":app:sesame@127.0.0.1", "must start with"),
-        ("x://app:sesame@127.0.0.1", "must start with"),
+        (":app:sesame@127.0.0.1", "mistyped URL"),
+        ("x://app:sesame@127.0.0.1", "unknown scheme"),
         ("://app:sesame", "a port must be"),
         ("://app:sesame@", "a host must be"),
         ("://app:sesame@127.0.0.1,", "a host must be"),
@@ -36,7 +36,7 @@ fn a_malformed_url_is_explained_without_its_password() {
         ("://app:open@127.0.0.1?password=sesame", "password twice"),
         ("://app:sesame@127.0.0.1?ssl_mode=require", "ssl_mode is unknown"),
         ("://app:open@127.0.0.1?sslmode=require?password=sesame", "sslmode must be"),
-        ("://app:sesame@127.0.0.1?connect_timeout=0", "0.001 to 3600 seconds"),
+        ("://app:sesame@127.0.0.1?connect_timeout=-1", "0.001 to 3600 seconds"),
         ("://app:sesame@127.0.0.1?connect_timeout=NaN", "0.001 to 3600 seconds"),
         ("://app:open@127.0.0.1?sslrootcert=ca.pem;password=sesame", "file that sslrootcert names"),
         ("://app:sesame@127.0.0.1?sslrootcert=Cargo.toml", "it has no certificate"),
@@ -49,7 +49,19 @@ fn a_malformed_url_is_explained_without_its_password() {
     for (url, words) in [
         ("postgres://:sesame@127.0.0.1", "needs a user"),
         ("postgres://app:sesame@127.0.0.1?schema=", "schema must be"),
-        ("etcd://app@127.0.0.1", "given together"),
+        ("postgres://app:sesame@127.0.0.1?sslcrl=revoked.pem", "sslcrl is unknown"),
+        ("postgres://app:sesame@127.0.0.1?gssencmode=require", "gssencmode must be"),
+        ("postgres://app:sesame@127.0.0.1?target_session_attrs=standby", "a lease writes"),
+        ("postgres://app:sesame@127.0.0.1?sslnegotiation=direct", "with sslmode=require"),
+        ("postgres://app@/db?host=/run;password=sesame", "a host must be"),
+        ("postgres://app@127.0.0.1?password_file=/no/sesame", "cannot read the file"),
+        ("redis://127.0.0.1/sesame", "database's number"),
+        ("rediss://:sesame@127.0.0.1?sslmode=disable", "sslmode cannot"),
+        ("kubernetes://127.0.0.1:6443", "one Kubernetes namespace"),
+        ("kubernetes://shop?server=example.invalid&sslmode=disable", "only for a proxy"),
+        ("kubernetes://?server=127.0.0.1&service_account=/none", "no service account"),
+        ("mysql://app:sesame@127.0.0.1?ssl-mode=sesame", "not one that sqlx can read"),
+        ("etcd://:sesame@127.0.0.1", "given together"),
         ("etcd://127.0.0.1/sesame", "no path"),
         ("etcd://127.0.0.1?sslmode=prefer", "sslmode cannot"),
     ] {
@@ -87,11 +99,16 @@ fn an_error_names_every_endpoint_that_was_tried() {
     }
 }
 
-/// The URL of a peer that answers one connection with `reply`, and then sends a byte at a time
-/// until the client has gone.
 fn impostor(scheme: &str, timeout: &str, reply: &'static [u8]) -> String {
+    let port = impostor_at(reply);
+    format!("{scheme}://app:sesame@127.0.0.1:{port}?sslmode=disable&connect_timeout={timeout}")
+}
+
+/// The port of a peer that answers one connection with `reply`, and then sends a byte at a time
+/// until the client has gone.
+pub fn impostor_at(reply: &'static [u8]) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
+    let port = listener.local_addr().unwrap().port();
     thread::spawn(move || -> io::Result<()> {
         let (mut client, _) = listener.accept()?;
         client.read_exact(&mut [0])?;
@@ -101,7 +118,7 @@ fn impostor(scheme: &str, timeout: &str, reply: &'static [u8]) -> String {
             client.write_all(b"x")?;
         }
     });
-    format!("{scheme}://app:sesame@{address}?sslmode=disable&connect_timeout={timeout}")
+    port
 }
 
 #[test]
@@ -121,4 +138,22 @@ fn a_reply_that_trickles_for_ever_times_out() {
     for url in [postgres, etcd] {
         assert_fails(list(&url), StoreUnavailable, "timed out");
     }
+}
+
+#[test]
+fn what_a_server_says_is_escaped_and_shown_without_the_password() {
+    let postgres = impostor(
+        "postgres",
+        "60",
+        b"E\0\0\0\x27SFATAL\0C28000\0M\x1b[2J\n\xe2\x80\xae sesame...\0\0",
+    );
+    let etcd = impostor("etcd", "60", b"HTTP/1.1 302 Found\r\nLocation: /\r\nContent-Length: 15\r\n\r\n\x1b[2J\n\xe2\x80\xae sesame");
+    for url in [postgres, etcd] {
+        assert_fails(list(&url), StoreRefused, r"\u{1b}[2J\n\u{202e} …");
+    }
+    assert_fails(
+        list(&impostor("redis", "60", b"-ERR \x1b[2J sesame\r\n")),
+        StoreRefused,
+        r"\u{1b}[2J …",
+    );
 }

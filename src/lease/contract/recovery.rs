@@ -2,7 +2,7 @@
 
 use super::namespace::Namespace;
 use super::store::{Claim, Claimed, Hold, Record, Store};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::timestamp::Timestamp;
 
 /// What a store knows about a namespace as a whole, as returned by [`Store::survey`].
@@ -22,17 +22,29 @@ impl Survey {
     pub fn new(namespace: Option<Namespace>, fence: Timestamp, now: Option<Timestamp>) -> Self {
         Self { namespace, fence, now }
     }
+
+    /// The answer to a claim that must not be granted, whichever nodes are free.
+    pub(crate) fn obstacle_to(&self, claim: &Claim) -> Result<Option<Claimed>, Error> {
+        if self.namespace.is_none() {
+            let name = &claim.namespace;
+            let message = format_args!("the store lost namespace {name} during the claim");
+            return Err(Error::new(ErrorKind::StoreUnavailable, message));
+        }
+        let is_fenced = !claim.is_exempt_from_fence && self.fence >= claim.now;
+        Ok(is_fenced.then_some(Claimed::Busy { earliest_mark: self.fence }))
+    }
 }
 
-/// A lease that [`Store::extend`] has refused to renew, as passed to [`Store::has_lost`].
+/// A lease that has run out, or that [`Store::extend`] has refused to renew, as passed to
+/// [`Store::has_lost`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Lapse {
-    /// The hold whose token the store no longer has.
+    /// The hold in question.
     pub hold: Hold,
     /// The latest mark that the store had confirmed for this hold.
     pub mark: Timestamp,
-    /// Whether the store confirmed that mark less than one lease time ago.
+    /// Whether `extend` was refused less than one lease time after the store confirmed that mark.
     pub is_recent: bool,
 }
 
@@ -47,28 +59,23 @@ impl Lapse {
     }
 }
 
-/// Applies the fence to a claim, for a store that cannot read the fence and take a node in one step.
-pub(crate) fn claim_above_fence(
+/// Applies the fence to the `answer` of a store that cannot read it and take a node in one step.
+///
+/// The fence is read after the node was taken, because the store may have lost its records while
+/// the claim was under way. A lease also looks at the fence first, so this seldom undoes a grant.
+pub(crate) fn apply_fence(
     store: &impl Store,
     claim: &Claim,
-    read_fence: impl Fn() -> Result<Timestamp, Error>,
-    take_node: impl FnOnce() -> Result<Claimed, Error>,
+    answer: Claimed,
 ) -> Result<Claimed, Error> {
+    let Claimed::Granted { node, previous_mark } = answer else { return Ok(answer) };
     if claim.is_exempt_from_fence {
-        return take_node();
+        return Ok(answer);
     }
-    let fence = read_fence()?;
-    if fence >= claim.now {
-        return Ok(Claimed::Busy { earliest_mark: fence });
-    }
-    let (node, previous_mark) = match take_node()? {
-        Claimed::Granted { node, previous_mark } => (node, previous_mark),
-        busy => return Ok(busy),
-    };
-    // While the claim was under way, the store may have lost its records and been fenced.
-    let outcome = read_fence().map(|fence| match fence < claim.now {
-        true => Claimed::Granted { node, previous_mark: previous_mark.max(fence) },
-        false => Claimed::Busy { earliest_mark: fence },
+    let outcome = store.survey(&claim.namespace).and_then(|survey| {
+        let Some(survey) = survey else { return Ok(answer) };
+        let granted = Claimed::Granted { node, previous_mark: previous_mark.max(survey.fence) };
+        Ok(survey.obstacle_to(claim)?.unwrap_or(granted))
     });
     if !matches!(outcome, Ok(Claimed::Granted { .. })) {
         store.release(&Hold::new(claim, node), previous_mark)?;

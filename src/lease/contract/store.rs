@@ -1,8 +1,6 @@
 //! The [`Store`] trait, and the types of its requests and answers.
 
-use alloc::boxed::Box;
 use alloc::string::String;
-use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::ops::RangeInclusive;
@@ -17,9 +15,10 @@ use crate::timestamp::Timestamp;
 /// Shared, durable storage that lends nodes to processes, so that no two of them issue the same ID.
 ///
 /// Most programs only pass one of this module's stores to [`Lease::new`](crate::lease::Lease::new).
-/// Implement the trait to keep leases in another database, and test the result with
-/// [`conformance::check`](crate::lease::conformance::check). The [deployment
-/// guide](crate::manual::deployment) helps you to choose a store.
+/// The [deployment guide](crate::manual::deployment) helps you to choose one. To keep leases in
+/// another database, implement the much smaller [`CompareAndSet`](crate::lease::CompareAndSet), which
+/// gives you this trait. Implement this one only if your database can do better in one request.
+/// Either way, test the result with [`conformance::check`](crate::lease::conformance::check).
 ///
 /// # Terms
 ///
@@ -100,58 +99,13 @@ pub trait Store: Send + Sync + 'static {
         Err(Error::fixed(ErrorKind::StoreRefused, "this store does not implement Store::fence"))
     }
 
-    /// Says why [`extend`](Self::extend) has returned `false`. `true` means that the store has lost
-    /// the hold's record, and `false` that it has lawfully handed the node to another holder.
+    /// Says whether the store has lost the hold's record, or has gone back to an older one. It is
+    /// `false` if the record is intact, and if the node was lawfully handed to another holder.
     ///
     /// [`Lapse::shows_loss`] works this out from the node's record. The default returns `false`.
     fn has_lost(&self, _lapse: &Lapse) -> Result<bool, Error> {
         Ok(false)
     }
-}
-
-/// Implements every method of [`Store`] by calling the store that `self` points to.
-macro_rules! pass_every_call_on {
-    () => {
-        fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-            (**self).open(name, proposed)
-        }
-
-        fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-            (**self).claim(claim)
-        }
-
-        fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-            (**self).extend(hold, mark)
-        }
-
-        fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-            (**self).release(hold, mark)
-        }
-
-        fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-            (**self).list(name)
-        }
-
-        fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
-            (**self).survey(name)
-        }
-
-        fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
-            (**self).fence(name, until)
-        }
-
-        fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
-            (**self).has_lost(lapse)
-        }
-    };
-}
-
-impl<S: Store + ?Sized> Store for Arc<S> {
-    pass_every_call_on!();
-}
-
-impl Store for Box<dyn Store> {
-    pass_every_call_on!();
 }
 
 /// A random 128-bit number that identifies one [`Claim`].

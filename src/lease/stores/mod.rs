@@ -1,10 +1,33 @@
 //! The stores that come with the crate. Each implements [`Store`](super::Store).
 
+pub(super) mod address;
 pub(super) mod directory;
 #[cfg(feature = "store-etcd")]
 pub(super) mod etcd;
+#[cfg(feature = "store-kubernetes")]
+pub(super) mod kubernetes;
 pub(super) mod memory;
-#[cfg(any(feature = "store-etcd", feature = "store-postgres"))]
+#[cfg(any(
+    feature = "store-etcd",
+    feature = "store-kubernetes",
+    feature = "store-postgres",
+    feature = "store-redis"
+))]
+#[allow(dead_code, reason = "no one store uses all of it")]
 mod network;
-#[cfg(feature = "store-postgres")]
+#[cfg(any(feature = "store-postgres", feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
 pub(super) mod postgres;
+#[cfg(feature = "store-redis")]
+pub(super) mod redis;
+#[cfg(any(
+    feature = "store-etcd",
+    feature = "store-kubernetes",
+    feature = "store-postgres",
+    feature = "store-redis",
+    feature = "store-sqlx-0_8",
+    feature = "store-sqlx-0_9"
+))]
+#[allow(dead_code, reason = "no one store uses all of it")]
+mod server;
+#[cfg(any(feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
+pub(super) mod sqlx;

@@ -25,7 +25,7 @@ pub(super) fn hand_over_to_child() {
 /// Forks while another thread is calling `store`, and issues IDs at the same time as each child.
 ///
 /// A child issues IDs from the generator that it inherited and from one that it builds. It also
-/// uses and drops a second store, at `address`, which has an idle connection in the parent.
+/// uses and drops a second store, at `address`, which the parent has used.
 pub(super) fn fork_while_busy(
     ids: &Generator,
     builder: &Builder,

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::time::SystemTime;
 
-use coreflake::Timestamp;
 use coreflake::lease::{DirectoryStore, Record};
+use coreflake::{ErrorKind, Timestamp};
 
 use super::store_args::StoreArgs;
 use crate::failure::Failure;
@@ -29,7 +29,11 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     }
     let name = args.store.namespace().parse()?;
     let records = store.list(&name)?;
-    let fence = store.survey(&name)?.map_or(Timestamp::UNIX_EPOCH, |survey| survey.fence);
+    let fence = match store.survey(&name) {
+        // A standby gives the list, but no survey.
+        Err(error) if error.kind() == ErrorKind::StoreUnavailable => Timestamp::UNIX_EPOCH,
+        survey => survey?.map_or(Timestamp::UNIX_EPOCH, |survey| survey.fence),
+    };
     let now = Timestamp::from(SystemTime::now());
     if fence >= now {
         let _ = writeln!(io::stderr(), "namespace {name} is fenced until {fence}");
@@ -42,7 +46,16 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
             false if mark.max(fence) >= now => "resting",
             false => "free",
         };
-        writeln!(out, "{node:<7} {state:<8} {mark}  {holder}")?;
+        writeln!(out, "{node:<7} {state:<8} {mark}  {}", printable(&holder))?;
     }
     Ok(())
+}
+
+/// Escapes whatever could steer a terminal, since anyone who can write to the store sets a label.
+fn printable(label: &str) -> String {
+    let escaped = label.chars().map(|character| match character {
+        '"' | '\'' | '\\' => character.to_string(),
+        _ => character.escape_debug().to_string(),
+    });
+    escaped.collect()
 }

@@ -5,7 +5,6 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
 use std::sync::Arc;
 
 use coreflake::lease::{self, Name, Store};
@@ -23,7 +22,8 @@ pub(crate) struct StoreArgs {
     #[arg(long, conflicts_with = "store")]
     pub(crate) local: bool,
 
-    /// Use the store in a directory, or at postgres://… or etcd://… [env: COREFLAKE_STORE]
+    /// Use the store in a directory, or at a URL: postgres://, mysql://, redis://, rediss://,
+    /// etcd:// or kubernetes:// [env: COREFLAKE_STORE]
     #[arg(long, value_name = "DIR|URL")]
     store: Option<OsString>,
 
@@ -52,36 +52,10 @@ impl StoreArgs {
     }
 }
 
+/// The library's errors do not know where the address came from, so this puts `setting` in.
 fn store_at(address: &OsStr, setting: &str) -> Result<Arc<dyn Store>, Failure> {
-    let bad = |problem: &str| Err(Failure::BadInput(format!("{setting} {problem}")));
-    let text = address.to_string_lossy();
-    match text.split_once("://").map(|(scheme, _)| scheme) {
-        #[cfg(feature = "store-postgres")]
-        Some("postgres" | "postgresql") => Ok(Arc::new(lease::PostgresStore::new(&text)?)),
-        #[cfg(not(feature = "store-postgres"))]
-        Some("postgres" | "postgresql") => bad(
-            "names PostgreSQL, which this build lacks: install with --features cli,store-postgres",
-        ),
-        #[cfg(feature = "store-etcd")]
-        Some("etcd") => Ok(Arc::new(lease::EtcdStore::new(&text)?)),
-        #[cfg(not(feature = "store-etcd"))]
-        Some("etcd") => {
-            bad("names etcd, which this build lacks: install with --features cli,store-etcd")
-        }
-        Some(_) => bad("has an unknown scheme: give a directory, postgres://… or etcd://…"),
-        None if text.trim().is_empty() => {
-            bad("is empty: give a directory, postgres://… or etcd://…")
-        }
-        None if looks_like_an_address(&text) => bad(
-            "looks like a mistyped URL: begin with postgres:// or etcd://, or with ./ for a directory",
-        ),
-        None => Ok(Arc::new(lease::DirectoryStore::new(address)?)),
-    }
-}
-
-/// Whether `text` looks like a mistyped URL, such as `postgres:/db` or `host=db`. If that were used
-/// as a directory name, each host would silently get its own store, and their IDs could clash.
-fn looks_like_an_address(text: &str) -> bool {
-    let is_plainly_a_path = Path::new(text).is_absolute() || text.starts_with('.');
-    !is_plainly_a_path && (text.contains([':', '@', '=']) || text.contains("//"))
+    lease::open_store(address).map(Arc::from).map_err(|error| {
+        let cause = error.to_string().replace("the store's address", setting);
+        Failure::BadInput(cause.replace("add the feature ", "install with --features cli,"))
+    })
 }

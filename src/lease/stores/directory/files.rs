@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use super::format::Unreadable;
 use super::sharing::{open_regular_file, share_directory, share_file};
 use crate::error::{Error, ErrorKind};
+use crate::lease::contract::record_text::Unreadable;
 
 /// The most bytes to read from a file. No valid record is this long, and a longer file fails its
 /// checksum because it is cut off.

@@ -26,7 +26,8 @@ use self::lock::Lock;
 use self::node::{Availability, NodeFiles};
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::recovery::{Lapse, Survey, claim_above_fence};
+use crate::lease::contract::record_text;
+use crate::lease::contract::recovery::{Lapse, Survey, apply_fence};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::timestamp::Timestamp;
 
@@ -53,8 +54,8 @@ const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
 ///
 /// Choose a directory that survives a reboot, and do not delete its files: they are what stops IDs
 /// from repeating after a restart. Do not share it between hosts. One `DirectoryStore` can serve
-/// any number of leases, and a forked child can use the one it inherited. The [deployment
-/// guide](crate::manual::deployment) describes the files and their permissions.
+/// any number of leases, and a forked child can use the one it inherited. The [stores
+/// guide](crate::manual::stores#directory) describes the files.
 ///
 /// ```
 /// use coreflake::Generator;
@@ -128,7 +129,8 @@ impl DirectoryStore {
     }
 
     fn read_fence(&self, name: &Name) -> Result<Timestamp, Error> {
-        let fence = files::read(&self.directory_of(name).join(FENCE_FILE), format::decode_fence)?;
+        let fence =
+            files::read(&self.directory_of(name).join(FENCE_FILE), record_text::decode_fence)?;
         Ok(fence.unwrap_or(Timestamp::UNIX_EPOCH))
     }
 
@@ -170,21 +172,20 @@ impl Store for DirectoryStore {
     fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
         let directory = self.directory_of(name);
         let path = directory.join(NAMESPACE_FILE);
-        if let Some(recorded) = files::read(&path, format::decode_namespace)? {
+        if let Some(recorded) = files::read(&path, record_text::decode_namespace)? {
             return Ok(recorded);
         }
         files::create_directory(&directory)?;
         let _lock = Lock::take(&path.with_extension("lock"))?;
-        if let Some(recorded) = files::read(&path, format::decode_namespace)? {
+        if let Some(recorded) = files::read(&path, record_text::decode_namespace)? {
             return Ok(recorded);
         }
-        files::replace(&path, &format::encode_namespace(proposed))?;
+        files::replace(&path, &record_text::encode_namespace(proposed))?;
         Ok(proposed.clone())
     }
 
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        let read_fence = || self.read_fence(&claim.namespace);
-        claim_above_fence(self, claim, read_fence, || self.claim_lowest(claim))
+        apply_fence(self, claim, self.claim_lowest(claim)?)
     }
 
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
@@ -209,7 +210,7 @@ impl Store for DirectoryStore {
         let directory = &self.directory_of(name);
         // A damaged namespace record makes every claim fail. Report it here too, because listing is
         // how a user looks for the cause.
-        files::read(&directory.join(NAMESPACE_FILE), format::decode_namespace)?;
+        files::read(&directory.join(NAMESPACE_FILE), record_text::decode_namespace)?;
         let mut records = Vec::new();
         for node in node::nodes_in(directory)? {
             let files = NodeFiles { directory, node };
@@ -223,7 +224,7 @@ impl Store for DirectoryStore {
 
     fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
         let path = self.directory_of(name).join(NAMESPACE_FILE);
-        let namespace = files::read(&path, format::decode_namespace)?;
+        let namespace = files::read(&path, record_text::decode_namespace)?;
         Ok(Some(Survey::new(namespace, self.read_fence(name)?, None)))
     }
 
@@ -232,7 +233,7 @@ impl Store for DirectoryStore {
         let path = directory.join(FENCE_FILE);
         files::create_directory(&directory)?;
         let _lock = Lock::take(&path.with_extension("lock"))?;
-        files::replace(&path, &format::encode_fence(until.max(self.read_fence(name)?)))
+        files::replace(&path, &record_text::encode_fence(until.max(self.read_fence(name)?)))
     }
 
     fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {

@@ -4,16 +4,13 @@ use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
-use std::time::Instant;
 
 use super::records::{Entry, NodeKeys};
 use super::{EtcdStore, kv};
 use crate::error::Error;
 use crate::lease::contract::store::{Claim, Claimed};
-use crate::lease::retry::RetryDelay;
-use crate::lease::stores::network::pool::Resend;
-use crate::lease::stores::network::unavailable;
-use crate::os;
+use crate::lease::retry::until_no_conflict;
+use crate::lease::stores::server::request::Resend;
 use crate::timestamp::Timestamp;
 
 /// The candidates are searched in windows: runs of this many consecutive nodes.
@@ -32,26 +29,18 @@ struct FreeNode {
 
 impl EtcdStore {
     pub(super) fn claim_lowest(&self, claim: &Claim) -> Result<Claimed, Error> {
-        let (started, mut retry) = (Instant::now(), RetryDelay::new(self.pool.timeout));
-        loop {
-            let round = Instant::now();
+        until_no_conflict(self.gateway.servers.timeout, || {
             let free = self.lowest_free_nodes(claim)?;
             if free.is_empty() {
                 let records = self.records(&claim.namespace, &claim.candidates)?;
                 let earliest_mark = records.iter().map(|record| record.mark).min();
-                return Ok(Claimed::Busy { earliest_mark: earliest_mark.unwrap_or(claim.now) });
+                return Ok(Some(Claimed::Busy {
+                    earliest_mark: earliest_mark.unwrap_or(claim.now),
+                }));
             }
-            if let Some(taken) = self.take_one(claim, &free)? {
-                return Ok(Claimed::Granted { node: taken.node, previous_mark: taken.mark });
-            }
-            if started.elapsed() > self.pool.timeout {
-                return Err(unavailable("etcd: others kept taking the free nodes first"));
-            }
-            // A slow attempt means that many processes are claiming at once. To spread them out,
-            // wait a random time of up to eight times as long as the attempt took.
-            let rounds = (os::random()? % 1024) as f32 / 128.0;
-            os::sleep((retry.pause() + round.elapsed().mul_f32(rounds)).min(self.pool.timeout));
-        }
+            let taken = self.take_one(claim, &free)?;
+            Ok(taken.map(|taken| Claimed::Granted { node: taken.node, previous_mark: taken.mark }))
+        })
     }
 
     /// Returns the free nodes of the first window that has any. Live holders are counted first, so

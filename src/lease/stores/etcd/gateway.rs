@@ -1,138 +1,150 @@
-//! A connection to the JSON gateway of one etcd member.
+//! Calls to etcd's JSON gateway, with the login that they may need.
 
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::sync::Arc;
-use std::io::BufReader;
-use std::time::Instant;
+use core::fmt;
 
-use rustls::ClientConfig;
+use hyper::Request;
 use serde_json::{Value, json};
 
-use super::http;
 use crate::error::Error;
-use crate::lease::stores::network::pool::Connection;
-use crate::lease::stores::network::tls::Mode;
-use crate::lease::stores::network::url::{Dialect, Endpoint, Url};
-use crate::lease::stores::network::wire::{Wire, to_store_error};
-use crate::lease::stores::network::{refused, unavailable};
+use crate::lease::stores::network::attempt::{Attempt, Failure};
+use crate::lease::stores::network::http::{self, Reply};
+use crate::lease::stores::network::password::Password;
+use crate::lease::stores::network::servers::Servers;
+use crate::lease::stores::network::tls::{Mode, Tls};
+use crate::lease::stores::network::url::{Dialect, Url};
+use crate::lease::stores::server::request::Resend;
+use crate::lease::stores::server::{refused, unavailable};
+use crate::os::PerProcess;
 
-pub(super) const DIALECT: Dialect =
-    Dialect { server: "etcd", schemes: &["etcd"], default_port: 2379, parameters: &[] };
+const DIALECT: Dialect = Dialect {
+    server: "etcd",
+    schemes: &["etcd"],
+    default_port: 2379,
+    parameters: &[],
+    hints: &[],
+    allows_local_hosts: false,
+};
 
-pub(super) struct Login {
-    /// The body of an authentication request.
-    credentials: Option<Value>,
-    tls: Option<Arc<ClientConfig>>,
-}
-
-impl Login {
-    pub(super) fn new(url: &Url) -> Result<Self, Error> {
-        let credentials = match (url.get("user"), url.get("password")) {
-            (Some(name), Some(password)) => Some(json!({ "name": name, "password": password })),
-            (None, None) => None,
-            _ => return Err(url.invalid("a user and a password must be given together")),
-        };
-        match Mode::of(url, Mode::Disable)? {
-            Mode::Prefer => Err(url.invalid("sslmode cannot leave the choice of TLS to etcd")),
-            mode => Ok(Self { credentials, tls: mode.config(url)? }),
-        }
-    }
-}
-
+#[derive(Clone)]
 pub(super) struct Gateway {
-    wire: BufReader<Wire>,
-    endpoint: Endpoint,
-    auth_token: Option<String>,
-    is_closing: bool,
-}
-
-impl Connection for Gateway {
-    type Login = Login;
-
-    fn open(endpoint: &Endpoint, login: &Login, deadline: Instant) -> Result<Self, Error> {
-        let mut wire = Wire::connect(endpoint, deadline).map_err(to_store_error)?;
-        if let Some(config) = &login.tls {
-            wire.start_tls(config, endpoint).map_err(to_store_error)?;
-        }
-        let (wire, endpoint) = (BufReader::new(wire), endpoint.clone());
-        let mut gateway = Self { wire, endpoint, auth_token: None, is_closing: false };
-        gateway.log_in(login)?;
-        Ok(gateway)
-    }
-
-    fn prepare_for_reuse(&mut self, deadline: Instant) -> bool {
-        !self.is_closing && self.wire.get_mut().prepare_for_reuse(deadline)
-    }
+    pub(super) servers: Servers,
+    user: Option<String>,
+    /// A login costs etcd a slow hash, so its token is kept. It is empty if etcd wants no login.
+    auth_token: Arc<PerProcess<Option<String>>>,
 }
 
 impl Gateway {
+    pub(super) fn new(url: &str) -> Result<Self, Error> {
+        let url = Url::parse(url, &DIALECT)?;
+        if !url.path.is_empty() {
+            return Err(url.invalid("it must have no path"));
+        }
+        let servers = match Mode::of(&url, Mode::Disable)? {
+            Mode::Prefer => Err(url.invalid("sslmode cannot leave the choice of TLS to etcd")),
+            mode => Servers::new(&url, Tls::new(&url, mode)?),
+        }?;
+        let user = url.get("user").map(String::from);
+        if user.is_none() && !matches!(servers.password, Password::None) {
+            return Err(url.invalid("a user and a password must be given together"));
+        }
+        Ok(Self { servers, user, auth_token: Arc::new(PerProcess::new()) })
+    }
+
     /// Calls a method such as `kv/txn`.
     pub(super) fn call(
-        &mut self,
-        login: &Login,
-        method: &str,
+        &self,
+        resend: Resend,
+        method: &'static str,
         body: &Value,
-    ) -> Result<Value, Error> {
-        let mut answer = self.post(method, body)?;
-        // etcd rejected the request without running it, so it is safe to resend, even a claim.
-        if login.credentials.is_some() && answer.as_ref().is_err_and(Rejection::wants_login) {
-            self.log_in(login)?;
-            answer = self.post(method, body)?;
-        }
-        answer.map_err(Rejection::into_error)
+    ) -> Result<Reply, Error> {
+        let (gateway, body) = (self.clone(), body.to_string());
+        self.servers.call(resend, move |attempt| gateway.call_member(attempt, method, body))
     }
 
-    fn log_in(&mut self, login: &Login) -> Result<(), Error> {
-        let Some(credentials) = &login.credentials else { return Ok(()) };
-        self.auth_token = None;
-        match self.post("auth/authenticate", credentials)? {
-            Ok(reply) => self.auth_token = reply["token"].as_str().map(String::from),
+    async fn call_member(
+        self,
+        attempt: Attempt,
+        method: &str,
+        body: String,
+    ) -> Result<Reply, Failure> {
+        let known_token = self.auth_token.lock()?.clone();
+        if known_token.is_some() || self.user.is_none() {
+            match post(&attempt, method, known_token, body.clone()).await? {
+                // etcd has not run the request, so it is safe to send again, even a claim.
+                Err(rejection) if rejection.wants_login() && self.user.is_some() => {}
+                answer => return Ok(answer.map_err(Rejection::into_error)?),
+            }
+        }
+        let token = self.log_in(&attempt).await?;
+        *self.auth_token.lock()? = Some(token.clone());
+        Ok(post(&attempt, method, Some(token), body).await?.map_err(Rejection::into_error)?)
+    }
+
+    async fn log_in(&self, attempt: &Attempt) -> Result<String, Failure> {
+        let Some(password) = &attempt.password else {
+            return Err(refused("a user and a password must be given together").into());
+        };
+        let credentials = json!({ "name": self.user, "password": password }).to_string();
+        match post(attempt, "auth/authenticate", None, credentials).await? {
+            Ok(reply) => Ok(reply.json["token"].as_str().unwrap_or_default().into()),
             // Carry on without a token, so that clients can be given passwords before the cluster
             // turns authentication on.
-            Err(rejection) if rejection.message.contains("authentication is not enabled") => {}
-            Err(rejection) => return Err(rejection.into_error()),
+            Err(rejection) if rejection.message.contains("authentication is not enabled") => {
+                Ok(String::new())
+            }
+            Err(rejection) => Err(rejection.into_error().into()),
         }
-        Ok(())
     }
+}
 
-    fn post(&mut self, method: &str, body: &Value) -> Result<Result<Value, Rejection>, Error> {
-        // The `Hasleader` header makes a member that has lost its leader fail the request at once,
-        // instead of letting it wait.
-        let mut headers = format!(
-            "Host: {}\r\nContent-Type: application/json\r\nGrpc-Metadata-Hasleader: true\r\n",
-            self.endpoint
-        );
-        if let Some(token) = &self.auth_token {
-            headers += &format!("Authorization: {token}\r\n");
+async fn post(
+    attempt: &Attempt,
+    method: &str,
+    auth_token: Option<String>,
+    body: String,
+) -> Result<Result<Reply, Rejection>, Failure> {
+    // This header makes a member that has lost its leader fail the request at once.
+    let mut request =
+        Request::post(format!("/v3/{method}")).header("Grpc-Metadata-Hasleader", "true");
+    if let Some(token) = auth_token.filter(|token| !token.is_empty()) {
+        request = request.header("Authorization", token);
+    }
+    let mut reply = http::send(attempt, request, body).await?;
+    // A streaming method, such as `lease/keepalive`, wraps its reply in one of these fields.
+    if let Some(wrapper) = ["result", "error"].iter().find(|key| reply.json[key].is_object()) {
+        reply.json = reply.json[wrapper].take();
+    }
+    match reply.json["code"].as_u64().or(reply.json["grpc_code"].as_u64()) {
+        Some(code) => {
+            let message = reply.json["message"].as_str().unwrap_or("no reason given").into();
+            Ok(Err(Rejection { code, message }))
         }
-        let path = format!("/v3/{method}");
-        let reply = http::post(&mut self.wire, &path, &headers, &body.to_string())
-            .map_err(to_store_error)?;
-        self.is_closing = reply.is_last;
+        // Every etcd reply has a header. Without this check, JSON from some other server would be
+        // read as "no such key".
+        None if reply.status == 200 && reply.json["header"].is_object() => Ok(Ok(reply)),
+        None => Err(explain(&reply)),
+    }
+}
 
-        let mut values = serde_json::Deserializer::from_slice(&reply.body).into_iter::<Value>();
-        let mut value = values.next().and_then(Result::ok).unwrap_or_default();
-        // A streaming method, such as `lease/keepalive`, wraps its reply in one of these fields.
-        if let Some(wrapper) = ["result", "error"].iter().find(|key| value[key].is_object()) {
-            value = value[wrapper].take();
+/// A member can turn a request away before its gateway sees it.
+fn explain(reply: &Reply) -> Failure {
+    let error = reply.unexpected("etcd's v3 JSON gateway");
+    let cure = match reply.status {
+        400 if error.to_string().contains("CommonName") => {
+            "use a client certificate whose subject has no CN, and log in with a password"
         }
-        let code = value["code"].as_u64().or(value["grpc_code"].as_u64());
-        match (code, reply.status) {
-            (Some(code), _) => {
-                let message = value["message"].as_str().unwrap_or("no reason given").into();
-                Ok(Err(Rejection { code, message }))
-            }
-            // Every etcd reply has a header. Without this check, JSON from some other server would
-            // be read as "no such key".
-            (None, 200) if value["header"].is_object() => Ok(Ok(value)),
-            (None, status @ (408 | 429 | 500..)) => {
-                Err(unavailable(format_args!("it answered with HTTP status {status}")))
-            }
-            (None, status) => Err(refused(format_args!(
-                "it does not answer as etcd's v3 JSON gateway does (HTTP status {status})"
-            ))),
-        }
+        404 => "if it is etcd, its gateway is off, so set enable-grpc-gateway to true",
+        _ => return error.into(),
+    };
+    Failure::NotSent(refused(format_args!("{error}: {cure}")))
+}
+
+impl fmt::Debug for Gateway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.servers.fmt(f)
     }
 }
 

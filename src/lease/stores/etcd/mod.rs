@@ -7,13 +7,11 @@
 
 mod claim;
 mod gateway;
-mod http;
 mod kv;
 mod records;
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::{String, ToString};
-use alloc::sync::Arc;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
@@ -21,20 +19,21 @@ use core::time::Duration;
 
 use serde_json::{Value, json};
 
-use self::gateway::{DIALECT, Gateway, Login};
+use self::gateway::Gateway;
 use self::kv::Pair;
-use self::records::{Entry, NodeKeys, decode_namespace, encode_namespace, namespace_key};
-use super::network::pool::{Pool, Resend};
-use super::network::unavailable;
-use super::network::url::Url;
+use self::records::{
+    Entry, NodeKeys, decode_fence, decode_namespace, encode_fence, encode_namespace, fence_key,
+    namespace_key,
+};
+use super::network::password::password_from;
+use super::server::request::Resend;
+use super::server::unavailable;
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::recovery::{Lapse, Survey, apply_fence};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
+use crate::lease::retry::until_no_conflict;
 use crate::timestamp::Timestamp;
-
-/// How often `update` tries its compare-and-swap. Conflicts are rare: while the token matches, only
-/// a delayed request from the same holder can change the record.
-const UPDATE_ATTEMPTS: usize = 32;
 
 /// A [`Store`] that keeps its records in an etcd cluster. Use it when IDs are generated on many
 /// hosts and must stay unique when one of the store's servers fails.
@@ -46,7 +45,7 @@ const UPDATE_ATTEMPTS: usize = 32;
 ///
 /// The store talks to the v3 JSON gateway, which etcd serves on its client port, and keeps its keys
 /// under `coreflake/`. Do not delete them, because they are what stops IDs from repeating. Calls
-/// block and need no async runtime. Clones share their connections. The [stores
+/// block, and work inside and outside an async runtime. The [stores
 /// guide](crate::manual::stores) lists the URL's parameters, the permissions and the keys.
 ///
 /// ```no_run
@@ -59,7 +58,7 @@ const UPDATE_ATTEMPTS: usize = 32;
 /// ```
 #[derive(Clone, Debug)]
 pub struct EtcdStore {
-    pool: Arc<Pool<Gateway>>,
+    gateway: Gateway,
 }
 
 /// The records and live keys of a range of nodes, all read at the same etcd revision.
@@ -79,15 +78,13 @@ impl EtcdStore {
     /// # Errors
     /// If the URL is malformed, or a file that it names cannot be used.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let url = Url::parse(url, &DIALECT)?;
-        if !url.path.is_empty() {
-            return Err(url.invalid("it must have no path"));
-        }
-        Ok(Self { pool: Arc::new(Pool::new(&url, Login::new(&url)?)?) })
+        Ok(Self { gateway: Gateway::new(url)? })
     }
 
-    fn call(&self, resend: Resend, method: &str, body: &Value) -> Result<Value, Error> {
-        self.pool.call(resend, |gateway, login| gateway.call(login, method, body))
+    password_from!(gateway.servers);
+
+    fn call(&self, resend: Resend, method: &'static str, body: &Value) -> Result<Value, Error> {
+        Ok(self.gateway.call(resend, method, body)?.json)
     }
 
     fn transact(&self, transaction: &Value) -> Result<Value, Error> {
@@ -138,20 +135,17 @@ impl EtcdStore {
         hold: &Hold,
         change: impl Fn(&mut Entry) -> Result<Value, Error>,
     ) -> Result<bool, Error> {
-        for _ in 0..UPDATE_ATTEMPTS {
+        until_no_conflict(self.gateway.servers.timeout, || {
             let snapshot = self.snapshot(&hold.namespace, &(hold.node..=hold.node))?;
-            let Some(pair) = snapshot.records.get(&hold.node) else { return Ok(false) };
+            let Some(pair) = snapshot.records.get(&hold.node) else { return Ok(Some(false)) };
             let mut entry = Entry::decode(pair)?;
             if !entry.is_held_by(hold.token) {
-                return Ok(false);
+                return Ok(Some(false));
             }
             let writes = vec![change(&mut entry)?, kv::put(&pair.key, &entry.encode())];
             let swap = kv::if_unchanged(&pair.key, pair.revision, writes, Vec::new());
-            if kv::succeeded(&self.transact(&swap)?) {
-                return Ok(true);
-            }
-        }
-        Err(unavailable(format_args!("etcd: the record of node {} keeps changing", hold.node)))
+            Ok(kv::succeeded(&self.transact(&swap)?).then_some(true))
+        })
     }
 }
 
@@ -169,7 +163,7 @@ impl Store for EtcdStore {
     }
 
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        self.claim_lowest(claim)
+        apply_fence(self, claim, self.claim_lowest(claim)?)
     }
 
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
@@ -194,5 +188,30 @@ impl Store for EtcdStore {
 
     fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
         self.records(name, &(0..=u32::MAX))
+    }
+
+    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+        let reads = vec![kv::get(&namespace_key(name)), kv::get(&fence_key(name))];
+        let reply = self.gateway.call(Resend::Allowed, "kv/txn", &kv::read_transaction(reads))?;
+        let namespace = kv::pairs(&reply.json, 0)?.first().map(decode_namespace).transpose()?;
+        let fence = decode_fence(kv::pairs(&reply.json, 1)?.first())?;
+        Ok(Some(Survey::new(namespace, fence, reply.date)))
+    }
+
+    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
+        let key = fence_key(name);
+        until_no_conflict(self.gateway.servers.timeout, || {
+            let reply = self.transact(&kv::read_transaction(vec![kv::get(&key)]))?;
+            let pair = kv::pairs(&reply, 0)?.pop();
+            let raise = vec![kv::put(&key, &encode_fence(until.max(decode_fence(pair.as_ref())?)))];
+            let revision = pair.map_or(kv::ABSENT, |pair| pair.revision);
+            let swap = kv::if_unchanged(&key, revision, raise, Vec::new());
+            Ok(kv::succeeded(&self.transact(&swap)?).then_some(()))
+        })
+    }
+
+    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
+        let Hold { namespace, node, .. } = &lapse.hold;
+        Ok(lapse.shows_loss(self.records(namespace, &(*node..=*node))?.first()))
     }
 }

@@ -13,7 +13,7 @@ use super::kv::Pair;
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::Token;
-use crate::lease::stores::network::{FORMAT, decode, refused};
+use crate::lease::stores::server::{FORMAT, decode, refused};
 use crate::timestamp::Timestamp;
 
 /// A key prefix under which each node has one key. Node numbers are padded with zeroes, so that the
@@ -63,6 +63,20 @@ pub(super) fn decode_namespace(pair: &Pair) -> Result<Namespace, Error> {
         let layout = fields["layout"].as_str()?.parse().ok()?;
         let nodes = node("first_node")?..=node("last_node")?;
         (!nodes.is_empty()).then(|| Namespace::new(layout, nodes))
+    })
+}
+
+pub(super) fn fence_key(name: &Name) -> String {
+    format!("coreflake/{name}/fence")
+}
+
+pub(super) fn encode_fence(until: Timestamp) -> String {
+    json!({ "format": FORMAT, "until_ms": until.unix_ms() }).to_string()
+}
+
+pub(super) fn decode_fence(pair: Option<&Pair>) -> Result<Timestamp, Error> {
+    pair.map_or(Ok(Timestamp::UNIX_EPOCH), |pair| {
+        decode_json(pair, |fields| fields["until_ms"].as_u64().map(Timestamp::from_unix_ms))
     })
 }
 

@@ -1,17 +1,19 @@
 //! TLS, as libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey` describe it.
 
+use alloc::format;
+use alloc::string::{String, ToString};
 use alloc::sync::Arc;
 use alloc::vec::Vec;
+use core::fmt::Display;
+use std::path::{self, Path, PathBuf};
 
-use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{Resumption, verify_server_cert_signed_by_trust_anchor, verify_server_name};
-use rustls::crypto::{self, WebPkiSupportedAlgorithms};
+use rustls::client::Resumption;
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ClientConfig, RootCertStore, crypto};
 
 use super::url::Url;
+use super::verifier::Verifier;
 use crate::error::Error;
 
 /// What an `sslmode` demands of the server, from the least to the most.
@@ -43,26 +45,58 @@ impl Mode {
             }
         })
     }
+}
 
-    /// Builds the TLS configuration from the files that the URL names. Returns `None` if TLS is
-    /// off.
-    pub(crate) fn config(self, url: &Url) -> Result<Option<Arc<ClientConfig>>, Error> {
-        if self == Self::Disable {
-            return Ok(None);
+/// The TLS settings of a store. Its files are read for each connection, so that they can be rotated.
+#[derive(Clone)]
+pub(crate) struct Tls {
+    pub(crate) mode: Mode,
+    roots: Roots,
+    /// The client's certificate and its key.
+    identity: Option<(PathBuf, PathBuf)>,
+}
+
+#[derive(Clone)]
+enum Roots {
+    Unchecked,
+    System,
+    File(PathBuf),
+}
+
+impl Tls {
+    /// Reads the files once, so that a mistake shows when the store is created.
+    pub(crate) fn new(url: &Url, mode: Mode) -> Result<Self, Error> {
+        if mode == Mode::Disable {
+            return Ok(Self { mode, roots: Roots::Unchecked, identity: None });
         }
+        let roots = match url.get("sslrootcert") {
+            None if mode < Mode::VerifyCa => Roots::Unchecked,
+            None | Some("system") => Roots::System,
+            Some(file) => Roots::File(anchored(file)),
+        };
+        let identity = match (url.get("sslcert"), url.get("sslkey")) {
+            (None, None) => None,
+            (Some(chain), Some(key)) => Some((anchored(chain), anchored(key))),
+            _ => return Err(url.invalid("sslcert and sslkey must be given together")),
+        };
+        let tls = Self { mode, roots, identity };
+        tls.config().map(|_| tls).map_err(|problem| url.invalid(problem))
+    }
+
+    pub(crate) fn config(&self) -> Result<ClientConfig, String> {
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly")]
         let provider = Arc::new(crypto::ring::default_provider());
-        let (roots, checks_name) = match url.get("sslrootcert") {
-            None if self < Self::VerifyCa => (None, false),
+        let (roots, checks_name) = match &self.roots {
+            Roots::Unchecked => (None, false),
             // Anyone can get a certificate from a public authority, so with the system's roots the
             // host name must always be checked too.
-            None | Some("system") => (Some(system_roots(url)?), true),
-            Some(file) => (Some(file_roots(url, file)?), self == Self::VerifyFull),
+            Roots::System => (Some(system_roots()?), true),
+            Roots::File(file) => (Some(file_roots(file)?), self.mode == Mode::VerifyFull),
         };
         let algorithms = provider.signature_verification_algorithms;
         let builder = ClientConfig::builder_with_provider(provider)
             .with_safe_default_protocol_versions()
-            .map_err(|cause| url.invalid(cause))?
+            .map_err(|cause| cause.to_string())?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(Verifier {
                 roots,
@@ -70,101 +104,49 @@ impl Mode {
                 algorithms,
             }));
 
-        let mut config = match (url.get("sslcert"), url.get("sslkey")) {
-            (None, None) => builder.with_no_client_auth(),
-            (Some(chain), Some(key)) => {
-                let key = PrivateKeyDer::from_pem_file(key)
-                    .map_err(|cause| unreadable(url, "sslkey", cause))?;
-                (builder.with_client_auth_cert(certificates(url, "sslcert", chain)?, key))
-                    .map_err(|cause| unreadable(url, "sslkey", cause))?
+        let mut config = match &self.identity {
+            None => builder.with_no_client_auth(),
+            Some((chain, key)) => {
+                let key = PrivateKeyDer::from_pem_file(key).map_err(unreadable("sslkey"))?;
+                (builder.with_client_auth_cert(certificates("sslcert", chain)?, key))
+                    .map_err(unreadable("sslkey"))?
             }
-            _ => return Err(url.invalid("sslcert and sslkey must be given together")),
         };
-        // Session resumption uses a cache with a lock, which a forked child could inherit locked.
+        // The configuration lasts for one connection, so there is never a session to resume.
         config.resumption = Resumption::disabled();
-        Ok(Some(Arc::new(config)))
+        Ok(config)
     }
 }
 
-fn unreadable(url: &Url, parameter: &str, cause: impl core::fmt::Display) -> Error {
-    url.invalid(format_args!("cannot use the file that {parameter} names: {cause}"))
+/// Makes a path absolute, so that it stays right if the process changes its working directory.
+pub(crate) fn anchored(file: &str) -> PathBuf {
+    path::absolute(file).unwrap_or_else(|_| file.into())
 }
 
-fn certificates(
-    url: &Url,
-    parameter: &str,
-    file: &str,
-) -> Result<Vec<CertificateDer<'static>>, Error> {
+fn unreadable<E: Display>(parameter: &str) -> impl Fn(E) -> String {
+    move |cause| format!("cannot use the file that {parameter} names: {cause}")
+}
+
+fn certificates(parameter: &str, file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
-        Ok(found) if found.is_empty() => Err(unreadable(url, parameter, "it has no certificate")),
-        found => found.map_err(|cause| unreadable(url, parameter, cause)),
+        Ok(found) if found.is_empty() => Err(unreadable(parameter)("it has no certificate")),
+        found => found.map_err(unreadable(parameter)),
     }
 }
 
-fn file_roots(url: &Url, file: &str) -> Result<RootCertStore, Error> {
+fn file_roots(file: &Path) -> Result<RootCertStore, String> {
     let mut roots = RootCertStore::empty();
-    for certificate in certificates(url, "sslrootcert", file)? {
-        roots.add(certificate).map_err(|cause| unreadable(url, "sslrootcert", cause))?;
+    for certificate in certificates("sslrootcert", file)? {
+        roots.add(certificate).map_err(unreadable("sslrootcert"))?;
     }
     Ok(roots)
 }
 
-fn system_roots(url: &Url) -> Result<RootCertStore, Error> {
+fn system_roots() -> Result<RootCertStore, String> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
     if roots.is_empty() {
-        return Err(url.invalid("this system has no root certificates: give sslrootcert"));
+        return Err("this system has no root certificates: give sslrootcert".into());
     }
     Ok(roots)
-}
-
-/// Runs rustls's usual certificate checks, except those that the `sslmode` does not ask for.
-#[derive(Debug)]
-struct Verifier {
-    roots: Option<RootCertStore>,
-    checks_name: bool,
-    algorithms: WebPkiSupportedAlgorithms,
-}
-
-impl ServerCertVerifier for Verifier {
-    fn verify_server_cert(
-        &self,
-        certificate: &CertificateDer<'_>,
-        chain: &[CertificateDer<'_>],
-        name: &ServerName<'_>,
-        _ocsp_response: &[u8],
-        now: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        if let Some(roots) = &self.roots {
-            let parsed = ParsedCertificate::try_from(certificate)?;
-            let algorithms = self.algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(&parsed, roots, chain, now, algorithms)?;
-            if self.checks_name {
-                verify_server_name(&parsed, name)?;
-            }
-        }
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        message: &[u8],
-        certificate: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        self.algorithms.supported_schemes()
-    }
 }

@@ -20,15 +20,36 @@ pub(crate) struct Dialect {
     pub(crate) default_port: u16,
     /// The parameters that this store accepts in addition to `COMMON_PARAMETERS`.
     pub(crate) parameters: &'static [&'static str],
+    /// Other clients' parameters that only tune speed, and so are safe to pass over.
+    pub(crate) hints: &'static [&'static str],
+    /// Whether the URL may leave its host out, or name the directory of a Unix socket as one.
+    pub(crate) allows_local_hosts: bool,
 }
 
-const COMMON_PARAMETERS: &[&str] =
-    &["user", "password", "connect_timeout", "sslmode", "sslrootcert", "sslcert", "sslkey"];
+const COMMON_PARAMETERS: &[&str] = &[
+    "user",
+    "password",
+    "password_file",
+    "connect_timeout",
+    "sslmode",
+    "sslrootcert",
+    "sslcert",
+    "sslkey",
+];
+
+/// How sqlx also spells some of the common parameters.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("ssl-mode", "sslmode"),
+    ("ssl-root-cert", "sslrootcert"),
+    ("ssl-ca", "sslrootcert"),
+    ("ssl-cert", "sslcert"),
+    ("ssl-key", "sslkey"),
+];
 
 /// A parsed store URL. The type does not implement `Debug`, because it holds the password.
 pub(crate) struct Url {
     pub(crate) server: &'static str,
-    /// Never empty.
+    /// Empty only if the dialect allows that.
     pub(crate) endpoints: Vec<Endpoint>,
     pub(crate) path: String,
     /// Includes `user` and `password`, even if the URL had them before the `@`.
@@ -37,6 +58,7 @@ pub(crate) struct Url {
 
 #[derive(Clone)]
 pub(crate) struct Endpoint {
+    /// A name, an IP address, or the absolute path of the directory that has a Unix socket.
     pub(crate) host: String,
     pub(crate) port: u16,
 }
@@ -66,16 +88,17 @@ impl Url {
         let pairs = query.split('&').filter(|pair| !pair.is_empty());
         let pairs = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "")));
         for (name, value) in given.into_iter().filter(|(_, value)| !value.is_empty()).chain(pairs) {
-            let name = dialect.parameter(name, query)?;
-            if parameters.insert(name, decode(value, name)?).is_some() {
-                return Err(alloc::format!("it gives {name} twice"));
+            let Some((name, value)) = dialect.parameter(name, value, query)? else { continue };
+            match parameters.get_mut(name) {
+                None => drop(parameters.insert(name, value)),
+                Some(options) if name == "options" => *options += &alloc::format!(" {value}"),
+                Some(_) => return Err(alloc::format!("it gives {name} twice")),
             }
         }
 
-        let endpoints = hosts.split(',').map(|host| Endpoint::parse(host, dialect.default_port));
         Ok(Self {
             server: dialect.server,
-            endpoints: endpoints.collect::<Result<_, _>>()?,
+            endpoints: dialect.endpoints(hosts, &parameters)?,
             path: decode(path, "path")?,
             parameters,
         })
@@ -83,6 +106,11 @@ impl Url {
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.parameters.get(name).map(String::as_str)
+    }
+
+    /// Gives a parameter this value, unless the URL has one.
+    pub(crate) fn set_default(&mut self, name: &'static str, value: String) {
+        self.parameters.entry(name).or_insert(value);
     }
 
     pub(crate) fn invalid(&self, problem: impl fmt::Display) -> Error {
@@ -100,24 +128,80 @@ fn decode(text: &str, part: &str) -> Result<String, String> {
 }
 
 impl Dialect {
-    /// Looks up a parameter's name. An unknown one is an error, because ignoring a misspelt
-    /// `sslmode` could leave TLS off.
-    fn parameter(&self, name: &str, query: &str) -> Result<&'static str, String> {
+    /// Looks up a parameter's name, and decodes its value. Returns `None` for a hint. An unknown name
+    /// is an error, because ignoring a misspelt `sslmode` could leave TLS off.
+    fn parameter(
+        &self,
+        name: &str,
+        value: &str,
+        query: &str,
+    ) -> Result<Option<(&'static str, String)>, String> {
+        let name = &*percent_decode_str(name).decode_utf8_lossy();
+        if self.hints.contains(&name) {
+            return Ok(None);
+        }
+        // sqlx writes `options[name]=value` for what libpq writes as `options=-c name=value`.
+        let setting = name.strip_prefix("options[").and_then(|rest| rest.strip_suffix(']'));
+        if let Some(setting) = setting.filter(|_| self.parameters.contains(&"options")) {
+            let value = decode(value, "options")?.replace('\\', r"\\").replace(' ', r"\ ");
+            return Ok(Some(("options", alloc::format!("-c {setting}={value}"))));
+        }
+        let name = SYNONYMS.iter().find(|(other, _)| *other == name).map_or(name, |pair| pair.1);
         let known = [COMMON_PARAMETERS, self.parameters].concat();
-        known.iter().copied().find(|known| *known == name).ok_or_else(|| {
-            let is_safe_to_show = !query.contains("password")
-                && name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_');
-            let name = if is_safe_to_show { name } else { "one of its parameters" };
-            alloc::format!("{name} is unknown: the parameters are {}", known.join(", "))
-        })
+        if let Some(name) = known.iter().copied().find(|known| *known == name) {
+            return Ok(Some((name, decode(value, name)?)));
+        }
+        let is_safe_to_show = !query.replace("password_file", "").contains("password")
+            && name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
+        let name = if is_safe_to_show { name } else { "one of its parameters" };
+        Err(alloc::format!("{name} is unknown: the parameters are {}", known.join(", ")))
+    }
+
+    /// The parameters `host` and `port` take the place of what stands before the path.
+    fn endpoints(
+        &self,
+        hosts: &str,
+        parameters: &BTreeMap<&str, String>,
+    ) -> Result<Vec<Endpoint>, String> {
+        let parse = |host: &str, default_port| match decode(host, "host") {
+            // A path with `=` in it is more likely a mistyped URL, and may hold the password.
+            Ok(host) if self.allows_local_hosts && host.starts_with('/') && !host.contains('=') => {
+                Ok(Endpoint::socket(host, default_port))
+            }
+            _ => Endpoint::parse(host, default_port),
+        };
+        let all = |hosts: &str, port| hosts.split(',').map(|host| parse(host, port)).collect();
+        let mut endpoints: Vec<Endpoint> = match hosts {
+            "" if self.allows_local_hosts => Ok(Vec::new()),
+            _ => all(hosts, self.default_port),
+        }?;
+        if let Some(hosts) = parameters.get("host") {
+            endpoints = all(hosts, endpoints.first().map_or(self.default_port, |it| it.port))?;
+        }
+        if let Some(port) = parameters.get("port") {
+            let port = parse_port(port)?;
+            endpoints.iter_mut().for_each(|endpoint| endpoint.port = port);
+        }
+        Ok(endpoints)
     }
 }
 
+fn parse_port(text: &str) -> Result<u16, &'static str> {
+    text.parse().ok().filter(|port| *port != 0).ok_or("a port must be a number from 1 to 65535")
+}
+
 impl Endpoint {
-    fn parse(text: &str, default_port: u16) -> Result<Self, &'static str> {
+    fn socket(text: String, default_port: u16) -> Self {
+        match text.rsplit_once(':').map(|(host, port)| (host, parse_port(port))) {
+            Some((host, Ok(port))) => Self { host: host.into(), port },
+            _ => Self { host: text, port: default_port },
+        }
+    }
+
+    pub(crate) fn parse(text: &str, default_port: u16) -> Result<Self, &'static str> {
         let (host, port) = match text.rsplit_once(':').filter(|_| !text.ends_with(']')) {
-            Some((host, port)) => (host, port.parse().ok().filter(|port| *port != 0)),
-            None => (text, Some(default_port)),
+            Some((host, port)) => (host, parse_port(port)),
+            None => (text, Ok(default_port)),
         };
         let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
         let host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
@@ -126,11 +210,14 @@ impl Endpoint {
         };
         Ok(Self {
             host: host.ok_or("a host must be a name, an IPv4 address or an [IPv6] address")?.into(),
-            port: port.ok_or("a port must be a number from 1 to 65535")?,
+            port: port?,
         })
     }
 
-    #[cfg_attr(not(feature = "store-postgres"), expect(dead_code))]
+    pub(crate) fn is_socket(&self) -> bool {
+        self.host.starts_with('/')
+    }
+
     pub(crate) fn is_loopback(&self) -> bool {
         self.host == "localhost" || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     }

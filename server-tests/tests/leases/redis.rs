@@ -1,0 +1,84 @@
+//! Tests that are specific to Redis and Valkey: durability, eviction, TLS and permissions.
+
+use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
+use coreflake::lease::conformance;
+use coreflake_server_tests::{Certificates, Valkey, free_port, store_at};
+
+use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn conforms_over_tls_with_the_documented_permissions() {
+    let (ours, theirs) = (Certificates::generate(), Certificates::generate());
+    let server = Valkey::start_with("--appendonly yes --appendfsync always", Some(&ours));
+    let page = include_str!("../../../docs/stores.md");
+    server.cli(page.lines().find(|line| line.starts_with("ACL SETUSER app on >secret")).unwrap());
+    let url = format!("rediss://app:secret@127.0.0.1:{}/3?connect_timeout=60&", server.tls_port());
+    conformance::check(|| store_at(&(url.clone() + &ours.trust()))).unwrap();
+    assert!(server.cli("INFO keyspace").contains("db3:"));
+
+    assert_fails(list(&url), StoreRefused, "UnknownIssuer");
+    assert_fails(list(&(url.clone() + &theirs.trust())), StoreRefused, "invalid peer certificate");
+    let wrong_password = url.replace("secret", "sesame") + &ours.trust();
+    assert_fails(list(&wrong_password), StoreRefused, "WRONGPASS");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_server_that_may_forget_is_refused_by_its_setting() {
+    let server = Valkey::start_with("", None);
+    assert_fails(build(lease(&server.url())), StoreRefused, "appendonly is off");
+    assert_eq!(server.cli("DBSIZE"), "0");
+
+    let server = Valkey::start_with("--appendonly yes --maxmemory-policy volatile-lru", None);
+    let holder = Frozen::build(lease(&server.url()));
+    server.cli("CONFIG SET maxmemory-policy allkeys-lru");
+    assert_fails(holder.renew(), StoreRefused, "maxmemory-policy is allkeys-lru");
+
+    server.cli("CONFIG SET maxmemory-policy noeviction appendfsync no");
+    let hasty = lease(&<Valkey as Server>::url_at(server.port(), 5));
+    assert_fails(build(hasty), StoreUnavailable, "appendfsync must be");
+
+    server.cli(&format!("REPLICAOF 127.0.0.1 {}", free_port()));
+    assert_fails(list(&server.url()), StoreUnavailable, "replica");
+}
+
+/// By default the server acknowledges a write up to a second before it syncs it. A kill leaves the
+/// system's cache intact, so it alone would not show a missing sync. The case of `appendfsync no`,
+/// above, shows that the store waits for one.
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_confirmed_mark_survives_a_kill_under_the_default_sync_policy() {
+    let mut server = Valkey::start_with("--appendonly yes --appendfsync everysec", None);
+    let holder = Frozen::build(lease(&server.url()));
+    for renewals in 1..=3 {
+        holder.renew().unwrap();
+        server.restart();
+        let mark = Frozen::START.unix_ms() + 60_000 + renewals * 10_000;
+        assert_eq!(server.records()[0].mark.unix_ms(), mark);
+    }
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn records_keep_their_format_and_damaged_ones_are_left_alone() {
+    let server = Valkey::start();
+    let url = server.url();
+    let holder = Frozen::build(lease(&url).holder("wéb"));
+    lease(&url).fence_until(coreflake::Timestamp::from_unix_ms(7)).unwrap();
+    let get = |key| server.cli(&format!("--raw HGET coreflake:default {key}"));
+    assert!(get("namespace").starts_with("coreflake namespace 1\nlayout=time=41,"));
+    assert!(get("fence").starts_with("coreflake fence 1\nuntil=7\ncrc32="));
+    let fields = Vec::from_iter(
+        get("node-0").lines().map(|line| line.split('=').next().unwrap().to_owned()),
+    );
+    assert_eq!(fields, ["coreflake lease 1", "mark", "token", "live_until", "holder", "crc32"]);
+
+    server.cli("HSET coreflake:default node-0 \x1b[2J");
+    crate::records::assert_node_is_refused(
+        &url,
+        &holder,
+        "node-0 of namespace default is damaged",
+        || get("node-0"),
+    );
+}

@@ -1,0 +1,91 @@
+//! Tests that are specific to the store on an application's own `sqlx` pool.
+
+use std::time::Duration;
+
+use coreflake::ErrorKind::StoreRefused;
+use coreflake::Generator;
+use coreflake::lease::{Lease, SqlxStore, Store, conformance};
+use coreflake_server_tests::{MySql, PgBouncer, Postgres, store_at, wait_until};
+
+use crate::server::{Frozen, Server, assert_fails, build, lease};
+
+/// The runtime has one thread, which the test blocks, and the pool's only connection is in use.
+macro_rules! a_pool_serves {
+    ($test:ident, $server:ty, $options:ty) => {
+        #[tokio::test]
+        #[ignore = "needs a server: run .ci/servers"]
+        async fn $test() {
+            let server = <$server>::start();
+            let pool = <$options>::new().max_connections(1).connect(&server.url()).await.unwrap();
+            let _busy = pool.acquire().await.unwrap();
+            let store = SqlxStore::new(&pool).timeout(Duration::from_secs(60));
+            conformance::check(|| Ok(store.clone())).unwrap();
+
+            let lease = Lease::new(store.clone()).time(Duration::from_millis(600));
+            let ids = Generator::builder().lease(lease.clone()).build_async().await.unwrap();
+            wait_until("it renews", || ids.lease_status().unwrap().renewals > 1);
+            ids.release_async().await.unwrap();
+            drop(Generator::builder().lease(lease).build().unwrap());
+            let records = store.list(&"default".parse().unwrap()).unwrap();
+            assert!(!records.is_empty() && records.iter().all(|record| !record.live));
+            assert!(!format!("{store:?}").contains("sesame"));
+        }
+    };
+}
+
+a_pool_serves!(a_postgres_pool_of_0_8_serves, Postgres, sqlx08::postgres::PgPoolOptions);
+a_pool_serves!(a_postgres_pool_of_0_9_serves, Postgres, sqlx09::postgres::PgPoolOptions);
+a_pool_serves!(a_mysql_pool_of_0_8_serves, MySql, sqlx08::mysql::MySqlPoolOptions);
+a_pool_serves!(a_mysql_pool_of_0_9_serves, MySql, sqlx09::mysql::MySqlPoolOptions);
+
+#[tokio::test]
+#[ignore = "needs a server: run .ci/servers"]
+async fn it_shares_the_tables_of_the_other_store_and_follows_the_pools_password() {
+    let server = Postgres::start();
+    server.sql("CREATE USER app SUPERUSER PASSWORD 'old-sesame'");
+    let options: sqlx09::postgres::PgConnectOptions = server.url().parse().unwrap();
+    let options = options.username("app");
+    let pool = sqlx09::PgPool::connect_lazy_with(options.clone().password("old-sesame"));
+    let first = build(lease(&format!("{}&schema=a%22%241", Server::url(&server)))).unwrap();
+    let second = Frozen::build(Lease::new(SqlxStore::new(&pool).schema("a\"$1")).renew_manually());
+    assert_eq!((first.node(), second.ids.node()), (0, 1));
+
+    server.sql("ALTER USER app PASSWORD 'new-sesame'");
+    assert_fails(second.renew(), StoreRefused, "authentication failed");
+    pool.set_connect_options(options.password("new-sesame"));
+    second.renew().unwrap();
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn conforms_through_pgbouncer() {
+    let server = Postgres::start();
+    let pooler = PgBouncer::start(&server);
+    conformance::check(|| store_at(&format!("sqlx+{}&connect_timeout=60", pooler.url()))).unwrap();
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn mysql_needs_only_the_documented_table_and_privileges_and_a_durable_commit() {
+    let server = MySql::start();
+    let options: sqlx09::mysql::MySqlConnectOptions = server.url().parse().unwrap();
+    let sql = SqlxStore::new(options).create_tables_sql();
+    assert!(include_str!("../../../docs/stores.md").contains(&sql), "{sql}");
+    server.sql(&format!(
+        "CREATE DATABASE shop; USE shop; {sql} CREATE USER app@'127.0.0.1' IDENTIFIED BY 'sesame';
+        GRANT SELECT, INSERT, UPDATE ON shop.coreflake_records TO app@'127.0.0.1';
+        SET GLOBAL autocommit = 0"
+    ));
+    let url = Server::url(&server).replace("root", "app:sesame").replace("/test", "/shop");
+    let holder = Frozen::build(lease(&url));
+    holder.renew().unwrap();
+    assert_eq!(server.sql("SELECT record_key FROM shop.coreflake_records"), "namespace\nnode-0");
+    assert_fails(
+        build(lease(&url.replace("sesame", "shut-sesame"))),
+        StoreRefused,
+        "Access denied",
+    );
+
+    server.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 2");
+    assert_fails(holder.renew(), StoreRefused, "innodb_flush_log_at_trx_commit is 2");
+}

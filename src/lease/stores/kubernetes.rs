@@ -1,0 +1,245 @@
+//! Kubernetes as a compare-and-set store: one Lease object for each key.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::time::Duration;
+use std::{env, fs};
+
+use hyper::{Method, Request};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::network::http::{self, Reply};
+use super::network::password::Password;
+use super::network::servers::Servers;
+use super::network::tls::{Mode, Tls, anchored};
+use super::network::url::{Dialect, Endpoint, Url};
+use super::server::request::Resend;
+use super::server::{refused, unavailable};
+use crate::error::Error;
+use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
+use crate::lease::contract::namespace::Name;
+use crate::os;
+
+const DIALECT: Dialect = Dialect {
+    server: "Kubernetes",
+    schemes: &["kubernetes"],
+    default_port: 443,
+    parameters: &["server", "service_account"],
+    hints: &[],
+    allows_local_hosts: true,
+};
+/// Where a pod finds its `token`, `ca.crt` and `namespace`.
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+const LABEL: &str = "app.kubernetes.io/managed-by";
+const ANNOTATION: &str = "coreflake/record";
+const PAGE_SIZE: u32 = 500;
+
+/// A [`Store`](crate::lease::Store) that keeps its records in Kubernetes' Lease objects. Use it when
+/// your processes run in one cluster and have no database in common.
+///
+/// The store gives each generator its own node (the number in a Snowflake that tells which
+/// generator made it). Inside a pod it needs no setting, only a Role, which the [stores
+/// guide](crate::manual::stores#kubernetes) gives. Do not delete its Leases, because they are what
+/// stops IDs from repeating. Calls block, and work inside and outside an async runtime.
+///
+/// ```no_run
+/// use coreflake::Generator;
+/// use coreflake::lease::{KubernetesStore, Lease};
+///
+/// let store = KubernetesStore::new("kubernetes://")?; // the pod's own Kubernetes namespace
+/// let ids = Generator::builder().lease(Lease::new(store)).build()?;
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct KubernetesStore {
+    servers: Servers,
+    /// The API's path for the Leases of one Kubernetes namespace.
+    leases: String,
+}
+
+impl KubernetesStore {
+    /// Creates a store from a URL of the form `kubernetes://[NAMESPACE][?parameters]`, which names
+    /// the Kubernetes namespace that holds the Leases. The default is the pod's own. The store does
+    /// not connect until it is first used, and reads the pod's token again for each request.
+    ///
+    /// # Errors
+    /// If the URL is malformed, or if this is not a pod and the URL does not say where the API
+    /// server and the credentials are.
+    pub fn new(url: &str) -> Result<Self, Error> {
+        let mut url = Url::parse(url, &DIALECT)?;
+        let account = anchored(url.get("service_account").unwrap_or(SERVICE_ACCOUNT));
+        let in_account = |file: &str| {
+            let path = Some(account.join(file)).filter(|path| path.exists());
+            path.map(|path| path.to_string_lossy().into_owned())
+        };
+        let no_account = |url: &Url, file: &str| {
+            url.invalid(format_args!(
+                "no service account gives the {file}: mount the pod's, or set service_account to a directory"
+            ))
+        };
+
+        let namespace = match &url.endpoints[..] {
+            [] => (fs::read_to_string(account.join("namespace")).map(|it| it.trim().into()))
+                .map_err(|_| no_account(&url, "namespace"))?,
+            [only] if only.port == DIALECT.default_port => only.host.clone(),
+            _ => String::new(),
+        };
+        let is_plain =
+            |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        if namespace.is_empty() || !namespace.bytes().all(is_plain) || !url.path.is_empty() {
+            return Err(url.invalid("it must name one Kubernetes namespace, and no host or path"));
+        }
+        url.endpoints = [api_server(&url)?].into();
+
+        if let Some(authority) = in_account("ca.crt") {
+            url.set_default("sslrootcert", authority);
+        }
+        let mode = Mode::of(&url, Mode::VerifyFull)?;
+        // `kubectl proxy` listens on this machine without TLS, and logs in by itself.
+        let is_proxy = mode == Mode::Disable && url.endpoints[0].is_loopback();
+        if mode < Mode::Require && !is_proxy {
+            return Err(url.invalid("sslmode can turn TLS off only for a proxy on this machine"));
+        }
+        let mut servers = Servers::new(&url, Tls::new(&url, mode)?)?;
+        if matches!(servers.password, Password::None) && url.get("sslcert").is_none() && !is_proxy {
+            let token = in_account("token").ok_or_else(|| no_account(&url, "token"))?;
+            servers.password = Password::File(token.into());
+        }
+        let leases = format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases");
+        Ok(Self { servers, leases })
+    }
+
+    /// Returns a reply that is a success, or whose status is in `expected`.
+    fn call(
+        &self,
+        method: Method,
+        rest_of_path: &str,
+        body: String,
+        expected: &'static [u16],
+    ) -> Result<Reply, Error> {
+        let path = format!("{}{rest_of_path}", self.leases);
+        let reply = self.servers.call(Resend::Never, move |attempt| async move {
+            let mut request = Request::builder().method(method).uri(path);
+            if let Some(token) = &attempt.password {
+                request = request.header("Authorization", format!("Bearer {token}"));
+            }
+            let reply =
+                http::send(&attempt, request.header("User-Agent", "coreflake"), body).await?;
+            Ok(check(reply, expected)?)
+        })?;
+        if reply.status != 429 {
+            return Ok(reply);
+        }
+        // The caller retries within milliseconds, so the pause that the server asks for is made here.
+        os::sleep(reply.retry_after.unwrap_or(Duration::from_secs(1)).min(self.servers.timeout));
+        Err(unavailable("Kubernetes: it has too many requests (HTTP status 429)"))
+    }
+}
+
+fn api_server(url: &Url) -> Result<Endpoint, Error> {
+    let in_pod = || {
+        let [host, port] = ["HOST", "PORT"].map(|it| env::var(format!("KUBERNETES_SERVICE_{it}")));
+        Some(Endpoint { host: host.ok()?, port: port.ok()?.parse().ok()? })
+    };
+    match url.get("server") {
+        Some(server) => Endpoint::parse(server, DIALECT.default_port).map_err(|it| url.invalid(it)),
+        None => in_pod().ok_or_else(|| {
+            url.invalid("KUBERNETES_SERVICE_HOST and _PORT are not set, so give server=HOST:PORT")
+        }),
+    }
+}
+
+fn check(reply: Reply, expected: &[u16]) -> Result<Reply, Error> {
+    let message = reply.json["message"].as_str().unwrap_or_default();
+    match (reply.status, reply.json["kind"].as_str()) {
+        (200..300, Some("Lease" | "LeaseList")) | (429, _) => Ok(reply),
+        // Without the name, a 404 from a server that has no Leases would be read as "no such key".
+        (status, Some("Status"))
+            if expected.contains(&status) && reply.json["details"]["name"].is_string() =>
+        {
+            Ok(reply)
+        }
+        // 410 says that the pages of a list took too long.
+        (408 | 410 | 500.., Some("Status")) => Err(unavailable(message)),
+        (403, Some("Status")) => Err(refused(format_args!(
+            "{message}: the Role needs get, list, create and update on leases"
+        ))),
+        (status, Some("Status")) => Err(refused(format_args!("{message} (HTTP status {status})"))),
+        _ => Err(reply.unexpected("the Kubernetes API")),
+    }
+}
+
+/// The start of the names of a namespace's Leases. An object's name cannot have every character
+/// that a namespace's can, so all but lower-case letters and digits are written as `-` and hex.
+fn prefix_of(name: &Name) -> String {
+    let escaped = name.as_str().bytes().map(|byte| match byte {
+        b'a'..=b'z' | b'0'..=b'9' => char::from(byte).to_string(),
+        _ => format!("-{byte:02x}"),
+    });
+    format!("coreflake-{}.", String::from_iter(escaped))
+}
+
+/// A Lease without its annotation gets an empty value, which counts as damaged.
+fn entry_of(lease: &Value, prefix: &str) -> Option<Entry> {
+    let text = |value: &Value| String::from(value.as_str().unwrap_or_default());
+    let about = &lease["metadata"];
+    let key = about["name"].as_str()?.strip_prefix(prefix)?;
+    let version = format!("{} {}", text(&about["uid"]), text(&about["resourceVersion"]));
+    Some(Entry::new(key, text(&about["annotations"][ANNOTATION])).with_version(version))
+}
+
+impl CompareAndSet for KubernetesStore {
+    fn read(&self, name: &Name, key: &str) -> Result<Entries, Error> {
+        let prefix = prefix_of(name);
+        let reply = self.call(Method::GET, &format!("/{prefix}{key}"), String::new(), &[404])?;
+        Ok(Entries::new(entry_of(&reply.json, &prefix), reply.date))
+    }
+
+    fn read_all(&self, name: &Name) -> Result<Entries, Error> {
+        let (prefix, mut entries, mut next_page) = (prefix_of(name), Vec::new(), String::new());
+        loop {
+            let query = format!(
+                "?labelSelector={LABEL}%3Dcoreflake&limit={PAGE_SIZE}&continue={next_page}"
+            );
+            let page = self.call(Method::GET, &query, String::new(), &[])?;
+            let leases = page.json["items"].as_array().into_iter().flatten();
+            entries.extend(leases.filter_map(|lease| entry_of(lease, &prefix)));
+            match page.json["metadata"]["continue"].as_str() {
+                None | Some("") => return Ok(Entries::new(entries, page.date)),
+                Some(token) => next_page = utf8_percent_encode(token, NON_ALPHANUMERIC).collect(),
+            }
+        }
+    }
+
+    fn write(
+        &self,
+        name: &Name,
+        key: &str,
+        value: &str,
+        old: Option<&Entry>,
+    ) -> Result<bool, Error> {
+        let object = prefix_of(name) + key;
+        // A Lease has no owner, because its record must outlive every pod.
+        let mut lease = json!({
+            "apiVersion": "coordination.k8s.io/v1",
+            "kind": "Lease",
+            "metadata": {
+                "name": object,
+                "labels": { LABEL: "coreflake" },
+                "annotations": { ANNOTATION: value },
+            },
+        });
+        let reply = match old.map(|old| old.version.split_once(' ').unwrap_or_default()) {
+            None => self.call(Method::POST, "", lease.to_string(), &[409])?,
+            Some((uid, version)) => {
+                // Without the UID, an update would create a Lease that has been deleted.
+                lease["metadata"]["uid"] = uid.into();
+                lease["metadata"]["resourceVersion"] = version.into();
+                self.call(Method::PUT, &format!("/{object}"), lease.to_string(), &[404, 409])?
+            }
+        };
+        Ok(reply.status < 300)
+    }
+}

@@ -1,0 +1,90 @@
+//! What the rules ask of a PostgreSQL client: to run some statements as one transaction.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use crate::error::Error;
+use crate::lease::stores::server::request::Resend;
+use crate::lease::stores::server::{refused, unavailable};
+
+/// The SQLSTATE for a table that does not exist.
+pub(crate) const NO_SUCH_TABLE: &str = "42P01";
+
+/// A row's columns. Every statement returns only text.
+pub(crate) type Row = Vec<String>;
+
+#[derive(Clone)]
+pub(crate) struct Statement {
+    /// It refers to the values as `$1`, `$2` and so on.
+    pub(crate) sql: String,
+    pub(crate) values: Vec<Value>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Value {
+    Text(String),
+    Integer(i64),
+}
+
+impl Statement {
+    pub(crate) fn new(sql: impl Into<String>, values: impl Into<Vec<Value>>) -> Self {
+        Self { sql: sql.into(), values: values.into() }
+    }
+
+    /// Fails on a standby, whose rows may be out of date, and does nothing on a primary.
+    pub(crate) fn require_primary() -> Self {
+        Self::new("SELECT txid_current() WHERE pg_is_in_recovery()", [])
+    }
+}
+
+pub(crate) trait Client: Send + Sync + 'static {
+    /// Runs [`begin`], the statements and `COMMIT`, and returns all rows that have columns. It
+    /// returns `None` if a table does not exist.
+    ///
+    /// It must send them all at once. A client that was paused between two of them would hold its
+    /// locks, and block every other start.
+    fn transact(
+        &self,
+        resend: Resend,
+        statements: Vec<Statement>,
+    ) -> Result<Option<Vec<Row>>, Error>;
+}
+
+/// Starts a transaction whose settings do not depend on the server's, and end with it.
+///
+/// The time-outs make the server give a request up when we do, so that abandoned ones do not pile
+/// up. Warnings are on because a commit that reached no standby is reported only as one.
+pub(crate) fn begin(timeout: Duration) -> String {
+    let timeout = timeout.as_millis();
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+        SET LOCAL synchronous_commit = on;
+        SET LOCAL client_min_messages = warning;
+        SET LOCAL statement_timeout = {timeout};
+        SET LOCAL idle_in_transaction_session_timeout = {timeout}"
+    )
+}
+
+/// Classes an error from the server by whether a retry may help.
+pub(crate) fn server_error(sqlstate: &str, message: &str) -> Error {
+    // In order: connection failure, read-only server, idle transaction, rollback, lack of resources,
+    // lock not available, shutdown or time-out, I/O error, internal error.
+    const TEMPORARY: [&str; 9] = ["08", "25006", "25P03", "40", "53", "55P03", "57", "58", "XX000"];
+    // PgBouncer reports every error as a connection failure, so its permanent errors can only be
+    // recognized by their text.
+    const POOLER_REFUSALS: [&str; 4] =
+        ["authentication failed", "no such", "SSL required", "unsupported startup parameter"];
+
+    let is_temporary = TEMPORARY.iter().any(|class| sqlstate.starts_with(class))
+        && !POOLER_REFUSALS.iter().any(|words| message.contains(words));
+    let text = format_args!("{message} (SQLSTATE {sqlstate})");
+    match is_temporary {
+        true if message.ends_with("during recovery") => {
+            unavailable("it is a read-only standby, and a lease needs the primary")
+        }
+        true => unavailable(text),
+        false => refused(text),
+    }
+}
