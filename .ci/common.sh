@@ -29,6 +29,12 @@ apt_install() (
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@"
 )
 
+# Diesel's tests link to these, so every build of the whole workspace with every feature needs them.
+install_database_clients() {
+    has pkg-config && pkg-config --exists libpq libmariadb ||
+        step "install database clients" apt_install libpq-dev libmariadb-dev-compat pkg-config
+}
+
 # conda_install NAME PACKAGE...: installs packages from conda-forge in $cache/NAME.
 conda_install() {
     has micromamba || fail "micromamba is needed to install $1"

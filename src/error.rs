@@ -36,7 +36,8 @@ pub enum ErrorKind {
     BackfillFull,
     /// A waiting call reached its deadline.
     TimedOut,
-    /// The clock is further behind the last ID than `max_rollback` allows.
+    /// The clock is further behind the last ID than `max_rollback` allows. [`Error::clock_gap`] says
+    /// by how much.
     ClockWentBack,
     /// A time lies before the layout's epoch or after its last tick.
     TimeOutOfRange,
@@ -100,6 +101,15 @@ impl Error {
     pub const fn retry_after(&self) -> Option<Duration> {
         match self.0 {
             Repr::Exhausted { retry_after } => Some(retry_after),
+            _ => None,
+        }
+    }
+
+    /// How far the clock is behind the last ID, for [`ClockWentBack`](ErrorKind::ClockWentBack).
+    /// `None` for any other error.
+    pub const fn clock_gap(&self) -> Option<Duration> {
+        match self.0 {
+            Repr::ClockWentBack { gap_ms, .. } => Some(Duration::from_millis(gap_ms)),
             _ => None,
         }
     }

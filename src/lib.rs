@@ -54,6 +54,8 @@
 //! | Give each process a node | [Deployment](manual::deployment), [Stores](manual::stores) |
 //! | Watch leases, and recover from a restore or a wrong clock | [Operations](manual::operations) |
 //! | Print, parse and store IDs | [Text](manual::text), [Integrations](manual::integrations) |
+//! | Keep times and volumes out of URLs | [Public IDs](manual::public_ids) |
+//! | Read IDs in Python or TypeScript | [Other languages](manual::languages) |
 //! | Query by time, backfill or shard | [Recipes](manual::recipes) |
 //!
 //! # Features
@@ -65,9 +67,12 @@
 //! | `js` | The clock and random bytes of a JavaScript host, on `wasm32-unknown-unknown` |
 //! | `serde` | `Serialize` and `Deserialize` for IDs and layouts |
 //! | `sqlx-0_8`, `sqlx-0_9`, `postgres` | IDs as column types |
+//! | `diesel-2`, `sea-orm-2` | The same, for those ORMs. `diesel` and `sea-orm` are other names for them |
+//! | `schemars-1`, `utoipa-6` | IDs in JSON Schema and OpenAPI |
+//! | `public-id` | The module `public_id`: a keyed form for URLs and APIs that reveals nothing |
 //! | `bson-2`, `bson-3` | Conversions to and from the `bson` crate's types |
 //! | `tokio` | Calls that wait without blocking a Tokio runtime |
-//! | `store-postgres`, `store-redis`, `store-etcd`, `store-kubernetes` | Leases from those servers |
+//! | `store-postgres`, `store-mysql`, `store-redis`, `store-etcd`, `store-kubernetes` | Leases from those servers |
 //! | `store-sqlx-0_8`, `store-sqlx-0_9`, and each with `-mysql` | Leases through your `sqlx` pool's options, on PostgreSQL and on MySQL |
 //! | `tracing` | Events about leases |
 //! | `metrics` | Statistics and the status of leases, for the `metrics` crate |
@@ -98,6 +103,8 @@ pub mod manual;
 pub mod object_id;
 #[allow(unsafe_code)]
 mod os;
+#[cfg(feature = "public-id")]
+pub mod public_id;
 mod snowflake;
 mod sync;
 mod tagged;

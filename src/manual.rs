@@ -33,9 +33,11 @@ pages! {
     guarantees: "guarantees.md";
     guide: "guide.md";
     integrations: "integrations.md" if all(feature = "serde", feature = "tokio");
+    languages: "languages.md";
     object_ids: "object-ids.md" if feature = "std";
     operations: "operations.md" if feature = "std";
     platforms: "platforms.md";
+    public_ids: "public-ids.md" if all(feature = "public-id", feature = "serde");
     recipes: "recipes.md";
     stores: "stores.md" if feature = "store-postgres";
     text: "text.md";

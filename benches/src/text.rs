@@ -1,9 +1,13 @@
 //! IDs to text and back. Each pair is ours and then the peer's, on the same inputs.
 
+use std::fmt::Write;
 use std::hint::black_box;
 use std::sync::Arc;
 
+use aes::Aes128;
+use aes::cipher::{BlockCipherEncrypt, KeyInit};
 use bson::oid::ObjectId as BsonId;
+use coreflake::public_id::Keys;
 use coreflake::{Format, ObjectId, Snowflake};
 use ferroid::base32::Base32SnowExt;
 
@@ -44,6 +48,39 @@ pub fn from_hex() -> [Subject; 2] {
     let texts = || object_ids().map(|id| id.to_string());
     assert!(texts().all(|text| ours(&text).to_bytes() == theirs(&text).bytes()));
     [over(OURS, texts(), ours), over("bson", texts(), theirs)]
+}
+
+coreflake::typed_id!(OrderId: OrderTag = "ORDER");
+
+/// Hiding an ID and writing its text, parsing that text and revealing it, and one bare AES block.
+pub fn public_ids() -> [Subject; 3] {
+    let keys: &Keys =
+        Box::leak(Box::new(Keys::generate(1).and_then(|key| key.parse()).expect("a key")));
+    let cipher: &Aes128 = Box::leak(Box::new(Aes128::new(&[7; 16].into())));
+    let orders = || snowflakes().map(OrderId::from);
+    [
+        over("hide, and write the text", orders(), |id| {
+            write!(Discard, "{}", keys.hide(*id)).is_ok()
+        }),
+        over("parse the text, and reveal", orders().map(|id| keys.hide(id).to_string()), |text| {
+            text.parse().and_then(|public| keys.reveal::<OrderId>(public)).expect("an ID")
+        }),
+        over("one bare AES block", scattered(), |bits| {
+            let mut block = bits.to_ne_bytes().into();
+            cipher.encrypt_block(&mut block);
+            u128::from_ne_bytes(block.into())
+        }),
+    ]
+}
+
+/// Takes text that the compiler must still produce.
+struct Discard;
+
+impl Write for Discard {
+    fn write_str(&mut self, text: &str) -> std::fmt::Result {
+        black_box(text);
+        Ok(())
+    }
 }
 
 /// Numbers whose digits all vary.

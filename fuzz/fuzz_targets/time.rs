@@ -19,10 +19,16 @@ libfuzzer_sys::fuzz_target!(|input: (u64, u8, &str)| {
 
     assert_eq!(ends(&text), [Some(unix_ms); 2]);
     assert_eq!(ends(&text.replace('Z', "+01:30")), [unix_ms.checked_sub(5_400_000); 2]);
+    assert_eq!(text.parse().map(Timestamp::unix_ms), Ok(unix_ms));
+    // The library's parser takes fewer forms than the command's, and agrees with it on those.
+    let noisy = format!("{}{noise}", &text[..usize::from(cut) % text.len()]);
+    if let (Ok(time), [Some(first), _]) = (noisy.parse::<Timestamp>(), ends(&noisy)) {
+        assert_eq!(time.unix_ms(), first);
+    }
     let midnight = unix_ms - unix_ms % DAY;
     assert_eq!(ends(&text[..10]), [Some(midnight), Some(midnight + DAY - 1)]);
 
-    match ends(&format!("{}{noise}", &text[..usize::from(cut) % text.len()])) {
+    match ends(&noisy) {
         [Some(first), Some(last)] => assert!(last == first || last == first + DAY - 1),
         ends => assert_eq!(ends, [None; 2]),
     }

@@ -13,7 +13,7 @@ pub mod lease;
 mod os;
 #[path = "../../src/sync.rs"]
 mod sync;
-#[path = "../../src/timestamp.rs"]
+#[path = "../../src/timestamp/mod.rs"]
 mod timestamp;
 
 mod snowflake {

@@ -21,7 +21,7 @@ mod snowflake;
 mod tagged;
 #[path = "../../src/text/mod.rs"]
 mod text;
-#[path = "../../src/timestamp.rs"]
+#[path = "../../src/timestamp/mod.rs"]
 mod timestamp;
 #[path = "../../src/uuid_v7/mod.rs"]
 mod uuid_v7;

@@ -119,6 +119,23 @@ impl Etcd {
         certificates.copy_to(&self.members[member].sandbox);
     }
 
+    /// Replaces a cluster of one member with one that starts from a snapshot of it.
+    pub fn restore_from_a_snapshot(&mut self) {
+        let directory = tempfile::tempdir().unwrap();
+        let snapshot = directory.path().join("snapshot");
+        run(self.command("snapshot save").arg(&snapshot));
+        self.crash(0);
+        let Member { sandbox, client_port, peer_url, .. } = &self.members[0];
+        sandbox.write("snapshot", std::fs::read(snapshot).unwrap());
+        std::fs::remove_dir_all(sandbox.path().join("data")).unwrap();
+        let words = format!(
+            "snapshot restore snapshot --data-dir=data --name={client_port} \
+             --initial-cluster={client_port}={peer_url} --initial-advertise-peer-urls={peer_url}"
+        );
+        run(sandbox.command("etcdctl").args(words.split(' ')));
+        self.restart();
+    }
+
     /// Kills one member, as `kill -9` does.
     pub fn crash(&mut self, member: usize) {
         self.members[member].process = None;

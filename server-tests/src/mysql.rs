@@ -59,7 +59,12 @@ impl MySql {
     pub fn restart(&mut self) {
         self.crash();
         let mut command = self.command("mariadbd");
-        command.args(["--bind-address=127.0.0.1", "--socket=socket"]);
+        command.args([
+            "--bind-address=127.0.0.1",
+            "--socket=socket",
+            "--log-bin=log",
+            "--sync-binlog=1",
+        ]);
         command.arg(format!("--port={}", self.port));
         let mut process = Process::start(&mut command, &self.sandbox, libc::SIGKILL);
         process.wait_until_listening(self.port);

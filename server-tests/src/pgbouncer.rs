@@ -1,4 +1,4 @@
-//! PgBouncer in transaction mode.
+//! PgBouncer.
 
 use crate::postgres::Postgres;
 use crate::process::{Process, Sandbox, free_port};
@@ -12,6 +12,10 @@ pub struct PgBouncer {
 
 impl PgBouncer {
     pub fn start(server: &Postgres) -> Self {
+        Self::start_in_mode(server, "transaction")
+    }
+
+    pub fn start_in_mode(server: &Postgres, mode: &str) -> Self {
         let (sandbox, port) = (Sandbox::new("pgbouncer"), free_port());
         sandbox.write("users", format!("\"postgres\" \"{}\"\n", Postgres::PASSWORD));
         let settings = [
@@ -23,7 +27,7 @@ impl PgBouncer {
             "unix_socket_dir =",
             "auth_type = scram-sha-256",
             "auth_file = users",
-            "pool_mode = transaction",
+            &format!("pool_mode = {mode}"),
             // sqlx sends this at each login.
             "ignore_startup_parameters = extra_float_digits",
             "default_pool_size = 2",

@@ -1,7 +1,7 @@
 //! Conversions to and from the `bson` crate's types, which look alike in both of its versions.
 
 use super::mapping::{Column, for_each_id};
-use crate::object_id::ObjectId;
+use crate::object_id::{ObjectId, TypedObjectId};
 
 macro_rules! convert {
     ($bson:ident) => {
@@ -14,6 +14,18 @@ macro_rules! convert {
         impl From<$bson::oid::ObjectId> for ObjectId {
             fn from(id: $bson::oid::ObjectId) -> Self {
                 Self::from_bytes(id.bytes())
+            }
+        }
+
+        impl<T> From<TypedObjectId<T>> for $bson::oid::ObjectId {
+            fn from(id: TypedObjectId<T>) -> Self {
+                id.to_object_id().into()
+            }
+        }
+
+        impl<T> From<$bson::oid::ObjectId> for TypedObjectId<T> {
+            fn from(id: $bson::oid::ObjectId) -> Self {
+                Self::from_object_id(id.into())
             }
         }
 

@@ -11,8 +11,11 @@ use alloc::vec::Vec;
 use core::str::FromStr;
 
 use crate::error::Error;
-use crate::object_id::ObjectId;
-use crate::snowflake::{Id, Prefixed, Snowflake, Tag};
+use crate::object_id::{self, ObjectId, TypedObjectId};
+#[cfg(feature = "public-id")]
+use crate::public_id::{Hideable, Public};
+use crate::snowflake::{Id, Snowflake, Tag};
+use crate::text::Prefixed;
 #[cfg(feature = "uuid")]
 use crate::uuid_v7::{self, TypeId, Ulid, Uuid};
 
@@ -24,6 +27,7 @@ macro_rules! for_each_id {
         $apply!([] $crate::snowflake::Snowflake as i64 $(, $extra)*);
         $apply!([T: $crate::snowflake::Tag] $crate::snowflake::Id<T> as i64 $(, $extra)*);
         $apply!([] $crate::object_id::ObjectId as Bytes $(, $extra)*);
+        $apply!([T: $crate::object_id::Tag] $crate::object_id::TypedObjectId<T> as Bytes $(, $extra)*);
         #[cfg(feature = "uuid")]
         $apply!([T: $crate::uuid_v7::Tag] $crate::uuid_v7::TypeId<T> as Uuid $(, $extra)*);
         #[cfg(feature = "uuid")]
@@ -39,7 +43,10 @@ pub(super) type Bytes = Vec<u8>;
 pub(super) trait Column: Sized {
     /// A type that database drivers already know.
     type Stored;
+    /// What the ID itself holds, for a driver that must borrow it.
+    type Inner: ?Sized;
 
+    fn as_stored(&self) -> &Self::Inner;
     fn to_stored(&self) -> Self::Stored;
     fn from_stored(stored: Self::Stored) -> Result<Self, Error>;
 }
@@ -51,6 +58,8 @@ pub(super) trait Column: Sized {
 pub trait AsText: FromStr<Err = Error> {
     /// What the text is, to complete the message "expected …".
     const EXPECTED: &'static str;
+    /// Whether the text is a bare decimal number, which CSV takes for an integer.
+    const IS_DECIMAL: bool = false;
 
     /// Hands the text to `read`, without allocating.
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R;
@@ -58,6 +67,11 @@ pub trait AsText: FromStr<Err = Error> {
 
 impl Column for Snowflake {
     type Stored = i64;
+    type Inner = u64;
+
+    fn as_stored(&self) -> &u64 {
+        self.as_u64()
+    }
 
     fn to_stored(&self) -> i64 {
         self.to_i64()
@@ -70,6 +84,7 @@ impl Column for Snowflake {
 
 impl AsText for Snowflake {
     const EXPECTED: &'static str = "a Snowflake ID, as a string";
+    const IS_DECIMAL: bool = true;
 
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
         read(itoa::Buffer::new().format(self.to_u64()))
@@ -78,6 +93,11 @@ impl AsText for Snowflake {
 
 impl<T> Column for Id<T> {
     type Stored = i64;
+    type Inner = u64;
+
+    fn as_stored(&self) -> &u64 {
+        self.0.as_u64()
+    }
 
     fn to_stored(&self) -> i64 {
         self.to_snowflake().to_stored()
@@ -98,6 +118,11 @@ impl<T: Tag> AsText for Id<T> {
 
 impl Column for ObjectId {
     type Stored = Bytes;
+    type Inner = [u8];
+
+    fn as_stored(&self) -> &[u8] {
+        self.as_ref()
+    }
 
     fn to_stored(&self) -> Bytes {
         self.to_bytes().into()
@@ -116,9 +141,49 @@ impl AsText for ObjectId {
     }
 }
 
+impl<T> Column for TypedObjectId<T> {
+    type Stored = Bytes;
+    type Inner = [u8];
+
+    fn as_stored(&self) -> &[u8] {
+        self.0.as_ref()
+    }
+
+    fn to_stored(&self) -> Bytes {
+        self.0.to_stored()
+    }
+
+    fn from_stored(stored: Bytes) -> Result<Self, Error> {
+        ObjectId::from_stored(stored).map(Self::from)
+    }
+}
+
+impl<T: object_id::Tag> AsText for TypedObjectId<T> {
+    const EXPECTED: &'static str = "an ObjectId with its prefix, as a string";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        self.text().with_str(read)
+    }
+}
+
+/// A public ID has text, but no column.
+#[cfg(feature = "public-id")]
+impl<I: Hideable> AsText for Public<I> {
+    const EXPECTED: &'static str = "a public ID, as a string";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        self.with_str(read)
+    }
+}
+
 #[cfg(feature = "uuid")]
 impl<T> Column for TypeId<T> {
     type Stored = Uuid;
+    type Inner = Uuid;
+
+    fn as_stored(&self) -> &Uuid {
+        &self.0
+    }
 
     fn to_stored(&self) -> Uuid {
         self.to_uuid()
@@ -141,6 +206,11 @@ impl<T: uuid_v7::Tag> AsText for TypeId<T> {
 #[cfg(feature = "uuid")]
 impl Column for Ulid {
     type Stored = Uuid;
+    type Inner = Uuid;
+
+    fn as_stored(&self) -> &Uuid {
+        &self.0
+    }
 
     fn to_stored(&self) -> Uuid {
         self.to_uuid()

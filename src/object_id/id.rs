@@ -28,6 +28,11 @@ const LAST_TIME: Timestamp = Timestamp::from_unix_ms(u32::MAX as u64 * 1000 + 99
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "diesel-2",
+    derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)
+)]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Binary))]
 #[repr(transparent)]
 pub struct ObjectId([u8; 12]);
 

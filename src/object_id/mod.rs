@@ -23,6 +23,7 @@ pub mod legacy;
 #[cfg(feature = "std")]
 mod process_wide;
 pub(crate) mod suffix;
+mod typed;
 
 pub use block::Block;
 pub use builder::Builder;
@@ -31,3 +32,4 @@ pub use handle::Handle;
 pub use id::ObjectId;
 #[cfg(feature = "std")]
 pub use process_wide::{next_id, reseed};
+pub use typed::{Tag, TypedObjectId};

@@ -9,6 +9,8 @@ mod once;
 #[cfg(feature = "std")]
 mod per_process;
 mod random;
+#[cfg(feature = "diesel-2")]
+mod signed;
 mod spin;
 mod static_ref;
 
@@ -28,7 +30,9 @@ pub(crate) use platform::{
 #[cfg(feature = "std")]
 pub(crate) use platform::{ParentOnlyFile, host_name, spawn};
 pub(crate) use random::random;
-#[cfg(feature = "uuid")]
+#[cfg(any(feature = "public-id", feature = "uuid"))]
 pub(crate) use random::random_bytes;
+#[cfg(feature = "diesel-2")]
+pub(crate) use signed::as_signed;
 pub(crate) use spin::spin_for;
 pub(crate) use static_ref::StaticRef;

@@ -8,5 +8,4 @@ pub(crate) use generate::node_source;
 pub use generate::{Backfill, Block, Builder, Generator, Handle, PerCore, RoamingHandle};
 #[cfg(feature = "std")]
 pub use generate::{install, installed, next_id, reinstall, try_next_id};
-pub(crate) use value::Prefixed;
 pub use value::{Id, Layout, Parts, Snowflake, Tag};

@@ -1,4 +1,4 @@
-//! 128 bits as 26 digits of Crockford's base32, which is the text of ULIDs and TypeIDs.
+//! 128 bits as 26 digits of Crockford's base32, which is the text of ULIDs, TypeIDs and public IDs.
 //!
 //! The first digit holds three bits, so it is at most `7`. Unlike the base32 of Snowflakes, these
 //! formats do not read `I`, `L` and `O` as digits.
@@ -31,8 +31,14 @@ static VALUES: [Option<u8>; 256] = {
 };
 
 #[inline]
-fn value_of(byte: u8, case: Case) -> Option<u8> {
+pub(crate) fn value_of(byte: u8, case: Case) -> Option<u8> {
     VALUES[usize::from(if case == Case::Upper { byte.to_ascii_lowercase() } else { byte })]
+}
+
+/// The digit for the low five bits of `value`.
+#[inline]
+pub(crate) fn lower_digit(value: u8) -> u8 {
+    DIGITS[usize::from(value & 31)].to_ascii_lowercase()
 }
 
 #[inline]

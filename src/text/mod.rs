@@ -1,7 +1,8 @@
 //! IDs as text. The codecs here work on plain numbers; the ID types wrap them.
 
 mod base32;
-#[cfg(feature = "uuid")]
+#[cfg(any(feature = "public-id", feature = "uuid"))]
+#[cfg_attr(not(all(feature = "public-id", feature = "uuid")), allow(dead_code))]
 pub(crate) mod base32_wide;
 mod base62;
 mod buffer;
@@ -10,7 +11,9 @@ mod explain;
 mod format;
 pub(crate) mod hex;
 mod prefix;
+mod prefixed;
 
 pub use buffer::Text;
 pub use format::Format;
 pub use prefix::Prefix;
+pub(crate) use prefixed::Prefixed;

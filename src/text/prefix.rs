@@ -59,6 +59,11 @@ impl Prefix {
         os::ascii_prefix(&self.ascii, self.len.into())
     }
 
+    #[inline]
+    pub(crate) const fn as_bytes(&self) -> &[u8] {
+        self.ascii.split_at(self.len as usize).0
+    }
+
     /// Like [`new`](Self::new), but `word` must not include the trailing underscore.
     pub(crate) const fn from_word(word: &[u8]) -> Option<Self> {
         if word.len() > Self::MAX_LEN || matches!(word, [] | [b'0'..=b'9' | b'_', ..] | [.., b'_'])

@@ -55,6 +55,8 @@ macro_rules! typed_uuid {
             const PREFIX: $crate::uuid_v7::Prefix = $crate::uuid_v7::Prefix::new($prefix).expect(
                 "a TypeID's prefix is up to 63 lower-case ASCII letters and underscores, with a letter at each end",
             );
+            const SCHEMA_NAME: ::core::option::Option<&'static str> =
+                ::core::option::Option::Some(::core::stringify!($name));
         }
 
         // This makes a bad prefix a compile error even if the type is never used.
@@ -67,6 +69,8 @@ macro_rules! typed_uuid {
 pub trait Tag: 'static {
     /// The word before the digits.
     const PREFIX: Prefix;
+    /// The ID type's name in schemas. By default it is made from the prefix, as `UserId` from `user`.
+    const SCHEMA_NAME: Option<&'static str> = None;
 }
 
 /// A UUID of one kind, such as `user_01h455vb4pex5vsknk084sn02q`.
@@ -74,8 +78,14 @@ pub trait Tag: 'static {
 /// It prints, parses and goes through JSON as a [TypeID](https://github.com/jetify-com/typeid),
 /// which libraries in many languages read. It is still 16 bytes, and a database stores it in a
 /// `uuid` column. Declare one with [`typed_uuid!`](crate::typed_uuid!).
+#[cfg_attr(
+    feature = "diesel-2",
+    derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)
+)]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Uuid))]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Binary))]
 #[repr(transparent)]
-pub struct TypeId<T>(Uuid, PhantomData<fn() -> T>);
+pub struct TypeId<T>(pub(crate) Uuid, PhantomData<fn() -> T>);
 
 impl<T> TypeId<T> {
     /// A new ID of this kind, from [`uuid_v7::now`](super::now).

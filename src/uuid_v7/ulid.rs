@@ -27,8 +27,14 @@ use crate::timestamp::Timestamp;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "diesel-2",
+    derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)
+)]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Uuid))]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Binary))]
 #[repr(transparent)]
-pub struct Ulid(Uuid);
+pub struct Ulid(pub(crate) Uuid);
 
 impl Ulid {
     /// The ULID with the same 128 bits as `id`.

@@ -7,6 +7,7 @@ mod inspect;
 mod inspect_input;
 mod inspect_uuids;
 mod next;
+mod public;
 mod range;
 mod uuid;
 

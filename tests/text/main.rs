@@ -4,6 +4,8 @@ mod allocation;
 mod backfill;
 mod bounds;
 mod buckets;
+#[cfg(feature = "std")]
+mod conversions;
 mod formats;
 mod prefixes;
 

@@ -12,6 +12,7 @@ mod leases;
 mod loops;
 mod memory;
 mod object_ids;
+mod public_ids;
 mod quiet;
 mod sequence;
 mod sustained;
@@ -64,6 +65,7 @@ pub const ALL: &[Section] = &[
     Section::new("uuids", "UUIDs", uuids::measure).with_ferroid(),
     Section::new("object-ids", "ObjectIds", object_ids::measure),
     Section::new("text", "Text", text::measure),
+    Section::new("public-ids", "Public IDs", public_ids::measure),
     Section::new("leases", "Leases", leases::measure),
     Section::new("nextval", "A database sequence", sequence::measure),
     Section::new("faults", "Behaviour under faults", faults::measure),

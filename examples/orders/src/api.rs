@@ -1,100 +1,78 @@
-//! The HTTP routes.
+//! The routes for clients, and their OpenAPI document.
 
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use coreflake::Generator;
+use coreflake::public_id::{Keys, Public};
 use serde::{Deserialize, Serialize};
-use sqlx::PgPool;
+use utoipa::{OpenApi, ToSchema};
 
+use crate::App;
 use crate::orders::{self, Order, OrderId, UserId};
+use crate::refusal::Refusal;
 
-#[derive(Clone)]
-struct App {
-    ids: Generator,
-    db: PgPool,
-}
+type PublicOrderId = Public<OrderId>;
+type PublicUserId = Public<UserId>;
 
-pub fn router(ids: Generator, db: PgPool) -> Router {
+#[derive(OpenApi)]
+#[openapi(paths(create_order, show_order))]
+struct Api;
+
+pub fn router(app: App) -> Router {
     Router::new()
         .route("/orders", post(create_order))
         .route("/orders/{id}", get(show_order))
-        .route("/health", get(health))
-        .with_state(App { ids, db })
+        .route("/openapi.json", get(Json(Api::openapi())))
+        .with_state(app)
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, ToSchema)]
 struct NewOrder {
-    user: UserId,
+    user: PublicUserId,
     item: String,
 }
 
+#[derive(Serialize, ToSchema)]
+struct ShownOrder {
+    id: PublicOrderId,
+    user: PublicUserId,
+    item: String,
+}
+
+fn show(keys: &Keys, order: Order) -> Json<ShownOrder> {
+    Json(ShownOrder { id: keys.hide(order.id), user: keys.hide(order.user), item: order.item })
+}
+
+/// Takes an order.
+#[utoipa::path(post, path = "/orders", request_body = NewOrder, responses(
+    (status = 201, body = ShownOrder, description = "The new order"),
+    (status = 422, description = "The user's ID or the item is not valid"),
+))]
 async fn create_order(
     State(app): State<App>,
     Json(NewOrder { user, item }): Json<NewOrder>,
-) -> Result<(StatusCode, Json<Order>), Refusal> {
+) -> Result<(StatusCode, Json<ShownOrder>), Refusal> {
     if item.is_empty() || item.contains(char::is_control) {
         return Err(Refusal::Invalid("item must be text without control characters"));
     }
+    let user = app.keys.reveal(user).map_err(|_| Refusal::Invalid("no such user"))?;
     let order = Order { id: app.ids.next_id_async().await?.into(), user, item };
     orders::insert(&app.db, &order).await?;
-    Ok((StatusCode::CREATED, Json(order)))
+    Ok((StatusCode::CREATED, show(&app.keys, order)))
 }
 
+/// Shows an order.
+#[utoipa::path(get, path = "/orders/{id}", params(("id" = PublicOrderId, Path)), responses(
+    (status = 200, body = ShownOrder, description = "The order"),
+    (status = 404, description = "There is no such order"),
+))]
 async fn show_order(
     State(app): State<App>,
-    Path(id): Path<OrderId>,
-) -> Result<Json<Order>, Refusal> {
-    orders::find(&app.db, id).await?.map(Json).ok_or(Refusal::NotFound)
-}
-
-#[derive(Serialize)]
-struct Health {
-    node: u32,
-    lease_seconds_left: u64,
-}
-
-/// Reports success if an order could be taken now: the lease has time left and the database
-/// answers.
-async fn health(State(app): State<App>) -> Result<Json<Health>, Refusal> {
-    let Some(lease) = app.ids.lease_status().filter(|lease| !lease.time_left.is_zero()) else {
-        return Err(Refusal::Unavailable("the lease has run out".into()));
-    };
-    sqlx::query("SELECT 1").execute(&app.db).await?;
-    Ok(Json(Health { node: lease.node, lease_seconds_left: lease.time_left.as_secs() }))
-}
-
-enum Refusal {
-    Invalid(&'static str),
-    NotFound,
-    /// The cause is for the log, not for the client.
-    Unavailable(String),
-}
-
-impl From<coreflake::Error> for Refusal {
-    fn from(error: coreflake::Error) -> Self {
-        Self::Unavailable(error.to_string())
-    }
-}
-
-impl From<sqlx::Error> for Refusal {
-    fn from(error: sqlx::Error) -> Self {
-        Self::Unavailable(error.to_string())
-    }
-}
-
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
-        let answer = match self {
-            Self::Invalid(rule) => (StatusCode::UNPROCESSABLE_ENTITY, rule),
-            Self::NotFound => (StatusCode::NOT_FOUND, "no such order"),
-            Self::Unavailable(cause) => {
-                eprintln!("orders: {cause}");
-                (StatusCode::SERVICE_UNAVAILABLE, "try again later")
-            }
-        };
-        answer.into_response()
-    }
+    Path(id): Path<PublicOrderId>,
+) -> Result<Json<ShownOrder>, Refusal> {
+    // A forged ID gets the same answer as a missing order, and never reaches the database.
+    let id = app.keys.reveal(id).map_err(|_| Refusal::NotFound)?;
+    let order = orders::find(&app.db, id).await?.ok_or(Refusal::NotFound)?;
+    Ok(show(&app.keys, order))
 }

@@ -1,23 +1,23 @@
 //! An order service. Any number of copies can share one database. Each leases its node from that
 //! database, so none has to be configured with one.
 
-mod api;
-mod orders;
-
 use std::env;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use coreflake::Generator;
-use coreflake::lease::{Lease, PostgresStore};
+use axum::Router;
+use coreflake::lease::{Lease, SqlxStore};
+use coreflake::public_id::Keys;
+use coreflake::{Generator, Layout};
+use metrics_exporter_prometheus::PrometheusBuilder;
+use orders::{App, api, operations};
 use sqlx::postgres::PgPoolOptions;
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
-use tokio::task::spawn_blocking;
 
 type Failure = Box<dyn std::error::Error>;
 
-const DATABASE_WAIT: Duration = Duration::from_secs(10);
+const DATABASE_WAIT: Duration = Duration::from_secs(4);
 /// How long open requests get to finish at shutdown. Keep this shorter than the time that your
 /// orchestrator allows between SIGTERM and SIGKILL, so that the node is still released.
 const DRAIN_WAIT: Duration = Duration::from_secs(20);
@@ -35,28 +35,37 @@ async fn main() -> ExitCode {
 
 async fn run() -> Result<(), Failure> {
     let url = env::var("DATABASE_URL").map_err(|error| format!("DATABASE_URL: {error}"))?;
-    let address = env::var("LISTEN").unwrap_or_else(|_| "127.0.0.1:3000".into());
-    let lease = Lease::new(PostgresStore::new(&url)?).namespace("orders");
+    let db = PgPoolOptions::new().acquire_timeout(DATABASE_WAIT).connect_lazy(&url)?;
+    // With `existing`, a database that has lost its leases causes an error and not repeated IDs.
+    let lease = Lease::new(SqlxStore::new(&db)).namespace("orders").existing();
+    match env::args().nth(1).as_deref() {
+        None => {}
+        Some("init") => {
+            orders::orders::create_table(&db).await?;
+            return Ok(lease.create_namespace(Layout::TWITTER).map(drop)?);
+        }
+        Some(_) => return Err("the only argument is `init`".into()),
+    }
 
-    // Claiming and releasing a node block on the database, so they run on the blocking thread pool.
-    let ids = spawn_blocking(|| Generator::builder().lease(lease).build()).await??;
-    let served = serve(&url, &address, ids.clone()).await;
-    let released = spawn_blocking(move || ids.release()).await?;
+    let (keys, metrics) = (Keys::from_env()?, PrometheusBuilder::new().install_recorder()?);
+    let ids = Generator::builder().lease(lease).build_async().await?;
+    let app = App { ids: ids.clone(), keys, db };
+    let served = serve(api::router(app.clone()).merge(operations::router(app, metrics))).await;
+    let released = ids.release_async().await;
     served?;
     Ok(released?)
 }
 
 /// Serves until a signal comes, and then finishes the requests that are under way.
-async fn serve(url: &str, address: &str, ids: Generator) -> Result<(), Failure> {
+async fn serve(routes: Router) -> Result<(), Failure> {
     let stop_requested = stop_signal()?;
-    let db = PgPoolOptions::new().acquire_timeout(DATABASE_WAIT).connect(url).await?;
-    orders::create_table(&db).await?;
+    let address = env::var("LISTEN").unwrap_or_else(|_| "127.0.0.1:3000".into());
     let listener =
-        TcpListener::bind(address).await.map_err(|error| format!("LISTEN={address}: {error}"))?;
-    println!("listening on {} as node {}", listener.local_addr()?, ids.node());
+        TcpListener::bind(&address).await.map_err(|error| format!("LISTEN={address}: {error}"))?;
+    println!("listening on {}", listener.local_addr()?);
 
     let (start_draining, draining) = oneshot::channel();
-    let server = axum::serve(listener, api::router(ids, db)).with_graceful_shutdown(async {
+    let server = axum::serve(listener, routes).with_graceful_shutdown(async {
         let _ = draining.await;
     });
     let server = tokio::spawn(server.into_future());

@@ -2,22 +2,29 @@
 
 #![cfg(unix)]
 
+mod http;
+
 use std::collections::BTreeSet;
-use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, TcpStream};
+use std::io::Read;
 use std::process::{Child, Command};
 use std::thread;
 
-use coreflake_server_tests::{Postgres, free_port, wait_until};
+use coreflake_server_tests::{Kubernetes, Postgres, free_port, run, wait_until};
+use http::{Client, KEYS, ORDER, finish};
 use serde_json::{Value, json};
 
 const PROGRAM: &str = env!("CARGO_BIN_EXE_orders");
-const ORDER: &str = r#"{"user": "USER_1741610183685074945", "item": "tea"}"#;
 const HELD_NODES: &str = "SELECT node FROM coreflake_nodes WHERE token IS NOT NULL ORDER BY node";
 
 struct Service {
     child: Child,
-    port: u16,
+    client: Client,
+}
+
+fn initialised_database() -> Postgres {
+    let database = Postgres::start();
+    run(Command::new(PROGRAM).arg("init").env("DATABASE_URL", database.url()));
+    database
 }
 
 impl Service {
@@ -25,41 +32,25 @@ impl Service {
         let port = free_port();
         let mut command = Command::new(PROGRAM);
         command.env("DATABASE_URL", database.url()).env("LISTEN", format!("127.0.0.1:{port}"));
-        let mut service = Self { child: command.spawn().unwrap(), port };
+        let mut service = Self {
+            child: command.env("COREFLAKE_KEYS", KEYS).spawn().unwrap(),
+            client: Client { port },
+        };
         wait_until("the service listens", || {
             assert_eq!(service.child.try_wait().unwrap(), None);
-            service.connect().is_ok()
+            service.client.connect().is_ok()
         });
         service
     }
 
-    fn connect(&self) -> io::Result<TcpStream> {
-        TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))
-    }
-
-    /// Sends all of a request but its body.
-    fn begin(&self, request: &str, body_length: usize, more_headers: &str) -> TcpStream {
-        let mut stream = self.connect().unwrap();
-        let head = format!(
-            "{request} HTTP/1.1\r\nHost: orders\r\nConnection: close\r\n{more_headers}\
-             Content-Type: application/json\r\nContent-Length: {body_length}\r\n\r\n"
-        );
-        stream.write_all(head.as_bytes()).unwrap();
-        stream
-    }
-
-    fn ask(&self, request: &str, body: &str) -> (u16, Value) {
-        finish(self.begin(request, body.len(), ""), body)
-    }
-
     fn node(&self) -> Value {
-        let (status, health) = self.ask("GET /health", "");
+        let (status, health) = self.client.ask("GET /readyz", "");
         assert_eq!(status, 200, "{health}");
         health["node"].clone()
     }
 
     fn new_order_id(&self) -> String {
-        let (status, order) = self.ask("POST /orders", ORDER);
+        let (status, order) = self.client.ask("POST /orders", ORDER);
         assert_eq!(status, 201, "{order}");
         order["id"].as_str().unwrap().to_owned()
     }
@@ -78,48 +69,42 @@ impl Drop for Service {
     }
 }
 
-/// Sends the body, and gives the answer's status and its JSON or text.
-fn finish(mut stream: TcpStream, body: &str) -> (u16, Value) {
-    stream.write_all(body.as_bytes()).unwrap();
-    let answer = io::read_to_string(stream).unwrap();
-    let (head, body) = answer.split_once("\r\n\r\n").unwrap();
-    let status = head.split(' ').nth(1).unwrap().parse().unwrap();
-    (status, serde_json::from_str(body).unwrap_or_else(|_| body.into()))
-}
-
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn it_takes_and_shows_orders() {
-    let mut database = Postgres::start();
+    let mut database = initialised_database();
     let service = Service::start(&database);
     let id = service.new_order_id();
-    let order = json!({"id": id, "user": "USER_1741610183685074945", "item": "tea"});
-    assert_eq!(service.ask(&format!("GET /orders/{id}"), ""), (200, order));
-    let stored = database.sql("SELECT 'ORDER_' || id, user_id FROM orders");
-    assert_eq!(stored, format!("{id}|1741610183685074945"));
+    let order = json!({"id": id, "user": "USER_102dayrshzy9en3mxb5qbgg54ks", "item": "tea"});
+    assert_eq!(service.client.ask(&format!("GET /orders/{id}"), ""), (200, order));
+    let stored = database.sql("SELECT 'ORDER_' || id FROM orders");
+    let forged_user = ORDER.replace("USER_10", "USER_11");
 
     for (request, body, status, cause) in [
-        ("GET /orders/ORDER_1", "", 404, "no such order"),
-        ("GET /orders/USER_1", "", 400, "ORDER"),
-        ("POST /orders", r#"{"user": "ORDER_1", "item": "tea"}"#, 422, "USER"),
-        ("POST /orders", r#"{"user": 1.74e18, "item": "tea"}"#, 422, "is a float"),
-        ("POST /orders", r#"{"user": "USER_1", "item": "\u0000"}"#, 422, "control characters"),
+        ("GET /orders/ORDER_17r3njzccy6a0v8qejjpgv5ffdj", "", 404, "no such order"),
+        ("GET /orders/ORDER_100000000000000000000000000", "", 404, "no such order"),
+        (&format!("GET /orders/{stored}"), "", 400, "not a public ID"),
+        ("GET /orders/USER_102dayrshzy9en3mxb5qbgg54ks", "", 400, "ORDER"),
+        ("POST /orders", &forged_user, 422, "no such user"),
+        ("POST /orders", r#"{"user": 42, "item": "tea"}"#, 422, "a public ID"),
+        ("POST /orders", &ORDER.replace("tea", r"\u0000"), 422, "control characters"),
     ] {
-        let answer = service.ask(request, body);
+        let answer = service.client.ask(request, body);
         assert!(answer.0 == status && answer.1.to_string().contains(cause), "{answer:?}");
     }
 
     database.crash();
-    assert_eq!(service.ask("GET /health", "").0, 503);
+    assert_eq!(service.client.ask("GET /readyz", "").0, 503);
+    assert_eq!(service.client.ask("GET /livez", "").0, 200);
     database.restart();
-    wait_until("it is healthy again", || service.ask("GET /health", "").0 == 200);
+    wait_until("it is healthy again", || service.client.ask("GET /readyz", "").0 == 200);
     assert_ne!(service.new_order_id(), id);
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn copies_that_start_together_share_no_node_and_no_id() {
-    let database = Postgres::start();
+    let database = initialised_database();
     let copy = || {
         let service = Service::start(&database);
         let ids: Vec<_> = (0..50).map(|_| service.new_order_id()).collect();
@@ -136,18 +121,18 @@ fn copies_that_start_together_share_no_node_and_no_id() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn sigterm_finishes_open_requests_and_then_releases_the_node() {
-    let database = Postgres::start();
+    let database = initialised_database();
     let mut service = Service::start(&database);
     assert_eq!(service.node(), 0);
 
     // The `100 Continue` response shows that the server has started on the request.
-    let mut open = service.begin("POST /orders", ORDER.len(), "Expect: 100-continue\r\n");
+    let mut open = service.client.begin("POST /orders", ORDER.len(), "Expect: 100-continue\r\n");
     let mut interim = [0; 25];
     open.read_exact(&mut interim).unwrap();
     assert_eq!(&interim, b"HTTP/1.1 100 Continue\r\n\r\n");
 
     service.terminate();
-    wait_until("it stops listening", || service.connect().is_err());
+    wait_until("it stops listening", || service.client.connect().is_err());
     assert_eq!(database.sql(HELD_NODES), "0");
     assert_eq!(finish(open, ORDER).0, 201);
     assert!(service.child.wait().unwrap().success());
@@ -165,4 +150,50 @@ fn it_names_a_missing_setting() {
     let output = Command::new(PROGRAM).env_remove("DATABASE_URL").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8(output.stderr).unwrap().starts_with("orders: DATABASE_URL"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn it_describes_its_ids_and_reports_its_lease() {
+    let database = initialised_database();
+    let service = Service::start(&database);
+    let (_, api) = service.client.ask("GET /openapi.json", "");
+    let pattern = &api["components"]["schemas"]["PublicOrderId"]["pattern"];
+    assert!(pattern.as_str().unwrap().starts_with("^ORDER_"), "{api}");
+    let parameter = &api["paths"]["/orders/{id}"]["get"]["parameters"][0];
+    assert_eq!(parameter["schema"]["$ref"], "#/components/schemas/PublicOrderId");
+    wait_until("the metrics are there", || {
+        service
+            .client
+            .ask("GET /metrics", "")
+            .1
+            .to_string()
+            .contains("coreflake_lease_time_left_seconds")
+    });
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn it_does_not_start_on_a_database_that_has_lost_its_leases() {
+    let database = initialised_database();
+    database.sql("DROP TABLE coreflake_namespaces, coreflake_nodes");
+    let mut command = Command::new(PROGRAM);
+    let output =
+        command.env("DATABASE_URL", database.url()).env("COREFLAKE_KEYS", KEYS).output().unwrap();
+    assert!(String::from_utf8(output.stderr).unwrap().contains("namespace orders does not exist"));
+}
+
+#[test]
+#[ignore = "needs Kubernetes"]
+fn the_api_server_accepts_the_deployment_under_its_strictest_policy() {
+    let cluster = Kubernetes::start();
+    let namespace = Kubernetes::NAMESPACE;
+    cluster.kubectl(&format!(
+        "label namespace {namespace} pod-security.kubernetes.io/warn=restricted"
+    ));
+    let manifest = concat!(env!("CARGO_MANIFEST_DIR"), "/deployment.yaml");
+    std::fs::copy(manifest, cluster.account_directory().join("deployment.yaml")).unwrap();
+    let created =
+        cluster.kubectl("create --validate=strict --warnings-as-errors -f deployment.yaml");
+    assert_eq!(created, "deployment.apps/orders created");
 }

@@ -2,8 +2,10 @@
 
 #![cfg(unix)]
 
+mod diesel;
 mod mongodb;
 mod postgres;
 mod samples;
+mod sea_orm;
 mod sqlx;
 mod uuids;

@@ -6,6 +6,7 @@ use coreflake::{Layout, ObjectId, Snowflake, Timestamp};
 use serde::{Deserialize, Serialize};
 
 coreflake::typed_id!(pub UserId: UserTag = "USER");
+coreflake::typed_object_id!(pub PostId: PostTag = "post");
 coreflake::typed_uuid!(pub AccountId: AccountTag = "account");
 
 /// The last second that fits in an `i32`. Later ObjectIds sort wrongly if their time is signed.

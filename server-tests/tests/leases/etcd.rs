@@ -71,6 +71,20 @@ fn logs_in_again_whenever_it_must() {
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
+fn a_holder_logs_in_again_after_a_restore_from_a_snapshot() {
+    let mut server = Etcd::start_with(1, &["--bcrypt-cost=4"], None);
+    server.ask_for_passwords();
+    // A token names its place in etcd's log, and a restore starts the log again.
+    (0..50).for_each(|_| drop(server.ctl("put other value")));
+    let url =
+        format!("etcd://app:{}@127.0.0.1:{}?connect_timeout=5", Etcd::PASSWORD, server.port(0));
+    let holder = Frozen::build(lease(&url));
+    server.restore_from_a_snapshot();
+    wait_until("it renews", || holder.renew().is_ok());
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
 fn a_member_with_a_bad_certificate_is_passed_over() {
     let (ours, theirs) = (Certificates::generate(), Certificates::generate());
     let mut cluster = Etcd::start_with(2, &[], Some(&ours));

@@ -5,7 +5,7 @@ use std::sync::Barrier;
 use std::thread;
 
 use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
-use coreflake::lease::conformance;
+use coreflake::lease::{Store, conformance};
 use coreflake_server_tests::{
     Certificates, PgBouncer, Postgres, program, run, store_at, wait_until,
 };
@@ -47,6 +47,16 @@ fn conforms_through_pgbouncer() {
     }
     assert_fails(list(&url.replace("open-", "shut-")), StoreRefused, "authentication failed");
     assert_fails(list(&url.replace("/postgres?", "/absent?")), StoreRefused, "no such database");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn conforms_through_a_pgbouncer_that_allows_no_transaction_blocks() {
+    let server = Postgres::new();
+    let pooler = PgBouncer::start_in_mode(&server, "statement");
+    let store: std::sync::Arc<dyn Store> =
+        store_at(&(pooler.url() + "&connect_timeout=60")).unwrap().into();
+    conformance::check(|| Ok(store.clone())).unwrap();
 }
 
 #[test]

@@ -126,6 +126,10 @@ fn a_holder_follows_rotated_certificates() {
     let files = format!("{}&{}", old.trust(), old.issue("client", "/CN=app"));
     let holder = Frozen::build(lease(&url(&server, "app", "127.0.0.1", &files)));
 
+    // A process that has dropped its privileges can no longer read its key.
+    fs::remove_file(old.authority().with_file_name("client.key")).unwrap();
+    holder.renew().unwrap();
+
     new.issue("client", "/CN=app");
     let rotate =
         |name| fs::copy(new.authority().with_file_name(name), old.authority().with_file_name(name));

@@ -86,6 +86,8 @@ fn mysql_needs_only_the_documented_table_and_privileges_and_a_durable_commit() {
         "Access denied",
     );
 
+    server.sql("SET GLOBAL sync_binlog = 0");
+    assert_fails(holder.renew(), StoreRefused, "sync_binlog is not 1");
     server.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 2");
     assert_fails(holder.renew(), StoreRefused, "innodb_flush_log_at_trx_commit is 2");
 }

@@ -10,6 +10,7 @@ mod leasing;
 mod lines;
 mod next;
 mod oid;
+mod public;
 mod range;
 mod record;
 mod style;
@@ -48,6 +49,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Print the least and greatest IDs of a span of time
     Range(range::Args),
+    /// Make keys for public IDs, which reveal nothing, and hide or reveal IDs
+    Public(public::Args),
     /// List the layouts that have names
     Layouts,
     /// Print a completion script for a shell
@@ -76,6 +79,7 @@ fn run() -> Result<ExitCode, Failure> {
         Command::Check(args) => return check::run(args, &mut out),
         Command::Inspect(args) => inspect::run(args, &mut out)?,
         Command::Range(args) => range::run(args, &mut out)?,
+        Command::Public(args) => public::run(args, &mut out)?,
         Command::Layouts => layouts::run(&mut out)?,
         Command::Completions(args) => completions::run(args, Cli::command(), &mut out)?,
     }

@@ -11,11 +11,13 @@ pub enum AsNumber {}
 pub enum AsString {}
 #[derive(Debug)]
 pub enum AsBson {}
+#[derive(Debug)]
+pub enum AsBase32 {}
 
 /// A field that can take `Form`. Other crates cannot name it.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be written in this form",
-    note = "it takes an ID, or an `Option` or a `Vec` of IDs; an ObjectId is never a number"
+    note = "it takes an ID, or an `Option` or a `Vec` of IDs; an ObjectId is never a number or base32"
 )]
 pub trait Field<Form>: Sized {
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;

@@ -1,4 +1,9 @@
 //! Telling serde's formats apart.
+//!
+//! Serde says only whether a format is human-readable, which is not enough. So a format is recognised
+//! by its error type, which is also visible through the buffers for `flatten` and for enums.
+
+use core::any::type_name;
 
 use serde::{Deserializer, Serializer};
 
@@ -23,16 +28,63 @@ impl Family {
 
     /// `bson` calls itself human-readable when it builds a `Document`, but not when it writes bytes.
     /// Going by that alone, an ID would be a string in a filter and a number in the stored document.
-    /// So BSON is recognised by its error type. That type is the same in both cases, and is still
-    /// visible through the buffers that serde uses for `flatten` and for enums.
     #[inline]
     fn of<Error>(is_human_readable: bool) -> Self {
-        if core::any::type_name::<Error>().starts_with("bson::") {
+        if is_bson_by_type::<Error>() || type_name::<Error>().starts_with("bson::") {
             Self::Bson
         } else if is_human_readable {
             Self::Text
         } else {
             Self::Binary
         }
+    }
+}
+
+/// Rust does not promise a type's name. With a `bson` feature on, this compares the types themselves.
+#[inline]
+fn is_bson_by_type<Error>() -> bool {
+    let is_bson = false;
+    #[cfg(feature = "bson-2")]
+    let is_bson = is_bson || is::<Error, bson2::ser::Error>() || is::<Error, bson2::de::Error>();
+    #[cfg(feature = "bson-3")]
+    let is_bson = is_bson || is::<Error, bson3::error::Error>();
+    is_bson
+}
+
+#[cfg(any(feature = "bson-2", feature = "bson-3"))]
+#[inline]
+fn is<A, B: 'static>() -> bool {
+    typeid::of::<A>() == core::any::TypeId::of::<B>()
+}
+
+// The next two go by names alone. A miss there is an error on reading, and never a wrong ID.
+
+/// Whether this is MessagePack or CBOR. Unlike other binary formats, they record each value's type,
+/// and so can hold an ID as a string too.
+#[inline]
+pub(super) fn records_types<'de, D: Deserializer<'de>>() -> bool {
+    let crates = ["rmp_serde::", "rmpv::", "ciborium::", "serde_cbor::"];
+    crates.iter().any(|name| type_name::<D::Error>().starts_with(name))
+}
+
+/// Whether this is CSV, which guesses a value's type from its look.
+#[inline]
+pub(super) fn guesses_types<'de, D: Deserializer<'de>>() -> bool {
+    type_name::<D::Error>().starts_with("csv::")
+}
+
+#[cfg(all(test, feature = "bson-2", feature = "bson-3"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bson_is_recognised_without_its_name() {
+        type Writing<S> = <S as Serializer>::Error;
+        type Reading<D> = <D as Deserializer<'static>>::Error;
+        assert!(is_bson_by_type::<Writing<bson2::Serializer>>());
+        assert!(is_bson_by_type::<Reading<bson2::Deserializer>>());
+        assert!(is_bson_by_type::<Writing<bson3::Serializer>>());
+        assert!(is_bson_by_type::<Reading<bson3::Deserializer>>());
+        assert!(!is_bson_by_type::<serde_json::Error>());
     }
 }

@@ -5,13 +5,16 @@
 //! | [`Snowflake`](crate::Snowflake) | `"1741610183685074945"` | Int64 | `u64` |
 //! | [`Id`](crate::Id) | `"USER_1741610183685074945"` | Int64 | `u64` |
 //! | [`ObjectId`](crate::ObjectId) | `"56e1fc72e0c917e9c4714161"` | ObjectId | `[u8; 12]` |
+//! | A typed ObjectId | `"post_56e1fc72e0c917e9c4714161"` | ObjectId | `[u8; 12]` |
+//! | A public ID | its text | its text | its text |
+//! | [`Timestamp`](crate::Timestamp) | `"2024-01-01T00:00:00.000Z"` | its text | `u64` |
 //! | A TypeID or a ULID | its text | its text | 16 bytes |
 //! | [`Layout`](crate::Layout) | its text | its text | its text |
 //!
 //! From text formats and BSON, a Snowflake is read as a string or an integer, but never as a
 //! float. An ObjectId is also read as `{"$oid": "…"}`.
 //!
-//! [`number`], [`string`] and [`bson`] each apply to an ID, and to an `Option` or a `Vec` of them:
+//! [`number`], [`string`], [`base32`] and [`bson`] each apply to an ID, and to an `Option` or a `Vec` of them:
 //!
 //! ```
 //! use coreflake::Snowflake;
@@ -29,13 +32,16 @@
 //! ```
 
 pub mod bson_keys;
+pub mod empty_as_none;
 mod field;
 mod format;
 mod object_id;
+mod reports;
 mod snowflake;
 mod text;
 #[cfg(feature = "uuid")]
 mod uuid;
+mod wrapped;
 
 macro_rules! with_module {
     ($(#[$doc:meta])* $module:ident: $form:ident) => {
@@ -72,16 +78,19 @@ with_module! {
 
 with_module! {
     /// Any ID as its text in every format, BSON included. Only strings are read.
-    ///
-    /// It also suits formats that guess a value's type from its look, as CSV does.
     string: AsString
+}
+
+with_module! {
+    /// A Snowflake or a typed ID as 13 digits of base32 with no prefix, which is the text of a TSID.
+    base32: AsBase32
 }
 
 with_module! {
     /// Any ID as BSON's own type, Int64 or ObjectId, whatever the format appears to be.
     ///
     /// The default form does the same where it recognises the `bson` crate, which it does by the
-    /// name of the serializer's error type. This module is for a serializer that wraps `bson` and
+    /// serializer's error type. This module is for a serializer that wraps `bson` and
     /// has errors of its own. In JSON it writes an integer or `{"$oid": "…"}`.
     bson: AsBson
 }

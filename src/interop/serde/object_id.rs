@@ -1,87 +1,120 @@
-//! ObjectIds.
+//! ObjectIds, typed or not, which differ only in their text.
 
-use alloc::string::String;
 use core::fmt;
+use core::marker::PhantomData;
 
 use serde::de::{self, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::field::{AsBson, AsString, Field, In};
-use super::format::Family;
-use crate::object_id::ObjectId;
+use super::format::{Family, guesses_types, records_types};
+use super::wrapped::{OID, XML_TEXT, only_entry};
+use crate::interop::mapping::AsText;
+use crate::object_id::{ObjectId, Tag, TypedObjectId};
 
-/// The key of Extended JSON. `bson` turns a struct of this name into its own ObjectId.
-const OID: &str = "$oid";
-
-impl Serialize for ObjectId {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match Family::writing(&serializer) {
-            Family::Text => Field::<AsString>::write(self, serializer),
-            Family::Bson => Field::<AsBson>::write(self, serializer),
-            // An array, unlike a byte string, needs no length in front of it.
-            Family::Binary => self.to_bytes().serialize(serializer),
+macro_rules! impl_traits {
+    ([$($tag:ident)?] $id:ty) => {
+        impl<$($tag: Tag)?> Serialize for $id {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                match Family::writing(&serializer) {
+                    Family::Text => Field::<AsString>::write(self, serializer),
+                    Family::Bson => Field::<AsBson>::write(self, serializer),
+                    // An array, unlike a byte string, needs no length in front of it.
+                    Family::Binary => ObjectId::from(*self).to_bytes().serialize(serializer),
+                }
+            }
         }
-    }
+
+        impl<'de, $($tag: Tag)?> Deserialize<'de> for $id {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let reader = Reader(PhantomData);
+                match Family::reading(&deserializer) {
+                    // Hex digits can look like a number.
+                    Family::Text if guesses_types::<D>() => {
+                        deserializer.deserialize_str(Cell(PhantomData))
+                    }
+                    Family::Text | Family::Bson => Field::<AsBson>::read(deserializer),
+                    Family::Binary if records_types::<D>() => deserializer.deserialize_any(reader),
+                    Family::Binary => deserializer.deserialize_tuple(12, reader),
+                }
+            }
+        }
+
+        impl<$($tag: Tag)?> Field<AsBson> for $id {
+            fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let mut extended = serializer.serialize_struct(OID, 1)?;
+                extended.serialize_field(OID, ObjectId::from(*self).to_hex().as_str())?;
+                extended.end()
+            }
+
+            fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let reader = Reader(PhantomData);
+                match Family::reading(&deserializer) {
+                    _ if deserializer.is_human_readable() => deserializer.deserialize_any(reader),
+                    // Raw BSON then skips the detour through hex.
+                    Family::Bson => deserializer.deserialize_bytes(reader),
+                    _ => deserializer.deserialize_struct(OID, &[OID], Extended).map(Self::from),
+                }
+            }
+        }
+    };
 }
 
-impl<'de> Deserialize<'de> for ObjectId {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Family::reading(&deserializer) {
-            Family::Text | Family::Bson => Field::<AsBson>::read(deserializer),
-            Family::Binary => deserializer.deserialize_tuple(12, Reader),
-        }
-    }
-}
-
-impl Field<AsBson> for ObjectId {
-    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut extended = serializer.serialize_struct(OID, 1)?;
-        extended.serialize_field(OID, self.to_hex().as_str())?;
-        extended.end()
-    }
-
-    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match Family::reading(&deserializer) {
-            _ if deserializer.is_human_readable() => deserializer.deserialize_any(Reader),
-            // Raw BSON then skips the detour through hex.
-            Family::Bson => deserializer.deserialize_bytes(Reader),
-            _ => deserializer.deserialize_struct(OID, &[OID], Extended),
-        }
-    }
-}
+impl_traits!([] ObjectId);
+impl_traits!([T] TypedObjectId<T>);
 
 /// Takes every form, since serde's buffers for `flatten` and enums hide which format they hold.
-struct Reader;
+struct Reader<I>(PhantomData<I>);
 
-impl<'de> Visitor<'de> for Reader {
-    type Value = ObjectId;
+impl<'de, I: AsText + From<ObjectId>> Visitor<'de> for Reader<I> {
+    type Value = I;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(r#"an ObjectId, as 24 hex digits, {"$oid": "…"} or 12 bytes"#)
     }
 
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<ObjectId, E> {
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<I, E> {
         text.parse().map_err(E::custom)
     }
 
-    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<ObjectId, E> {
-        bytes.try_into().map_err(E::custom)
+    fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<I, E> {
+        ObjectId::try_from(bytes).map(I::from).map_err(E::custom)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<ObjectId, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<I, A::Error> {
         let mut bytes = [0; 12];
         for (len, byte) in bytes.iter_mut().enumerate() {
             *byte = items.next_element()?.ok_or_else(|| de::Error::invalid_length(len, &self))?;
         }
         match items.next_element::<IgnoredAny>()? {
-            None => Ok(bytes.into()),
+            None => Ok(ObjectId::from(bytes).into()),
             Some(_) => Err(de::Error::custom("an ObjectId is 12 bytes, but there are more")),
         }
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<ObjectId, A::Error> {
-        Extended.visit_map(entries)
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<I, A::Error> {
+        match only_entry(entries, &[OID, XML_TEXT], &Extended)? {
+            (key, text) if key == XML_TEXT => text.parse(),
+            (_, hex) => hex.parse::<ObjectId>().map(I::from),
+        }
+        .map_err(de::Error::custom)
+    }
+}
+
+/// Takes a cell of CSV.
+struct Cell<I>(PhantomData<I>);
+
+impl<I: AsText> Visitor<'_> for Cell<I> {
+    type Value = I;
+
+    /// Only serde's buffers offer anything but text. By then, digits such as `12e3…` are lost.
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text: in CSV, keep an ObjectId out of `flatten` and untagged enums")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<I, E> {
+        text.parse().map_err(E::custom)
     }
 }
 
@@ -95,14 +128,8 @@ impl<'de> Visitor<'de> for Extended {
         f.write_str(r#"an ObjectId, as {"$oid": "…"} with no other key"#)
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<ObjectId, A::Error> {
-        if entries.next_key::<String>()?.as_deref() == Some(OID) {
-            let id: In<AsString, ObjectId> = entries.next_value()?;
-            if entries.next_key::<IgnoredAny>()?.is_none() {
-                return Ok(id.value);
-            }
-        }
-        Err(de::Error::invalid_value(de::Unexpected::Map, &self))
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<ObjectId, A::Error> {
+        only_entry(entries, &[OID], &self)?.1.parse().map_err(de::Error::custom)
     }
 
     /// How a format without field names gives the same struct.

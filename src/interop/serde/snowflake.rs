@@ -2,14 +2,18 @@
 
 use core::fmt;
 use core::marker::PhantomData;
+use core::str::FromStr;
 
-use serde::de::{self, Visitor};
+use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::field::{AsBson, AsNumber, AsString, Field};
-use super::format::Family;
+use super::field::{AsBase32, AsBson, AsNumber, AsString, Field};
+use super::format::{Family, records_types};
+use super::wrapped::{XML_TEXT, only_entry};
+use crate::error::Error;
 use crate::interop::mapping::AsText;
 use crate::snowflake::{Id, Snowflake, Tag};
+use crate::text::Format;
 
 /// A Snowflake with or without a type. Other crates cannot name this trait.
 pub trait AnySnowflake: Copy + AsText + From<Snowflake> + Into<Snowflake> {}
@@ -37,6 +41,9 @@ impl<T: Tag> Serialize for Id<T> {
 
 impl<'de, T: Tag> Deserialize<'de> for Id<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if T::IS_TEXT_ONLY && Family::reading(&deserializer) == Family::Text {
+            return Field::<AsString>::read(deserializer);
+        }
         Field::<AsNumber>::read(deserializer)
     }
 }
@@ -56,9 +63,11 @@ impl<I: AnySnowflake> Field<AsNumber> for I {
 
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Family::reading(&deserializer) {
-            Family::Text | Family::Bson => deserializer.deserialize_any(Reader(PhantomData)),
-            // A binary format may not record types, so it must be told which one to expect.
-            Family::Binary => deserializer.deserialize_u64(Reader(PhantomData)),
+            // A format that does not record types must be told which one to expect.
+            Family::Binary if !records_types::<D>() => {
+                deserializer.deserialize_u64(Reader(PhantomData))
+            }
+            _ => deserializer.deserialize_any(Reader(PhantomData)),
         }
     }
 }
@@ -70,16 +79,46 @@ impl<I: AnySnowflake> Field<AsBson> for I {
 
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Family::reading(&deserializer) {
-            Family::Text | Family::Bson => deserializer.deserialize_any(Reader(PhantomData)),
-            Family::Binary => deserializer.deserialize_i64(Reader(PhantomData)),
+            Family::Binary if !records_types::<D>() => {
+                deserializer.deserialize_i64(Reader(PhantomData))
+            }
+            _ => deserializer.deserialize_any(Reader(PhantomData)),
         }
+    }
+}
+
+impl<I: AnySnowflake> Field<AsBase32> for I {
+    fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Field::<AsString>::write(&Base32((*self).into()), serializer)
+    }
+
+    fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Field::<AsString>::read(deserializer).map(|Base32(id)| id.into())
+    }
+}
+
+struct Base32(Snowflake);
+
+impl FromStr for Base32 {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Snowflake::parse(text, Format::Base32).map(Self)
+    }
+}
+
+impl AsText for Base32 {
+    const EXPECTED: &'static str = "a Snowflake ID, as a string of 13 base32 digits";
+
+    fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
+        read(&self.0.encode(Format::Base32))
     }
 }
 
 /// Takes every form, since serde's buffers for `flatten` and enums hide which format they hold.
 struct Reader<I>(PhantomData<I>);
 
-impl<I: AnySnowflake> Visitor<'_> for Reader<I> {
+impl<'de, I: AnySnowflake> Visitor<'de> for Reader<I> {
     type Value = I;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -96,6 +135,18 @@ impl<I: AnySnowflake> Visitor<'_> for Reader<I> {
 
     fn visit_i64<E: de::Error>(self, value: i64) -> Result<I, E> {
         Snowflake::try_from(value).map(I::from).map_err(E::custom)
+    }
+
+    /// An XML element, or an integer in MongoDB's Extended JSON.
+    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<I, A::Error> {
+        match only_entry(entries, &[XML_TEXT, "$numberLong", "$numberInt"], &self)? {
+            // XML has no numbers, so bare digits there may be what the `number` module wrote.
+            (key, text) if key == XML_TEXT && !text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                text.parse()
+            }
+            (_, digits) => digits.parse::<Snowflake>().map(I::from),
+        }
+        .map_err(de::Error::custom)
     }
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<I, E> {

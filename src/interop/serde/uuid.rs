@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use uuid::Uuid;
 
 use super::field::{AsString, Field};
-use super::format::Family;
+use super::format::{Family, records_types};
 use crate::interop::mapping::AsText;
 use crate::uuid_v7::{Tag, TypeId, Ulid};
 
@@ -27,6 +27,7 @@ macro_rules! impl_traits {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 match Family::reading(&deserializer) {
                     Family::Text | Family::Bson => deserializer.deserialize_str(Reader::new()),
+                    Family::Binary if records_types::<D>() => deserializer.deserialize_any(Reader::new()),
                     Family::Binary => deserializer.deserialize_bytes(Reader::new()),
                 }
             }

@@ -72,13 +72,12 @@ pub(crate) fn apply_fence(
     if claim.is_exempt_from_fence {
         return Ok(answer);
     }
-    let outcome = store.survey(&claim.namespace).and_then(|survey| {
-        let Some(survey) = survey else { return Ok(answer) };
-        let granted = Claimed::Granted { node, previous_mark: previous_mark.max(survey.fence) };
-        Ok(survey.obstacle_to(claim)?.unwrap_or(granted))
-    });
-    if !matches!(outcome, Ok(Claimed::Granted { .. })) {
-        store.release(&Hold::new(claim, node), previous_mark)?;
-    }
-    outcome
+    // After an error the lease may go on to adopt this claim, so it must not be released then.
+    let Some(survey) = store.survey(&claim.namespace)? else { return Ok(answer) };
+    let Some(busy) = survey.obstacle_to(claim)? else {
+        return Ok(Claimed::Granted { node, previous_mark: previous_mark.max(survey.fence) });
+    };
+    // If this fails, the node only rests until its mark.
+    let _ = store.release(&Hold::new(claim, node), previous_mark);
+    Ok(busy)
 }

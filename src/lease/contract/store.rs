@@ -6,7 +6,7 @@ use core::fmt;
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
-use super::namespace::{Name, Namespace};
+use super::namespace::{Name, Namespace, check_within};
 use super::recovery::{Lapse, Survey};
 use crate::error::{Error, ErrorKind};
 use crate::os;
@@ -162,13 +162,14 @@ impl Claim {
     /// test a store of your own. Its mark is `lease_time` after `now`, and its holder is empty.
     ///
     /// # Errors
-    /// If the operating system gives no random bytes.
+    /// If `candidates` is empty, or the operating system gives no random bytes.
     pub fn new(
         namespace: Name,
         candidates: RangeInclusive<u32>,
         now: Timestamp,
         lease_time: Duration,
     ) -> Result<Self, Error> {
+        check_within(&candidates, "a claim", &(0..=u32::MAX))?;
         Ok(Self {
             namespace,
             candidates,

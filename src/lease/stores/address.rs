@@ -17,7 +17,7 @@ const SCHEMES: &str = "postgres://, mysql://, redis://, rediss://, etcd:// or ku
 /// |---|---|---|
 /// | A path | [`DirectoryStore`](lease::DirectoryStore) | |
 /// | `postgres://…`, `postgresql://…` | `PostgresStore` | `store-postgres` |
-/// | `mysql://…`, `mariadb://…` | `SqlxStore` | `store-sqlx-0_9-mysql` or `store-sqlx-0_8-mysql` |
+/// | `mysql://…`, `mariadb://…` | `SqlxStore` | `store-mysql` |
 /// | `redis://…`, `rediss://…` | `RedisStore` | `store-redis` |
 /// | `etcd://…` | `EtcdStore` | `store-etcd` |
 /// | `kubernetes://…` | `KubernetesStore` | `store-kubernetes` |
@@ -54,7 +54,7 @@ pub fn open_store(address: impl AsRef<OsStr>) -> Result<Box<dyn Store>, Error> {
         "postgres" | "postgresql" => ("PostgreSQL", "store-postgres"),
         #[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
         "mysql" | "mariadb" => return Ok(Box::new(super::sqlx::mysql_store_at(&text)?)),
-        "mysql" | "mariadb" => ("MySQL", "store-sqlx-0_9-mysql"),
+        "mysql" | "mariadb" => ("MySQL", "store-mysql"),
         #[cfg(feature = "store-redis")]
         "redis" | "rediss" => return Ok(Box::new(lease::RedisStore::new(&text)?)),
         "redis" | "rediss" => ("Redis", "store-redis"),

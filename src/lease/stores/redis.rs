@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::error::Error as _;
+use core::fmt;
 use core::time::Duration;
 use std::io;
 
@@ -57,7 +58,7 @@ const COMPARE_AND_SET: &str = "
 /// let ids = Generator::builder().lease(Lease::new(store)).build()?;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct RedisStore {
     servers: Servers,
     user: Option<String>,
@@ -164,6 +165,13 @@ impl CompareAndSet for RedisStore {
     }
 }
 
+/// Leaves out the user, because some tools read `redis://secret@host` as a password.
+impl fmt::Debug for RedisStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RedisStore").field(&self.servers).finish()
+    }
+}
+
 fn hash_of(name: &Name) -> String {
     format!("coreflake:{name}")
 }
@@ -192,6 +200,10 @@ async fn wait_for_disk(
 fn check_settings(info: &str) -> Result<(), Error> {
     let value =
         |name: &str| info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
+    // While it loads its file, a server shows `appendonly` as off.
+    if value("loading") == Some("1") {
+        return Err(unavailable("it is still loading its data"));
+    }
     if value("role") != Some("master") {
         return Err(unavailable("it is a read-only replica, and a lease needs the primary"));
     }

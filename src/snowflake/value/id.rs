@@ -22,6 +22,12 @@ use crate::error::{Error, ErrorKind};
 /// assert!(Snowflake::try_from(-1_i64).is_err());
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(
+    feature = "diesel-2",
+    derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)
+)]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::BigInt))]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Unsigned<diesel::sql_types::BigInt>))]
 #[repr(transparent)]
 pub struct Snowflake(u64);
 
@@ -53,6 +59,10 @@ impl Snowflake {
     #[inline]
     pub const fn to_i64(self) -> i64 {
         self.0 as i64
+    }
+
+    pub(crate) const fn as_u64(&self) -> &u64 {
+        &self.0
     }
 
     /// Wraps a number that was put together from the fields of a layout, and so has no sign bit.

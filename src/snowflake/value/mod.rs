@@ -10,5 +10,4 @@ mod typed;
 
 pub use id::Snowflake;
 pub use layout::{Layout, Parts};
-pub(crate) use text::Prefixed;
 pub use typed::{Id, Tag};

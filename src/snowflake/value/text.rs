@@ -5,8 +5,7 @@ use core::str::FromStr;
 
 use super::id::Snowflake;
 use crate::error::{Error, ErrorKind};
-use crate::os;
-use crate::text::{Format, Prefix, Text};
+use crate::text::{Format, Prefix, Prefixed, Text};
 
 impl Snowflake {
     /// The ID's text in `format`, on the stack.
@@ -65,12 +64,7 @@ impl Prefix {
     /// If the prefix is missing or another, or the rest is not an ID in `format`.
     #[inline]
     pub fn parse(self, text: &str, format: Format) -> Result<Snowflake, Error> {
-        match text.rsplit_once(Self::SEPARATOR) {
-            Some((word, _)) if word == self.as_str() => {
-                Snowflake::parse_from(text, word.len() + 1, format)
-            }
-            other => Err(self.mismatch(other.map(|(word, _)| word))),
-        }
+        Snowflake::parse_from(text, self.skip(text)?, format)
     }
 
     /// Reads an ID whose prefix is not known beforehand. The last underscore divides the two.
@@ -87,48 +81,9 @@ impl Prefix {
     /// If `text` has no valid prefix, or the rest is not an ID in `format`.
     #[inline]
     pub fn split(text: &str, format: Format) -> Result<(Self, Snowflake), Error> {
-        let Some((word, _)) = text.rsplit_once(Self::SEPARATOR) else {
+        let Some(prefix) = Self::of(text)? else {
             return Err(Error::fixed(ErrorKind::InvalidId, "the ID has no prefix and underscore"));
         };
-        let prefix = Self::from_word(word.as_bytes())
-            .ok_or_else(|| Error::new(ErrorKind::InvalidId, Self::explain(word)))?;
-        Ok((prefix, Snowflake::parse_from(text, word.len() + 1, format)?))
-    }
-
-    #[cold]
-    fn mismatch(self, word: Option<&str>) -> Error {
-        let found = match word.map(|word| (word, Self::from_word(word.as_bytes()))) {
-            None => "the ID has none".into(),
-            Some((_, Some(other))) => alloc::format!("found {other}_"),
-            Some((word, None)) => alloc::format!("{}", Self::explain(word)),
-        };
-        Error::new(ErrorKind::InvalidId, format_args!("expected the prefix {self}_, but {found}"))
-    }
-}
-
-/// The text of a Snowflake behind a prefix.
-#[derive(Clone, Copy)]
-pub(crate) struct Prefixed {
-    pub(crate) prefix: Prefix,
-    pub(crate) digits: Text,
-}
-
-impl Prefixed {
-    /// Joins the prefix and the digits on the stack, and hands the text to `read`.
-    #[inline]
-    pub(crate) fn with_str<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        let mut ascii = [Prefix::SEPARATOR as u8; Prefix::MAX_LEN + Text::CAPACITY];
-        let (word, digits) = (self.prefix.as_str().as_bytes(), self.digits.as_bytes());
-        let len = word.len() + 1 + digits.len();
-        ascii[..word.len()].copy_from_slice(word);
-        ascii[word.len() + 1..len].copy_from_slice(digits);
-        read(os::ascii_prefix(&ascii, len))
-    }
-}
-
-impl fmt::Display for Prefixed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The parts are joined first, so that a width or an alignment applies to the whole.
-        self.with_str(|text| f.pad(text))
+        Ok((prefix, Snowflake::parse_from(text, prefix.as_bytes().len() + 1, format)?))
     }
 }

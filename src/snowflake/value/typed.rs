@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use core::str::FromStr;
 
 use super::id::Snowflake;
+use super::{Layout, Parts};
 use crate::error::Error;
 use crate::tagged::impl_tagged;
 use crate::text::{Format, Prefix};
@@ -25,6 +26,13 @@ use crate::text::{Format, Prefix};
 /// fn cancel(order: OrderId) {}
 /// cancel(order);
 /// # Ok::<(), coreflake::Error>(())
+/// ```
+///
+/// With `; text_only` at the end, serde [refuses a bare integer](Tag::IS_TEXT_ONLY) for this type, as
+/// its schema does.
+///
+/// ```
+/// coreflake::typed_id!(pub UserId: UserTag = "USER"; text_only);
 /// ```
 ///
 /// One kind of ID does not pass for another:
@@ -49,7 +57,10 @@ use crate::text::{Format, Prefix};
 /// ```
 #[macro_export]
 macro_rules! typed_id {
-    ($(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr $(, $format:ident)? $(,)?) => {
+    (@text_only) => {
+        const IS_TEXT_ONLY: bool = true;
+    };
+    ($(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr $(, $format:ident)? $(,)? $(; $option:ident)?) => {
         $(#[$meta])*
         #[doc = ::core::concat!("\n\nAn ID with the prefix `", ::core::stringify!($prefix), "`.")]
         $vis type $name = $crate::Id<$tag>;
@@ -63,6 +74,9 @@ macro_rules! typed_id {
                 "a prefix is 1 to 32 ASCII letters, digits and underscores, starting with a letter",
             );
             $(const FORMAT: $crate::Format = $crate::Format::$format;)?
+            $($crate::typed_id!(@$option);)?
+            const SCHEMA_NAME: ::core::option::Option<&'static str> =
+                ::core::option::Option::Some(::core::stringify!($name));
         }
 
         // This makes a bad prefix a compile error even if the type is never used.
@@ -89,12 +103,23 @@ pub trait Tag: 'static {
     const PREFIX: Prefix;
     /// How the digits are written.
     const FORMAT: Format = Format::Decimal;
+    /// Whether serde refuses a bare integer for this type in JSON and other text formats, since an
+    /// integer has no prefix to show what it is for. BSON and binary formats still hold an integer.
+    const IS_TEXT_ONLY: bool = false;
+    /// The ID type's name in schemas. By default it is made from the prefix, as `UserId` from `USER`.
+    const SCHEMA_NAME: Option<&'static str> = None;
 }
 
 /// A [`Snowflake`] of one kind, which prints and parses with the prefix of its [`Tag`]. It is
 /// still 8 bytes. Declare one with [`typed_id!`](crate::typed_id!).
+#[cfg_attr(
+    feature = "diesel-2",
+    derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)
+)]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::BigInt))]
+#[cfg_attr(feature = "diesel-2", diesel(sql_type = diesel::sql_types::Unsigned<diesel::sql_types::BigInt>))]
 #[repr(transparent)]
-pub struct Id<T>(Snowflake, PhantomData<fn() -> T>);
+pub struct Id<T>(pub(crate) Snowflake, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
     /// `id`, as an ID of this kind.
@@ -107,6 +132,23 @@ impl<T> Id<T> {
     #[inline]
     pub const fn to_snowflake(self) -> Snowflake {
         self.0
+    }
+
+    /// The ID as an unsigned number.
+    #[inline]
+    pub const fn to_u64(self) -> u64 {
+        self.0.to_u64()
+    }
+
+    /// The ID as a signed number, as a `BIGINT` column holds it. It is never negative.
+    #[inline]
+    pub const fn to_i64(self) -> i64 {
+        self.0.to_i64()
+    }
+
+    /// The ID's time, node and sequence, as [`Layout::decode`] gives them.
+    pub fn decode(self, layout: Layout) -> Parts {
+        layout.decode(self.0)
     }
 }
 
@@ -123,6 +165,24 @@ impl<T> From<Id<T>> for i64 {
     #[inline]
     fn from(id: Id<T>) -> Self {
         id.0.into()
+    }
+}
+
+impl<T> TryFrom<u64> for Id<T> {
+    type Error = Error;
+
+    #[inline]
+    fn try_from(value: u64) -> Result<Self, Error> {
+        value.try_into().map(Self::from_snowflake)
+    }
+}
+
+impl<T> TryFrom<i64> for Id<T> {
+    type Error = Error;
+
+    #[inline]
+    fn try_from(value: i64) -> Result<Self, Error> {
+        value.try_into().map(Self::from_snowflake)
     }
 }
 

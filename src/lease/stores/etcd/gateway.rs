@@ -61,7 +61,13 @@ impl Gateway {
         body: &Value,
     ) -> Result<Reply, Error> {
         let (gateway, body) = (self.clone(), body.to_string());
-        self.servers.call(resend, move |attempt| gateway.call_member(attempt, method, body))
+        let reply =
+            self.servers.call(resend, move |attempt| gateway.call_member(attempt, method, body));
+        if reply.is_err() {
+            // After a restore from a snapshot, etcd never answers a request that has an older token.
+            *self.auth_token.lock()? = None;
+        }
+        reply
     }
 
     async fn call_member(

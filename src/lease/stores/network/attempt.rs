@@ -72,8 +72,7 @@ impl Attempt {
                 (&*endpoint.host, endpoint.port).to_socket_addrs().map_err(io_error)?.collect()
             }
         };
-        // A file that is being rotated can be unusable for a moment.
-        let (tls_mode, tls_config) = (tls.mode, tls.config().map_err(unavailable)?);
+        let (tls_mode, tls_config) = (tls.mode, tls.config());
         Ok(Self { endpoint, password: password.fetch()?, tls_mode, tls_config, addresses, timeout })
     }
 

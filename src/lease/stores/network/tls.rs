@@ -51,6 +51,13 @@ impl Mode {
 #[derive(Clone)]
 pub(crate) struct Tls {
     pub(crate) mode: Mode,
+    files: Files,
+    /// What the files held when the store was created.
+    first_config: Arc<ClientConfig>,
+}
+
+#[derive(Clone)]
+struct Files {
     roots: Roots,
     /// The client's certificate and its key.
     identity: Option<(PathBuf, PathBuf)>,
@@ -66,8 +73,22 @@ enum Roots {
 impl Tls {
     /// Reads the files once, so that a mistake shows when the store is created.
     pub(crate) fn new(url: &Url, mode: Mode) -> Result<Self, Error> {
+        let files = Files::of(url, mode)?;
+        let first_config = Arc::new(files.read(mode).map_err(|problem| url.invalid(problem))?);
+        Ok(Self { mode, files, first_config })
+    }
+
+    /// A file can be unusable while it is rotated, or for good once the process has dropped its
+    /// privileges. What it held at first then stands in.
+    pub(crate) fn config(&self) -> ClientConfig {
+        self.files.read(self.mode).unwrap_or_else(|_| ClientConfig::clone(&self.first_config))
+    }
+}
+
+impl Files {
+    fn of(url: &Url, mode: Mode) -> Result<Self, Error> {
         if mode == Mode::Disable {
-            return Ok(Self { mode, roots: Roots::Unchecked, identity: None });
+            return Ok(Self { roots: Roots::Unchecked, identity: None });
         }
         let roots = match url.get("sslrootcert") {
             None if mode < Mode::VerifyCa => Roots::Unchecked,
@@ -79,11 +100,10 @@ impl Tls {
             (Some(chain), Some(key)) => Some((anchored(chain), anchored(key))),
             _ => return Err(url.invalid("sslcert and sslkey must be given together")),
         };
-        let tls = Self { mode, roots, identity };
-        tls.config().map(|_| tls).map_err(|problem| url.invalid(problem))
+        Ok(Self { roots, identity })
     }
 
-    pub(crate) fn config(&self) -> Result<ClientConfig, String> {
+    fn read(&self, mode: Mode) -> Result<ClientConfig, String> {
         #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds quickly")]
         let provider = Arc::new(crypto::ring::default_provider());
         let (roots, checks_name) = match &self.roots {
@@ -91,7 +111,7 @@ impl Tls {
             // Anyone can get a certificate from a public authority, so with the system's roots the
             // host name must always be checked too.
             Roots::System => (Some(system_roots()?), true),
-            Roots::File(file) => (Some(file_roots(file)?), self.mode == Mode::VerifyFull),
+            Roots::File(file) => (Some(file_roots(file)?), mode == Mode::VerifyFull),
         };
         let algorithms = provider.signature_verification_algorithms;
         let builder = ClientConfig::builder_with_provider(provider)

@@ -3,6 +3,8 @@
 #[cfg(feature = "store-postgres")]
 mod client;
 #[cfg(feature = "store-postgres")]
+mod greeting;
+#[cfg(feature = "store-postgres")]
 mod login;
 pub(super) mod rules;
 pub(super) mod statement;

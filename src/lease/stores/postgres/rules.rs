@@ -6,7 +6,7 @@ use core::ops::RangeInclusive;
 
 use super::statement::{Client, Row, Statement};
 use super::tables::{Present, Tables, column};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::recovery::{Lapse, Survey};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
@@ -38,6 +38,19 @@ impl<C: Client> Rules<C> {
 
     fn present(&self) -> Result<Present, Error> {
         Ok(Present::from_row(&self.row(vec![self.tables.find()])?))
+    }
+
+    /// Creates whatever is not `present`, and runs the statements in the same transaction.
+    fn create_and(&self, present: Present, statements: Vec<Statement>) -> Result<Row, Error> {
+        let run = |present| self.row([self.tables.create(present), statements.clone()].concat());
+        match run(present) {
+            // Another role may have created the tables first, and only their owner can comment on them.
+            Err(error) if error.kind() == ErrorKind::StoreRefused => match self.present()? {
+                now if now == present || now.has_lost_marks() => Err(error),
+                now => run(now),
+            },
+            outcome => outcome,
+        }
     }
 
     fn decode(&self, name: &Name, rows: Option<Vec<Row>>) -> Result<Vec<Record>, Error> {
@@ -73,7 +86,7 @@ impl<C: Client> Rules<C> {
     fn lost_marks(&self) -> Error {
         let table = self.tables.nodes();
         refused(format_args!(
-            "the table {table} is gone, and its marks with it: run `coreflake fence` or Lease::fence, which creates it again safely"
+            "the table {table} is gone, and its marks with it: run `coreflake fence` or Lease::fence, with the longest lease time of any namespace, to create it again"
         ))
     }
 }
@@ -88,8 +101,7 @@ impl<C: Client> Store for Rules<C> {
         if present.has_lost_marks() {
             return Err(self.lost_marks());
         }
-        let row =
-            self.row([self.tables.create(present), self.tables.open(name, proposed)].concat())?;
+        let row = self.create_and(present, self.tables.open(name, proposed))?;
         self.tables.namespace(name, &row)
     }
 
@@ -140,7 +152,7 @@ impl<C: Client> Store for Rules<C> {
         let present = self.present()?;
         // Every namespace kept its marks in that one table.
         let fence = self.tables.fence(name, until, present.has_lost_marks());
-        self.row([self.tables.create(present), vec![fence]].concat()).map(drop)
+        self.create_and(present, vec![fence]).map(drop)
     }
 
     fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt::Write;
 use core::time::Duration;
 
 use crate::error::Error;
@@ -11,6 +12,9 @@ use crate::lease::stores::server::{refused, unavailable};
 
 /// The SQLSTATE for a table that does not exist.
 pub(crate) const NO_SUCH_TABLE: &str = "42P01";
+
+/// PgBouncer says this about a `BEGIN` if it hands out connections for single statements.
+pub(crate) const STATEMENT_MODE: &str = "transaction blocks not allowed";
 
 /// A row's columns. Every statement returns only text.
 pub(crate) type Row = Vec<String>;
@@ -40,7 +44,7 @@ impl Statement {
 }
 
 pub(crate) trait Client: Send + Sync + 'static {
-    /// Runs [`begin`], the statements and `COMMIT`, and returns all rows that have columns. It
+    /// Runs the statements as one transaction with [`settings`], and returns all rows that have columns. It
     /// returns `None` if a table does not exist.
     ///
     /// It must send them all at once. A client that was paused between two of them would hold its
@@ -52,19 +56,54 @@ pub(crate) trait Client: Send + Sync + 'static {
     ) -> Result<Option<Vec<Row>>, Error>;
 }
 
-/// Starts a transaction whose settings do not depend on the server's, and end with it.
+/// Settings for one transaction, so that it does not depend on the server's.
 ///
 /// The time-outs make the server give a request up when we do, so that abandoned ones do not pile
 /// up. Warnings are on because a commit that reached no standby is reported only as one.
-pub(crate) fn begin(timeout: Duration) -> String {
+pub(crate) fn settings(timeout: Duration) -> String {
     let timeout = timeout.as_millis();
     format!(
-        "BEGIN ISOLATION LEVEL READ COMMITTED;
+        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
         SET LOCAL synchronous_commit = on;
         SET LOCAL client_min_messages = warning;
         SET LOCAL statement_timeout = {timeout};
         SET LOCAL idle_in_transaction_session_timeout = {timeout}"
     )
+}
+
+/// The statements as one text, which the server runs as one transaction without a `BEGIN`.
+pub(crate) fn script(timeout: Duration, statements: &[Statement]) -> String {
+    let statements = statements.iter().map(with_values);
+    Vec::from_iter([settings(timeout)].into_iter().chain(statements)).join(";\n")
+}
+
+/// Writes each value in the place of its `$n`. A quoted name, such as the schema's, is left alone.
+fn with_values(statement: &Statement) -> String {
+    let fill = |sql: &str| {
+        // The highest number goes first, because `$1` is also the start of `$10`.
+        statement.values.iter().enumerate().rev().fold(sql.into(), |sql: String, (index, value)| {
+            let literal = match value {
+                Value::Text(text) => {
+                    format!("convert_from(decode('{}', 'hex'), 'UTF8')", hex(text))
+                }
+                Value::Integer(integer) => format!("({integer})::bigint"),
+            };
+            sql.replace(&format!("${}", index + 1), &literal)
+        })
+    };
+    let parts = statement.sql.split('"').enumerate();
+    let parts = parts.map(|(index, part)| if index % 2 == 0 { fill(part) } else { part.into() });
+    Vec::from_iter(parts).join("\"")
+}
+
+/// Values cannot be bound to a script of several statements. So text goes into the script as hex
+/// digits, which no setting of the server can make into SQL.
+pub(crate) fn hex(text: &str) -> String {
+    text.bytes().fold(String::new(), |mut digits, byte| {
+        // Writing to a `String` cannot fail.
+        let _ = write!(digits, "{byte:02x}");
+        digits
+    })
 }
 
 /// Classes an error from the server by whether a retry may help.
@@ -74,8 +113,13 @@ pub(crate) fn server_error(sqlstate: &str, message: &str) -> Error {
     const TEMPORARY: [&str; 9] = ["08", "25006", "25P03", "40", "53", "55P03", "57", "58", "XX000"];
     // PgBouncer reports every error as a connection failure, so its permanent errors can only be
     // recognized by their text.
-    const POOLER_REFUSALS: [&str; 4] =
-        ["authentication failed", "no such", "SSL required", "unsupported startup parameter"];
+    const POOLER_REFUSALS: [&str; 5] = [
+        "authentication failed",
+        "no such",
+        "SSL required",
+        "unsupported startup parameter",
+        STATEMENT_MODE,
+    ];
 
     let is_temporary = TEMPORARY.iter().any(|class| sqlstate.starts_with(class))
         && !POOLER_REFUSALS.iter().any(|words| message.contains(words));

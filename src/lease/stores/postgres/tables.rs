@@ -37,7 +37,7 @@ pub(crate) struct Tables {
 }
 
 /// Which of the schema and its tables exist.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Present {
     schema: bool,
     namespaces: bool,
@@ -201,7 +201,7 @@ impl Tables {
             SELECT name, {FENCE_NODE}, {FORMAT}, $2, 'fence', now()
             FROM (SELECT $1 AS name UNION SELECT name FROM {namespaces} WHERE {includes_all}) AS fenced
             ON CONFLICT (namespace, node) DO UPDATE
-            SET mark_ms = greatest(held.mark_ms, excluded.mark_ms)"
+            SET mark_ms = greatest(held.mark_ms, excluded.mark_ms) WHERE held.format = {FORMAT}"
         );
         Statement::new(sql, [text(name), integer(until.unix_ms())])
     }

@@ -4,7 +4,6 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
-use core::fmt::Write;
 use core::pin::Pin;
 use core::time::Duration;
 
@@ -57,16 +56,6 @@ impl Driver {
     pub(super) fn named(&self, error: Error) -> Error {
         Error::new(error.kind(), format_args!("{}: {error}", self.database.name()))
     }
-}
-
-/// sqlx cannot bind values to a script of several statements. So text goes into the script as hex
-/// digits, which no setting of the server can make into SQL.
-pub(super) fn hex(text: &str) -> String {
-    text.bytes().fold(String::new(), |mut digits, byte| {
-        // Writing to a `String` cannot fail.
-        let _ = write!(digits, "{byte:02x}");
-        digits
-    })
 }
 
 /// Lets a store be made from one driver's pool and options. `$sql` gives what `raw_sql` takes.
@@ -150,13 +139,43 @@ driver!(sqlx09, sqlx09::MySql, sqlx09::mysql::MySqlConnectOptions, MySql, |scrip
 #[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
 pub(crate) fn mysql_store_at(url: &str) -> Result<SqlxStore, Error> {
     #[cfg(not(feature = "store-sqlx-0_9-mysql"))]
-    use sqlx08::mysql::MySqlConnectOptions;
+    use sqlx08::mysql::{MySqlConnectOptions, MySqlSslMode};
     #[cfg(feature = "store-sqlx-0_9-mysql")]
-    use sqlx09::mysql::MySqlConnectOptions;
+    use sqlx09::mysql::{MySqlConnectOptions, MySqlSslMode};
 
+    const PARAMETERS: [&str; 14] = [
+        "charset",
+        "collation",
+        "socket",
+        "ssl-ca",
+        "ssl-cert",
+        "ssl-key",
+        "ssl-mode",
+        "sslca",
+        "sslcert",
+        "sslkey",
+        "sslmode",
+        "statement-cache-capacity",
+        "time-zone",
+        "timezone",
+    ];
+    let invalid =
+        |problem: &str| Error::setting(format_args!("the MySQL URL is not valid: {problem}"));
+    // sqlx passes over a parameter that it does not know, so a misspelt one could leave TLS off.
+    let query = url.split_once('?').map_or("", |(_, query)| query);
+    let names =
+        || query.split('&').filter_map(|pair| pair.split('=').next()).filter(|it| !it.is_empty());
+    if !names().all(|name| PARAMETERS.contains(&name)) {
+        return Err(invalid(&alloc::format!(
+            "its parameters must be among {}",
+            PARAMETERS.join(", ")
+        )));
+    }
     // sqlx's own message may quote a part of the URL, which may be a part of the password.
-    let options: Result<MySqlConnectOptions, _> = url.parse();
-    options
-        .map(Into::into)
-        .map_err(|_| Error::setting("the MySQL URL is not one that sqlx can read"))
+    let options: MySqlConnectOptions = url.parse().map_err(|_| invalid("sqlx cannot read it"))?;
+    let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&options.get_host());
+    if is_local || options.get_socket().is_some() || names().any(|name| name.ends_with("mode")) {
+        return Ok(options.into());
+    }
+    Ok(options.ssl_mode(MySqlSslMode::VerifyIdentity).into())
 }

@@ -5,19 +5,21 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::SqlxStore;
-use super::drivers::{Driver, Report, hex};
+use super::drivers::{Driver, Report};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
-use crate::lease::stores::postgres::statement::Row;
+use crate::lease::stores::postgres::statement::{Row, hex};
 use crate::lease::stores::server::{refused, unavailable};
 use crate::timestamp::Timestamp;
 
 const NO_SUCH_TABLE: &str = "42S02";
 const DUPLICATE_KEY: &str = "23000";
-/// The clock, whether this is a read-only replica, and whether a commit reaches the disk.
-const SERVER_STATE: &str = "SELECT CAST(1000 * UNIX_TIMESTAMP(NOW(3)) AS SIGNED), @@read_only + 0,
-    @@innodb_flush_log_at_trx_commit";
+/// An SQL condition. The setting is a number on some servers, and a word on others.
+const IS_PRIMARY: &str = "CAST(@@read_only AS CHAR) IN ('0', 'OFF')";
+/// The clock, and the settings that decide whether a commit survives a crash.
+const SERVER_STATE: &str = "CAST(1000 * UNIX_TIMESTAMP(NOW(3)) AS SIGNED),
+    @@innodb_flush_log_at_trx_commit, NOT @@log_bin OR @@sync_binlog = 1";
 
 pub(super) struct Table {
     driver: Driver,
@@ -55,8 +57,9 @@ impl Table {
     fn select(&self, condition: &str) -> Result<Entries, Error> {
         let select =
             format!("SELECT record_key, CAST(record AS CHAR) FROM {} WHERE {condition}", self.name);
-        let rows = match self.run(&format!("{SERVER_STATE}; {select}"))? {
-            Err(report) if report.sqlstate == NO_SUCH_TABLE => self.run(SERVER_STATE)?,
+        let state = format!("SELECT {IS_PRIMARY}, {SERVER_STATE}");
+        let rows = match self.run(&format!("{state}; {select}"))? {
+            Err(report) if report.sqlstate == NO_SUCH_TABLE => self.run(&state)?,
             rows => rows,
         };
         let mut rows = rows.map_err(|report| self.error(&report))?.into_iter();
@@ -76,11 +79,17 @@ impl Table {
     }
 }
 
-/// Reads the row of `SERVER_STATE`, and returns the server's clock.
+/// Reads `IS_PRIMARY` and `SERVER_STATE`, and returns the server's clock.
 fn check_server(row: &[String]) -> Result<Option<Timestamp>, Error> {
     match Vec::from_iter(row.iter().map(String::as_str))[..] {
-        [now, "0", "1" | "3"] => Ok(now.parse().ok().map(Timestamp::from_unix_ms)),
-        [_, "0", flush] => Err(refused(format_args!(
+        // MariaDB's value 3 syncs the commit itself, and so does not depend on the binary log.
+        ["1", now, "1", "1"] | ["1", now, "3", _] => {
+            Ok(now.parse().ok().map(Timestamp::from_unix_ms))
+        }
+        ["1", _, "1", _] => Err(refused(
+            "the binary log is on and sync_binlog is not 1, so a crash could lose a mark and repeat IDs: set it to 1",
+        )),
+        ["1", _, flush, _] => Err(refused(format_args!(
             "innodb_flush_log_at_trx_commit is {flush}, so a crash could lose a mark and repeat IDs: set it to 1"
         ))),
         _ => Err(unavailable("it is read-only, and a lease needs the primary")),
@@ -108,14 +117,16 @@ impl CompareAndSet for Table {
         old: Option<&Entry>,
     ) -> Result<bool, Error> {
         let (table, value) = (&self.name, hex(value));
+        // A privileged user could still write to a server that has just become a replica.
         let change = match old {
             Some(old) => format!(
-                "UPDATE {table} SET record = x'{value}' WHERE {} AND record = x'{}'",
+                "UPDATE {table} SET record = x'{value}' WHERE {} AND record = x'{}' AND {IS_PRIMARY}",
                 row_of(name, key),
                 hex(&old.value)
             ),
             None => format!(
-                "INSERT INTO {table} (namespace, record_key, record) VALUES (x'{}', x'{}', x'{value}')",
+                "INSERT INTO {table} (namespace, record_key, record)
+                SELECT x'{}', x'{}', x'{value}' FROM DUAL WHERE {IS_PRIMARY}",
                 hex(name.as_str()),
                 hex(key)
             ),

@@ -1,16 +1,18 @@
 //! A point in time, to the millisecond.
 
-use core::fmt;
+mod text;
+
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use crate::error::Error;
 
-/// Milliseconds since 1970-01-01T00:00:00Z. It prints in RFC 3339 form.
+/// Milliseconds since 1970-01-01T00:00:00Z. It prints and parses in RFC 3339 form.
 ///
 /// ```
 /// let time = coreflake::Timestamp::from_unix_ms(1_704_067_200_000);
 /// assert_eq!(time.to_string(), "2024-01-01T00:00:00.000Z");
+/// assert_eq!("2024-01-01T01:00:00+01:00".parse(), Ok(time));
 /// ```
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(u64);
@@ -18,6 +20,12 @@ pub struct Timestamp(u64);
 impl Timestamp {
     /// 1970-01-01T00:00:00Z.
     pub const UNIX_EPOCH: Self = Self(0);
+
+    /// The time on the system's clock.
+    #[cfg(feature = "std")]
+    pub fn now() -> Self {
+        Self::from_wall(crate::os::wall())
+    }
 
     /// The time this many milliseconds after the Unix epoch.
     #[inline]
@@ -83,39 +91,12 @@ impl From<std::time::SystemTime> for Timestamp {
     }
 }
 
-impl fmt::Display for Timestamp {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (seconds, ms) = (self.0 / 1000, self.0 % 1000);
-        let (year, month, day) = civil_date(seconds / 86_400);
-        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-        write!(f, "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{ms:03}Z")
+/// A time too late for the platform becomes an earlier one that it can hold. Only Windows has such a
+/// limit, about 29,000 years from now.
+#[cfg(feature = "std")]
+impl From<Timestamp> for std::time::SystemTime {
+    fn from(time: Timestamp) -> Self {
+        let mut spans = core::iter::successors(Some(time.to_wall()), |span| Some(*span / 2));
+        spans.find_map(|span| Self::UNIX_EPOCH.checked_add(span)).unwrap_or(Self::UNIX_EPOCH)
     }
-}
-
-impl fmt::Debug for Timestamp {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-/// The Gregorian year, month and day of a count of days since 1970-01-01.
-fn civil_date(days: u64) -> (u64, u64, u64) {
-    const DAYS_IN_400_YEARS: u64 = 146_097;
-    let is_leap =
-        |year: u64| year.is_multiple_of(4) && !year.is_multiple_of(100) || year.is_multiple_of(400);
-
-    // The calendar repeats every 400 years, which bounds the walk below.
-    let mut year = 1970 + days / DAYS_IN_400_YEARS * 400;
-    let mut days = days % DAYS_IN_400_YEARS;
-    while let Some(rest) = days.checked_sub(365 + u64::from(is_leap(year))) {
-        (year, days) = (year + 1, rest);
-    }
-    let mut month = 1;
-    for length in [31, 28 + u64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30] {
-        if days < length {
-            break;
-        }
-        (month, days) = (month + 1, days - length);
-    }
-    (year, month, days + 1)
 }

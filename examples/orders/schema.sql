@@ -1,0 +1,5 @@
+CREATE TABLE IF NOT EXISTS orders (
+    id BIGINT PRIMARY KEY,
+    user_id BIGINT NOT NULL,
+    item TEXT NOT NULL
+);
