@@ -61,6 +61,7 @@ fn a_malformed_url_is_explained_without_its_password() {
         ("kubernetes://shop?server=example.invalid&sslmode=disable", "only for a proxy"),
         ("kubernetes://?server=127.0.0.1&service_account=/none", "no service account"),
         ("mysql://app:sesame@127.0.0.1?ssl-mode=sesame", "sqlx cannot read it"),
+        ("mysql://app:sesame@127.0.0.1?connect_timeout=sesame", "0.001 to 3600"),
         ("mysql://app:sesame@127.0.0.1?sslrootcert=ca.pem", "must be among"),
         ("etcd://:sesame@127.0.0.1", "given together"),
         ("etcd://127.0.0.1/sesame", "no path"),

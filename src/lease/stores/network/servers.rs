@@ -11,10 +11,8 @@ use super::password::{self, Password};
 use super::tls::Tls;
 use super::url::{Endpoint, Url};
 use crate::error::{Error, ErrorKind};
-use crate::lease::stores::server::request::{self, DEFAULT_TIMEOUT, LONGEST_TIMEOUT, Resend};
+use crate::lease::stores::server::request::{self, Resend};
 use crate::os::PerProcess;
-
-const SHORTEST_TIMEOUT: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]
 pub(crate) struct Servers {
@@ -91,15 +89,7 @@ impl Servers {
 }
 
 fn timeout_of(url: &Url) -> Result<Duration, Error> {
-    let Some(text) = url.get("connect_timeout") else { return Ok(DEFAULT_TIMEOUT) };
-    match text.parse().map(Duration::try_from_secs_f64) {
-        // To libpq, zero means no limit. A lease cannot do without one.
-        Ok(Ok(Duration::ZERO)) => Ok(DEFAULT_TIMEOUT),
-        Ok(Ok(time)) if (SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&time) => Ok(time),
-        _ => {
-            Err(url.invalid("connect_timeout must be 0.001 to 3600 seconds, or 0 for the default"))
-        }
-    }
+    request::parse_timeout(url.get("connect_timeout")).map_err(|cause| url.invalid(cause))
 }
 
 /// Leaves out the password.

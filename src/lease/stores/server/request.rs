@@ -17,6 +17,18 @@ use crate::os;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 pub(crate) const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(1);
+
+/// Reads a URL's `connect_timeout`.
+#[allow(dead_code, reason = "a build whose only store takes a pool has no URLs")]
+pub(crate) fn parse_timeout(text: Option<&str>) -> Result<Duration, &'static str> {
+    match text.map(|text| text.parse().map(Duration::try_from_secs_f64)) {
+        // To libpq, zero means no limit. A lease cannot do without one.
+        None | Some(Ok(Ok(Duration::ZERO))) => Ok(DEFAULT_TIMEOUT),
+        Some(Ok(Ok(time))) if (SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&time) => Ok(time),
+        _ => Err("connect_timeout must be 0.001 to 3600 seconds, or 0 for the default"),
+    }
+}
 
 /// Whether a request that was sent and then failed may be sent to the next server. The first copy
 /// may have taken effect, so this is only for requests that are safe to run twice.

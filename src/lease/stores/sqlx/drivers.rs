@@ -143,9 +143,10 @@ pub(crate) fn mysql_store_at(url: &str) -> Result<SqlxStore, Error> {
     #[cfg(feature = "store-sqlx-0_9-mysql")]
     use sqlx09::mysql::{MySqlConnectOptions, MySqlSslMode};
 
-    const PARAMETERS: [&str; 14] = [
+    const PARAMETERS: [&str; 15] = [
         "charset",
         "collation",
+        "connect_timeout",
         "socket",
         "ssl-ca",
         "ssl-cert",
@@ -174,8 +175,10 @@ pub(crate) fn mysql_store_at(url: &str) -> Result<SqlxStore, Error> {
     // sqlx's own message may quote a part of the URL, which may be a part of the password.
     let options: MySqlConnectOptions = url.parse().map_err(|_| invalid("sqlx cannot read it"))?;
     let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&options.get_host());
+    let timeout = query.split('&').find_map(|pair| pair.strip_prefix("connect_timeout="));
+    let timeout = request::parse_timeout(timeout).map_err(invalid)?;
     if is_local || options.get_socket().is_some() || names().any(|name| name.ends_with("mode")) {
-        return Ok(options.into());
+        return Ok(SqlxStore::new(options).timeout(timeout));
     }
-    Ok(options.ssl_mode(MySqlSslMode::VerifyIdentity).into())
+    Ok(SqlxStore::new(options.ssl_mode(MySqlSslMode::VerifyIdentity)).timeout(timeout))
 }
