@@ -6,6 +6,8 @@
 
 #[path = "../../src/bin/coreflake/any_uuid/mod.rs"]
 mod any_uuid;
+#[path = "../../src/bin/coreflake/echo.rs"]
+mod echo;
 #[path = "../../src/bin/coreflake/check/input/mod.rs"]
 mod input;
 #[path = "../../src/bin/coreflake/lines.rs"]
@@ -38,16 +40,23 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let column = [None, Some("1"), Some("2"), Some("id")][usize::from(mode >> 2 & 3)];
     let mut finds = BTreeMap::new();
     let outcome = reader::read(format, column, bytes, |number, found| {
+        if matches!(found, Found::Note(_) | Found::Warning(_)) {
+            return;
+        }
         assert!(finds.last_key_value().is_none_or(|(last, _)| *last <= number));
         finds.insert(number, if let Found::Id(id) = found { Some(id) } else { None });
     });
+    // The lines of BSON and gzip are not those of the bytes.
+    if bytes.starts_with(b"\x1f\x8b") || bytes.get(3).is_some_and(|byte| *byte <= 1) {
+        return;
+    }
     if let Err(bad) = outcome {
         assert!((1..=lines.len()).contains(&(bad.number as usize)));
         assert!(!bad.cause.contains(['\n', '\r']), "{bad}");
         return;
     }
 
-    let is_list = column.is_none() && !lines.iter().any(|line| line.contains('{'));
+    let is_list = column.is_none() && !lines.iter().any(|line| line.contains(['{', '[']));
     for (line, number) in lines.iter().zip(1..) {
         let runs = || line.split(|found: char| !found.is_ascii_digit());
         match finds.get(&number) {

@@ -6,6 +6,8 @@
 
 #[path = "../../src/bin/coreflake/any_uuid/mod.rs"]
 mod any_uuid;
+#[path = "../../src/bin/coreflake/echo.rs"]
+mod echo;
 #[path = "../../src/bin/coreflake/check/input/mod.rs"]
 mod input;
 #[path = "../../src/bin/coreflake/lines.rs"]
@@ -103,6 +105,7 @@ libfuzzer_sys::fuzz_target!(|file: File| {
     let keep = |number, find: Found<'_>| match find {
         Found::Id(id) => found.push((number, id)),
         Found::Skipped(_) => assert_eq!(number, 1),
+        Found::Note(what) | Found::Warning(what) => panic!("{what}"),
     };
     reader::read(Format::Decimal, column, &bytes, keep).unwrap();
     assert_eq!(found, expected);

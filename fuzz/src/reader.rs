@@ -26,6 +26,6 @@ pub(crate) fn read(
             let column = column.map(|column| column.parse().unwrap());
             Reader::new(Options { format, column, ..Options::default() })
         });
-        reader.read(bytes, report)
+        reader.read(bytes, report).map(drop)
     })
 }

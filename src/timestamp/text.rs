@@ -13,7 +13,27 @@ impl fmt::Display for Timestamp {
         let (seconds, ms) = (self.0 / 1000, self.0 % 1000);
         let (year, month, day) = civil_date(seconds / 86_400);
         let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
-        write!(f, "{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}.{ms:03}Z")
+        if year > 9999 {
+            write!(f, "{}", year / 10_000)?;
+        }
+        // Filling in the digits is several times faster than `write!` with widths.
+        let mut text = *b"0000-00-00T00:00:00.000Z";
+        let pairs = [
+            (0, year / 100 % 100),
+            (2, year % 100),
+            (5, month),
+            (8, day),
+            (11, hour),
+            (14, minute),
+            (17, second),
+            (20, ms / 10),
+        ];
+        for (at, pair) in pairs {
+            text[at] += (pair / 10) as u8;
+            text[at + 1] += (pair % 10) as u8;
+        }
+        text[22] += (ms % 10) as u8;
+        f.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -25,12 +45,14 @@ impl fmt::Debug for Timestamp {
 
 /// The Gregorian year, month and day of a count of days since 1970-01-01.
 fn civil_date(days: u64) -> (u64, u64, u64) {
-    // The calendar repeats every 400 years, which bounds the walk below.
-    let mut year = 1970 + days / DAYS_IN_400_YEARS * 400;
-    let mut days = days % DAYS_IN_400_YEARS;
-    while let Some(rest) = days.checked_sub(365 + u64::from(is_leap(year))) {
-        (year, days) = (year + 1, rest);
+    let leap_days_before = |year: u64| (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
+    let start_of = |year| (year - 1970) * 365 + leap_days_before(year) - leap_days_before(1970);
+    // Going by the mean length of a year is off by less than one, so this is never too early.
+    let mut year = 1971 + days * 400 / DAYS_IN_400_YEARS;
+    while start_of(year) > days {
+        year -= 1;
     }
+    let mut days = days - start_of(year);
     let mut month = 1;
     for length in month_lengths(year) {
         if days < length {

@@ -113,14 +113,15 @@ fn a_damaged_document_is_an_error_on_any_line() {
         (r#"{"_id":1,"_id":2}"#, "more than one"),
         (r#"{"_id":1,"n":"cut"#, "cut short"),
         (r#"{"_id":1,"n":"#, "cut short"),
-        (r#"{"_id":ObjectId("56e1")}"#, "not valid"),
+        (r#"{"_id":ObjectId("56e1")}"#, "damaged"),
+        (r#"{"_id":1,"n":oops}"#, "not valid"),
         (r#"{"_id":1}x"#, "not valid"),
         (r#"{"_id":{"$oid":"56e1"}}"#, "damaged"),
         (r#"{"_id":{"$numberLong":"9223372036854775808"}}"#, "damaged"),
         (r#"{"_id":{"$numberLong":"1","n":2}}"#, "damaged"),
         (r#"{"_id":{"$date":"yesterday"}}"#, "damaged"),
         (r#"{"_id":1e999}"#, "damaged"),
-        (&deep, "damaged"),
+        (&deep, "100 levels"),
     ] {
         check(format!("{document}\n{{\"_id\":9}}"), &[]).fails("f:1:").says(cause);
         check(format!("{{\"_id\":9}}\n{document}"), &[]).fails("f:2:").says(cause);

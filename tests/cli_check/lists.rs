@@ -185,7 +185,7 @@ fn errors_name_the_cause_and_the_cure() {
 fn text_that_is_cut_or_binary_is_refused() {
     check(b"\xff\xfe7\x00\n\x008", &[]).fails("f:2:");
     check(b"\xff\xfe\x00\x007\x00\x00\x00", &[]).fails("f:1:");
-    check(b"\x1f\x8b\x08\x00\x00\x00", &[]).fails("f:1:").says("a text file");
+    check(b"\x7fELF\x02\x01\x00\x00", &[]).fails("f:1:").says("a text file");
 }
 
 #[test]

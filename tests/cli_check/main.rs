@@ -2,10 +2,14 @@
 
 #![cfg(feature = "cli")]
 
+mod containers;
+mod fields;
 mod hosts;
 mod json;
+mod limits;
 mod lists;
 mod paths;
+mod printed_tables;
 mod process;
 mod tables;
 mod uuids;

@@ -5,6 +5,7 @@
 mod help;
 mod inspect;
 mod inspect_input;
+mod inspect_pasted;
 mod inspect_uuids;
 mod next;
 mod public;
@@ -26,6 +27,8 @@ struct Outcome {
     code: Option<i32>,
     out: String,
     err: String,
+    /// The warnings about an ID's time, which depend on today's date. They are not in `err`.
+    doubts: Vec<String>,
 }
 
 impl Outcome {
@@ -69,7 +72,9 @@ fn spawn(words: &str) -> Child {
 fn finish(child: Child) -> Outcome {
     let output = child.wait_with_output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Outcome { code: output.status.code(), out, err }
+    let lines = err.split_inclusive('\n').map(String::from);
+    let (doubts, rest): (Vec<_>, _) = lines.partition(|line| line.contains("probably wrong"));
+    Outcome { code: output.status.code(), out, err: rest.concat(), doubts }
 }
 
 fn run(words: &str) -> Outcome {

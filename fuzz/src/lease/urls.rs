@@ -10,8 +10,14 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::stores::network::url::{Dialect, Url};
 use crate::error::ErrorKind;
 
-const DIALECT: Dialect =
-    Dialect { server: "test", schemes: &["db"], default_port: 1, parameters: &["host", "options", "port", "schema"], hints: &["hint"], allows_local_hosts: true };
+const DIALECT: Dialect = Dialect {
+    server: "test",
+    schemes: &["db"],
+    default_port: 1,
+    parameters: &["host", "options", "port", "schema"],
+    hints: &["hint"],
+    allows_local_hosts: true,
+};
 const SECRET: &str = "hunter";
 
 #[derive(Arbitrary, Debug)]

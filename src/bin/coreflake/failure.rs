@@ -6,6 +6,8 @@ use std::process::ExitCode;
 use clap::error::ErrorKind as UsageKind;
 use coreflake::ErrorKind;
 
+use crate::echo::{escaped, without_password};
+
 pub(crate) enum Failure {
     /// An error from clap. Clap also reports `--help` and `--version` this way.
     Usage(clap::Error),
@@ -28,7 +30,7 @@ impl Failure {
             Self::Environment(cause) => (cause, 1),
         };
         // If standard error is closed, only the exit code can report the failure.
-        let _ = writeln!(io::stderr(), "error: {cause}");
+        let _ = writeln!(io::stderr(), "error: {}", escaped(&cause));
         ExitCode::from(code)
     }
 }
@@ -51,7 +53,7 @@ fn without_url(cause: &str) -> String {
         Some((before, after)) => {
             format!("{before}://…{}", after.rfind('\'').map_or("", |end| &after[end..]))
         }
-        None => cause.into(),
+        None => without_password(cause).into(),
     }
 }
 

@@ -17,6 +17,21 @@ pub(crate) struct Line<'a> {
     pub(crate) text: &'a str,
 }
 
+/// A line, or as much of one as fits in `MAX_LINE`.
+#[derive(Clone, Copy)]
+pub(crate) struct Piece<'a> {
+    pub(crate) line: Line<'a>,
+    /// The line goes on in the next piece.
+    pub(crate) is_cut: bool,
+}
+
+impl<'a> Piece<'a> {
+    pub(crate) fn whole(self) -> Result<Line<'a>, BadLine> {
+        let too_long = || format!("the line is longer than {} MiB", MAX_LINE >> 20);
+        if self.is_cut { Err(BadLine::new(self.line.number, too_long())) } else { Ok(self.line) }
+    }
+}
+
 /// What is wrong with the input, and on which line. `Display` prints only the cause.
 #[derive(Debug)]
 pub(crate) struct BadLine {
@@ -43,6 +58,7 @@ pub(crate) struct Lines<'a> {
     number: u32,
     /// The previous line ended in CR, so an LF that comes next is the rest of a CRLF.
     after_cr: bool,
+    is_cut: bool,
     bytes: Vec<u8>,
     recoded: String,
 }
@@ -64,12 +80,19 @@ impl<'a> Lines<'a> {
                 DecodeReaderBytesBuilder::new().encoding(utf16).bom_sniffing(false).build(input),
             )),
         };
-        Ok(Self { utf8, number: 0, after_cr: false, bytes: Vec::new(), recoded: String::new() })
+        let (bytes, recoded) = Default::default();
+        Ok(Self { utf8, number: 0, after_cr: false, is_cut: false, bytes, recoded })
     }
 
     /// Returns the next line, even a blank one. This never waits for input beyond that line's end.
     pub(crate) fn next_line(&mut self) -> Result<Option<Line<'_>>, BadLine> {
-        let number = self.number.checked_add(1);
+        self.next_piece()?.map(Piece::whole).transpose()
+    }
+
+    /// As `next_line`, but a line that is too long comes in several pieces.
+    #[inline]
+    pub(crate) fn next_piece(&mut self) -> Result<Option<Piece<'_>>, BadLine> {
+        let number = self.number.checked_add(u32::from(!self.is_cut));
         let number = number.ok_or_else(|| BadLine::new(u32::MAX, "there are too many lines"))?;
         if !self.fill().map_err(|error| BadLine::new(number, error))? {
             return Ok(None);
@@ -81,12 +104,13 @@ impl<'a> Lines<'a> {
             self.recoded = WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
             &self.recoded
         });
-        Ok(Some(Line { number, text }))
+        Ok(Some(Piece { line: Line { number, text }, is_cut: self.is_cut }))
     }
 
-    /// Puts the next line in `bytes`, and says whether there was one.
+    /// Puts the next piece in `bytes`, and says whether there was one.
     fn fill(&mut self) -> io::Result<bool> {
         self.bytes.clear();
+        self.is_cut = false;
         loop {
             let chunk = match self.utf8.fill_buf() {
                 Ok([]) => return Ok(!self.bytes.is_empty()),
@@ -98,8 +122,17 @@ impl<'a> Lines<'a> {
             let end = memchr::memchr2(b'\n', b'\r', &chunk[start..]).map(|len| start + len);
             let part = &chunk[start..end.unwrap_or(chunk.len())];
             if self.bytes.len() + part.len() > MAX_LINE {
-                let limit = MAX_LINE >> 20;
-                return Err(io::Error::other(format!("the line is longer than {limit} MiB")));
+                // Cut between two characters. None has more than three bytes after its first.
+                let is_boundary =
+                    |&at: &usize| part[at] & 0xc0 != 0x80 || self.bytes.len() + at >= MAX_LINE + 3;
+                if let Some(cut) =
+                    (MAX_LINE.saturating_sub(self.bytes.len())..part.len()).find(is_boundary)
+                {
+                    self.bytes.extend_from_slice(&part[..cut]);
+                    self.utf8.consume(start + cut);
+                    (self.after_cr, self.is_cut) = (false, true);
+                    return Ok(true);
+                }
             }
             self.bytes.extend_from_slice(part);
             self.after_cr = end.is_some_and(|end| chunk[end] == b'\r');
@@ -109,13 +142,5 @@ impl<'a> Lines<'a> {
                 return Ok(true);
             }
         }
-    }
-}
-
-/// The start of `text`, quoted and escaped, to show on one line of a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((end, _)) => format!("{:?}...", &text[..end]),
-        None => format!("{text:?}"),
     }
 }

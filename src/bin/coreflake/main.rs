@@ -3,12 +3,15 @@
 mod any_uuid;
 mod check;
 mod completions;
+mod echo;
 mod failure;
 mod inspect;
 mod layouts;
 mod leasing;
 mod lines;
+mod memory;
 mod next;
+mod notes;
 mod oid;
 mod public;
 mod range;
@@ -77,7 +80,7 @@ fn run() -> Result<ExitCode, Failure> {
         Command::Oid(args) => oid::run(args, &mut out)?,
         Command::Uuid(args) => uuid::run(args, &mut out)?,
         Command::Check(args) => return check::run(args, &mut out),
-        Command::Inspect(args) => inspect::run(args, &mut out)?,
+        Command::Inspect(args) => return inspect::run(args, &mut out),
         Command::Range(args) => range::run(args, &mut out)?,
         Command::Public(args) => public::run(args, &mut out)?,
         Command::Layouts => layouts::run(&mut out)?,

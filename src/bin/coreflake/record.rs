@@ -1,44 +1,70 @@
 //! Named fields, printed for a person or as JSON.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write as _};
 use std::io::{self, Write};
+
+/// The width of the column of names, for a person.
+const NAME_WIDTH: usize = 12;
 
 /// Writes records as blocks with a blank line between them, or as one JSON object a line.
 pub(crate) struct Records<W> {
     out: W,
     json: bool,
-    /// The fields written so far in this record.
-    fields: usize,
+    /// The record so far. One write for all its fields is much faster than one for each piece.
+    record: String,
     is_first: bool,
 }
 
 impl<W: Write> Records<W> {
     pub(crate) fn new(out: W, json: bool) -> Self {
-        Self { out, json, fields: 0, is_first: true }
+        Self { out, json, record: String::new(), is_first: true }
     }
 
     /// `value` must need no escaping, which holds for IDs, prefixes and times.
-    pub(crate) fn text(&mut self, name: &str, value: impl Display) -> io::Result<()> {
-        self.field(name, value, "\"")
+    #[inline]
+    pub(crate) fn text(&mut self, name: &str, value: impl Display) {
+        // Writing to a `String` cannot fail.
+        self.field(name, "\"", |record| _ = write!(record, "{value}"));
     }
 
-    pub(crate) fn number(&mut self, name: &str, value: impl Into<u64>) -> io::Result<()> {
-        self.field(name, value.into(), "")
+    /// As `text`, without the cost of formatting.
+    #[inline]
+    pub(crate) fn word(&mut self, name: &str, value: &str) {
+        self.field(name, "\"", |record| record.push_str(value));
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self, name: &str, value: impl Into<u64>) {
+        self.field(name, "", |record| record.push_str(itoa::Buffer::new().format(value.into())));
     }
 
     pub(crate) fn end_record(&mut self) -> io::Result<()> {
-        (self.fields, self.is_first) = (0, false);
-        if self.json { writeln!(self.out, "}}") } else { Ok(()) }
+        if self.json {
+            self.record.push_str("}\n");
+        }
+        self.is_first = false;
+        let written = self.out.write_all(self.record.as_bytes());
+        self.record.clear();
+        written
     }
 
-    fn field(&mut self, name: &str, value: impl Display, quote: &str) -> io::Result<()> {
-        self.fields += 1;
+    #[inline(always)]
+    fn field(&mut self, name: &str, quote: &str, write_value: impl FnOnce(&mut String)) {
+        let record = &mut self.record;
         if self.json {
-            let lead = if self.fields == 1 { '{' } else { ',' };
-            write!(self.out, "{lead}\"{name}\":{quote}{value}{quote}")
+            record.push(if record.is_empty() { '{' } else { ',' });
+            record.push('"');
+            record.push_str(name);
+            record.push_str("\":");
+            record.push_str(quote);
+            write_value(record);
+            record.push_str(quote);
         } else {
-            let gap = if self.fields == 1 && !self.is_first { "\n" } else { "" };
-            writeln!(self.out, "{gap}{name:<12}{value}")
+            record.extend((record.is_empty() && !self.is_first).then_some('\n'));
+            record.push_str(name);
+            record.extend(std::iter::repeat_n(' ', NAME_WIDTH.saturating_sub(name.len())));
+            write_value(record);
+            record.push('\n');
         }
     }
 }

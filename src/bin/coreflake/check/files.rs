@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use walkdir::{DirEntry, WalkDir};
 
-use super::notes::Notes;
+use crate::echo::{is_steering, without_password};
+use crate::notes::Notes;
 
 const STANDARD_INPUT: &str = "-";
 /// Files that Finder and Windows Explorer create in the directories that they show.
@@ -31,7 +32,32 @@ pub(super) fn find(
             search.add_once(path.clone(), fs::canonicalize(path).unwrap_or_else(|_| path.clone()));
         }
     }
-    Ok(search.files)
+    let mut files = search.files;
+    leave_out_dump_records(&mut files, notes);
+    Ok(files)
+}
+
+/// Beside the collections, mongodump writes files about them, in which there is no `_id`.
+fn leave_out_dump_records(files: &mut Vec<PathBuf>, notes: &mut Notes) {
+    fn unzipped_name(path: &Path) -> &str {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        name.strip_suffix(".gz").unwrap_or(name)
+    }
+    let has = |end| files.iter().any(|path| unzipped_name(path).ends_with(end));
+    if !(has(".bson") && has(".metadata.json")) {
+        return;
+    }
+    let has_oplog_collection = has("oplog.metadata.json");
+    files.retain(|path| {
+        let is_record = match unzipped_name(path) {
+            "oplog.bson" => !has_oplog_collection,
+            other => other == "prelude.json" || other.ends_with(".metadata.json"),
+        };
+        if is_record {
+            notes.add("skipped one of mongodump's own files".into(), || name(path));
+        }
+        !is_record
+    });
 }
 
 pub(super) fn open(path: &Path) -> Result<Box<dyn Read>, String> {
@@ -55,13 +81,13 @@ pub(super) fn total_size(files: &[PathBuf]) -> Option<u64> {
 pub(super) fn name(path: &Path) -> String {
     match path.to_str() {
         Some(STANDARD_INPUT) => "(standard input)".into(),
-        Some(plain) if !plain.contains(char::is_control) => plain.into(),
+        Some(plain) if !plain.contains(is_steering) => plain.into(),
         _ => format!("{path:?}"),
     }
 }
 
 fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> String {
-    format!("cannot read {}: {cause}", name(path))
+    format!("cannot read {}: {cause}", without_password(&name(path)))
 }
 
 /// Collects files and skips repeats, because every ID in a file that was read twice would be

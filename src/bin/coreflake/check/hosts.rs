@@ -7,9 +7,10 @@ use coreflake::Format;
 use coreflake::object_id::legacy::Host;
 
 use super::input::{Titles, is_decoration};
-use super::notes::{Notes, counted};
 use super::{Answer, files, located};
-use crate::lines::{BadLine, Line, Lines, excerpt};
+use crate::echo::excerpt;
+use crate::lines::{BadLine, Line, Lines};
+use crate::notes::{Notes, counted};
 use crate::wrapping::unwrap;
 
 /// The longest host name that POSIX allows, in bytes.
@@ -29,7 +30,8 @@ pub(super) fn check(
     out: &mut impl Write,
 ) -> Result<Answer, String> {
     let file = files::name(path);
-    let skipped = |line: Line<'_>| notes.skipped_line(line.text, &file, line.number);
+    let skipped =
+        |line: Line<'_>| notes.skipped_line(line.text, || format!("{file}:{}", line.number));
     let mut entries =
         read(files::open(path)?, skip, skipped).map_err(|bad| located(&file, &bad))?;
     if entries.is_empty() {
@@ -69,7 +71,7 @@ fn read(
         {
             skipped(line);
         } else {
-            let (text, advice) = (excerpt(line.text), titles.advice());
+            let (text, advice) = (excerpt(line.text), titles.advice(name));
             let cause = format!("{text} is not a host name: give one name a line{advice}");
             return Err(BadLine::new(line.number, cause));
         }

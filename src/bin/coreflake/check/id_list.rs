@@ -9,6 +9,7 @@ use coreflake::{Format, ObjectId, Prefix, Snowflake};
 
 use super::input::Id;
 use super::uuid_list::{SortedUuids, UuidEntry, UuidList, rank_in_json};
+use crate::echo::escaped;
 
 /// A line of a file.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,6 +25,8 @@ const SNOWFLAKE: u64 = 0;
 const PREFIXED: u64 = 1 << 62;
 const OBJECT: u64 = 2 << 62;
 const JSON: u64 = 3 << 62;
+/// Marks an entry that has gone to the list of UUIDs.
+const MOVED: u64 = u64::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Entry {
@@ -55,10 +58,7 @@ impl IdList {
         let (high, low) = match id {
             Id::Snowflake(id) => (SNOWFLAKE, id.to_u64()),
             Id::Prefixed(prefix, id) => (PREFIXED | self.index_of(prefix), id.to_u64()),
-            Id::Object(id) => {
-                let [a, b, c, d, tail @ ..] = id.to_bytes();
-                (OBJECT | u64::from(u32::from_be_bytes([a, b, c, d])), u64::from_be_bytes(tail))
-            }
+            Id::Object(id) => object_key(id),
             Id::Uuid(id) => return self.uuids.add(id, place),
             Id::BinaryUuid(id) => {
                 // JSON values are ordered by where they start in `texts`, so take an empty line.
@@ -91,7 +91,8 @@ impl IdList {
 
     /// Sorts the IDs by kind and then by value. Prefixes and JSON values are ordered by where they
     /// first appeared.
-    pub(super) fn sort(mut self) -> Sorted {
+    pub(super) fn sort(&mut self) {
+        self.uuids.sort();
         self.entries.sort_unstable();
         let first_json = self.entries.partition_point(|entry| entry.high < JSON);
         let json = &mut self.entries[first_json..];
@@ -113,9 +114,54 @@ impl IdList {
             }
         }
         json.sort_unstable();
-        let Self { entries, prefixes, texts, uuids, .. } = self;
-        Sorted { entries, prefixes, texts, uuids: uuids.sort() }
     }
+
+    /// Turns each string that spells an ID in a table into that ID, since the table may be an export
+    /// of the same string. The list must be sorted, and stays so.
+    pub(super) fn join_strings_to_cells(
+        &mut self,
+        format: Format,
+        is_cell: impl Fn(Place) -> bool,
+    ) {
+        let first_json = self.entries.partition_point(|entry| entry.high < JSON);
+        let (mut entries, mut uuids) = (std::mem::take(&mut self.entries), Vec::new());
+        let (narrow, json) = entries.split_at_mut(first_json);
+        for copies in json.chunk_by_mut(|a, b| a.low == b.low) {
+            let key = match Id::in_string(line_at(&self.texts, copies[0].low), format) {
+                Some(Id::Snowflake(id)) => (SNOWFLAKE, id.to_u64()),
+                Some(Id::Prefixed(prefix, id)) => (PREFIXED | self.index_of(prefix), id.to_u64()),
+                Some(Id::Object(id)) => object_key(id),
+                Some(Id::Uuid(id)) if self.uuids.places_of(&id).any(&is_cell) => {
+                    uuids.extend(copies.iter().map(|copy| (id.clone(), copy.place)));
+                    copies.iter_mut().for_each(|copy| copy.high = MOVED);
+                    continue;
+                }
+                _ => continue,
+            };
+            let from_first = &narrow[narrow.partition_point(|it| (it.high, it.low) < key)..];
+            let mut equals = from_first.iter().take_while(|it| (it.high, it.low) == key);
+            if equals.any(|it| is_cell(it.place)) {
+                copies.iter_mut().for_each(|copy| (copy.high, copy.low) = key);
+            }
+        }
+        entries.retain(|entry| entry.high != MOVED);
+        entries.sort_unstable();
+        self.entries = entries;
+        uuids.into_iter().for_each(|(id, place)| self.uuids.add(id, place));
+        self.uuids.sort();
+    }
+
+    /// The list must be sorted.
+    pub(super) fn into_sorted(self) -> Sorted {
+        let Self { entries, prefixes, texts, uuids, .. } = self;
+        Sorted { entries, prefixes, texts, uuids: SortedUuids(uuids) }
+    }
+}
+
+#[inline]
+fn object_key(id: ObjectId) -> (u64, u64) {
+    let [a, b, c, d, tail @ ..] = id.to_bytes();
+    (OBJECT | u64::from(u32::from_be_bytes([a, b, c, d])), u64::from_be_bytes(tail))
 }
 
 /// All the copies of one ID.
@@ -209,7 +255,7 @@ impl Sorted {
                 let [_, _, _, _, bytes @ ..] = key.to_be_bytes();
                 out.write_all(ObjectId::from_bytes(bytes).to_hex().as_bytes())
             }
-            _ => out.write_all(line_at(&self.texts, entry.low).as_bytes()),
+            _ => out.write_all(escaped(line_at(&self.texts, entry.low)).as_bytes()),
         }
     }
 

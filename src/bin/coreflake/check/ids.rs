@@ -7,9 +7,10 @@ use coreflake::Format;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::id_list::{IdList, Place, Sorted};
-use super::input::{Found, Options, Reader};
-use super::notes::{Notes, counted};
+use super::input::{Column, Found, Options, Reader, Source};
+use super::suspicions::Suspicions;
 use super::{Answer, files, located};
+use crate::notes::{Notes, counted};
 
 const MAX_KINDS_SHOWN: usize = 10;
 
@@ -51,20 +52,36 @@ fn gather(
         None => show(&progress, "Reading: {bytes}"),
     }
 
+    let (format, column_index) = (options.format, options.column.as_ref().and_then(Column::index));
     let (mut reader, mut id_list) = (Reader::new(options), IdList::default());
-    let mut names = Vec::with_capacity(paths.len());
+    let (mut names, mut sources) = (Vec::with_capacity(paths.len()), Vec::new());
     for (path, file) in paths.into_iter().zip(0..) {
         let name = files::name(&path);
         let input = progress.wrap_read(files::open(&path)?);
-        let keep = |line, found: Found<'_>| match found {
-            Found::Id(id) => id_list.add(id, Place { file, line }),
-            Found::Skipped(text) => notes.skipped_line(text, &name, line),
+        let mut suspicions = Suspicions::new(column_index.unwrap_or(0));
+        let keep = |line, found: Found<'_>| {
+            let place = || format!("{name}:{line}");
+            match found {
+                Found::Id(id) => {
+                    suspicions.see(&id, line);
+                    id_list.add(id, Place { file, line });
+                }
+                Found::Skipped(text) => notes.skipped_line(text, place),
+                Found::Note(what) => notes.add(what.into(), place),
+                Found::Warning(what) => notes.warn(what.into(), place),
+            }
         };
-        reader.read(input, keep).map_err(|bad| located(&name, &bad))?;
+        sources.push(reader.read(input, keep).map_err(|bad| located(&name, &bad))?);
+        suspicions.warnings().for_each(|what| notes.warn(what.into(), || name.clone()));
         names.push(name);
     }
     show(&progress, "Comparing");
-    Ok((id_list.sort(), names))
+    id_list.sort();
+    if sources.contains(&Source::Table) {
+        id_list
+            .join_strings_to_cells(format, |place| sources[place.file as usize] == Source::Table);
+    }
+    Ok((id_list.into_sorted(), names))
 }
 
 fn show(progress: &ProgressBar, template: &str) {

@@ -34,6 +34,10 @@ impl UuidEntry {
         if self.origin >= TYPE_ID { self.origin } else { 0 }
     }
 
+    fn key(&self) -> (u64, [u64; 2]) {
+        (self.kind(), self.bits)
+    }
+
     fn is_binary(&self) -> bool {
         self.origin & NOTATION == BINARY
     }
@@ -48,12 +52,24 @@ pub(super) struct UuidList {
 
 impl UuidList {
     pub(super) fn add(&mut self, id: AnyUuid, place: Place) {
-        let origin = match id.notation {
+        let entry = self.entry(&id, place);
+        self.entries.push(entry);
+    }
+
+    /// Where `id` stands. The list must be sorted.
+    pub(super) fn places_of(&mut self, id: &AnyUuid) -> impl Iterator<Item = Place> {
+        let key = self.entry(id, Place { file: 0, line: 0 }).key();
+        let from_first = &self.entries[self.entries.partition_point(|entry| entry.key() < key)..];
+        from_first.iter().take_while(move |entry| entry.key() == key).map(|entry| entry.place)
+    }
+
+    fn entry(&mut self, id: &AnyUuid, place: Place) -> UuidEntry {
+        let origin = match &id.notation {
             Notation::Uuid => UUID,
             Notation::Ulid => ULID,
-            Notation::TypeId(prefix) => TYPE_ID | self.index_of(*prefix),
+            Notation::TypeId(prefix) => TYPE_ID | self.index_of(**prefix),
         };
-        self.entries.push(UuidEntry { origin, bits: id.bits.as_u64_pair().into(), place });
+        UuidEntry { origin, bits: id.bits.as_u64_pair().into(), place }
     }
 
     /// Adds a MongoDB `_id`. `rank` says where it stands among the JSON values.
@@ -72,13 +88,12 @@ impl UuidList {
         })
     }
 
-    pub(super) fn sort(mut self) -> SortedUuids {
-        self.entries.sort_unstable_by_key(|entry| (entry.kind(), entry.bits, entry.place));
-        SortedUuids(self)
+    pub(super) fn sort(&mut self) {
+        self.entries.sort_unstable_by_key(|entry| (entry.key(), entry.place));
     }
 }
 
-pub(super) struct SortedUuids(UuidList);
+pub(super) struct SortedUuids(pub(super) UuidList);
 
 impl SortedUuids {
     pub(super) fn len(&self) -> usize {
@@ -87,7 +102,7 @@ impl SortedUuids {
 
     /// The entries of each ID that appears more than once.
     pub(super) fn duplicates(&self) -> impl Iterator<Item = &[UuidEntry]> {
-        let groups = self.0.entries.chunk_by(|a, b| a.bits == b.bits && a.kind() == b.kind());
+        let groups = self.0.entries.chunk_by(|a, b| a.key() == b.key());
         groups.filter(|group| group.len() > 1)
     }
 

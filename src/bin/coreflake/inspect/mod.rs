@@ -1,34 +1,41 @@
 //! `coreflake inspect`.
 
+mod doubts;
+mod fields;
 mod flushing_io;
+mod pasted;
 mod recognize;
 
 use std::cell::RefCell;
 use std::io::{self, Write};
+use std::process::ExitCode;
 
-use coreflake::object_id::legacy;
-use coreflake::uuid_v7::{self, Ulid};
-use coreflake::{Format, Layout, ObjectId, Snowflake};
+use coreflake::{Format, Layout};
 
+use self::doubts::Doubts;
 use self::flushing_io::FlushingIo;
+use self::pasted::Pasted;
 use self::recognize::{Found, Recognizer};
-use crate::any_uuid::{AnyUuid, Notation};
+use crate::check::{Titles, is_decoration};
+use crate::echo::excerpt;
 use crate::failure::Failure;
-use crate::lines::{BadLine, Lines, excerpt};
+use crate::lines::{BadLine, Line, Lines};
+use crate::notes::Notes;
 use crate::record::Records;
-use crate::style::{Style, format_parser};
-use crate::wrapping;
+use crate::style::format_parser;
+
+const DAMAGED: &str = "it may be damaged, or not made from a clock";
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(crate) struct Args {
-    /// Snowflakes, prefixed IDs, ObjectIds, UUIDs, ULIDs or TypeIDs. With none, or -, they come from standard input, one a line
+    /// Snowflakes, prefixed IDs, ObjectIds, UUIDs, ULIDs, TypeIDs, or links that end in one. With none, or -, they come from standard input, one a line
     #[arg(value_name = "ID")]
     ids: Vec<String>,
 
-    /// The layout of the Snowflakes: a preset's name, or its fields
-    #[arg(long, value_name = "NAME|SPEC", default_value = "twitter")]
-    layout: Layout,
+    /// The layout of the Snowflakes: a preset's name, or its fields [default: twitter, or discord for Discord's links and mentions]
+    #[arg(long, value_name = "NAME|SPEC")]
+    layout: Option<Layout>,
 
     /// The format of the Snowflakes. By default it is told from their length
     #[arg(long, value_name = "F", value_parser = format_parser())]
@@ -41,117 +48,121 @@ pub(crate) struct Args {
     /// Read ObjectIds in the old layout, with host bytes and a process ID
     #[arg(long)]
     legacy: bool,
+
+    /// Report what is not an ID and carry on. The exit code is still 2
+    #[arg(long)]
+    keep_going: bool,
 }
 
-pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
+pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Failure> {
     let out = RefCell::new(out);
-    let flushing_io = FlushingIo::new(&out);
+    let io = FlushingIo::new(&out);
     let mut inspector = Inspector {
-        recognizer: Recognizer::new(args.layout, args.format),
-        records: Records::new(flushing_io, args.json),
         args: &args,
+        io,
+        recognizer: Recognizer::new(args.format),
+        records: Records::new(io, args.json),
+        doubts: Doubts::default(),
+        notes: Notes::default(),
+        exit_code: ExitCode::SUCCESS,
     };
     let outcome = match &args.ids[..] {
-        [] => inspector.explain_lines(flushing_io),
+        [] => inspector.explain_lines(),
         ids => ids.iter().try_for_each(|id| match id.as_str() {
-            "-" => inspector.explain_lines(flushing_io),
-            id => inspector.explain(id, None),
+            "-" => inspector.explain_lines(),
+            id => match inspector.explain(id, &pasted::find_id(id))? {
+                Ok(()) => Ok(()),
+                Err(cause) => inspector.refuse(cause),
+            },
         }),
     };
     // Flush first, so that the output for earlier IDs appears before any error message.
     out.borrow_mut().flush()?;
-    outcome
+    outcome?;
+    inspector.notes.print();
+    Ok(inspector.exit_code)
 }
 
-struct Inspector<'a, W> {
+struct Inspector<'a> {
     args: &'a Args,
+    io: FlushingIo<'a>,
     recognizer: Recognizer,
-    records: Records<W>,
+    records: Records<FlushingIo<'a>>,
+    doubts: Doubts,
+    notes: Notes,
+    exit_code: ExitCode,
 }
 
-impl<W: Write> Inspector<'_, W> {
-    fn explain_lines(&mut self, input: impl io::Read) -> Result<(), Failure> {
+impl Inspector<'_> {
+    fn explain_lines(&mut self) -> Result<(), Failure> {
         let unreadable =
             |bad: BadLine| Failure::BadInput(format!("standard input, line {}: {bad}", bad.number));
-        let mut lines = Lines::new(input).map_err(|error| unreadable(BadLine::new(1, error)))?;
-        while let Some(line) = lines.next_line().map_err(unreadable)? {
-            self.explain(line.text, Some(line.number))?;
+        let mut lines = Lines::new(self.io).map_err(|error| unreadable(BadLine::new(1, error)))?;
+        let mut titles = Titles::new(self.args.format.unwrap_or_default());
+        // A title is an error after all if no ID follows it.
+        let mut first_title_error = None;
+        while let Some(line @ Line { number, text }) = lines.next_line().map_err(unreadable)? {
+            let pasted = pasted::find_id(text);
+            if pasted.id.text.is_empty() && !pasted.id.is_object_id && !text.contains(['/', '<']) {
+                continue;
+            }
+            match self.explain(text, &pasted)?.map_err(|cause| format!("line {number}: {cause}")) {
+                Ok(()) => titles.end(),
+                Err(cause)
+                    if is_decoration(text)
+                        || (!pasted.is_link && titles.may_skip(line, pasted.id.text)) =>
+                {
+                    first_title_error.get_or_insert(cause);
+                    self.notes.skipped_line(text, || format!("line {number}"));
+                }
+                Err(cause) => self.refuse(cause)?,
+            }
         }
-        Ok(())
+        first_title_error.filter(|_| !titles.has_ended()).map_or(Ok(()), |cause| self.refuse(cause))
     }
 
-    /// Prints the fields of one ID. `line` is its line on standard input, or `None` for an
-    /// argument.
-    fn explain(&mut self, text: &str, line: Option<u32>) -> Result<(), Failure> {
-        let bare = wrapping::unwrap(text);
-        if line.is_some() && bare.text.is_empty() && !bare.is_object_id {
-            return Ok(());
-        }
-        let found = self.recognizer.recognize(bare).map_err(|cause| {
-            let place = line.map(|number| format!("line {number}: ")).unwrap_or_default();
-            Failure::BadInput(format!("{place}cannot read {}: {cause}", excerpt(bare.text)))
-        })?;
-        match found {
-            Found::Snowflake(id, style) => self.explain_snowflake(id, style)?,
-            Found::ObjectId(id) => self.explain_object_id(id)?,
-            Found::Uuid(id) => self.explain_uuid(id)?,
-        }
-        Ok(self.records.end_record()?)
-    }
-
-    fn explain_snowflake(&mut self, id: Snowflake, style: Style) -> io::Result<()> {
-        let (record, parts) = (&mut self.records, self.args.layout.decode(id));
-        record.text("kind", if style.prefix.is_some() { "prefixed" } else { "snowflake" })?;
-        record.text("id", style.display(id))?;
-        if let Some(prefix) = style.prefix {
-            record.text("prefix", prefix)?;
-        }
-        record.text("format", style.format)?;
-        record.text("decimal", id)?;
-        record.number("unix_ms", parts.unix_ms())?;
-        record.text("time", parts.time())?;
-        record.number("node", parts.node())?;
-        if let Some((datacenter, worker)) = parts.datacenter().zip(parts.worker()) {
-            record.number("datacenter", datacenter)?;
-            record.number("worker", worker)?;
-        }
-        record.number("sequence", parts.sequence())
-    }
-
-    fn explain_object_id(&mut self, id: ObjectId) -> io::Result<()> {
-        // The legacy and current ObjectId layouts have the counter in the same place.
-        let (record, parts) = (&mut self.records, legacy::Parts::of(id));
-        record.text("kind", "objectid")?;
-        record.text("id", id)?;
-        record.number("unix_ms", id.time().unix_ms())?;
-        record.text("time", id.time())?;
-        if self.args.legacy {
-            record.text("host", parts.host())?;
-            record.number("process_id", parts.process_id())?;
-        } else {
-            record.text("random", &id.to_hex()[8..18])?;
-        }
-        record.number("counter", parts.counter())
-    }
-
-    fn explain_uuid(&mut self, AnyUuid { bits, notation }: AnyUuid) -> io::Result<()> {
-        let record = &mut self.records;
-        let (kind, time) = match notation {
-            Notation::Uuid => ("uuid", uuid_v7::time_of(bits)),
-            Notation::Ulid => ("ulid", Some(Ulid::from(bits).time())),
-            Notation::TypeId(_) => ("typeid", uuid_v7::time_of(bits)),
+    /// Prints the fields of one ID. The inner error says why `text` is no ID.
+    #[inline]
+    fn explain(&mut self, text: &str, pasted: &Pasted<'_>) -> io::Result<Result<(), String>> {
+        let layout = match &self.args.layout {
+            Some(layout) => layout,
+            None if pasted.is_from_discord => &Layout::DISCORD,
+            None => &Layout::TWITTER,
         };
-        record.text("kind", kind)?;
-        record.text("id", notation.display(bits))?;
-        if let Notation::TypeId(prefix) = &notation {
-            record.text("prefix", prefix)?;
+        let (id_text, record) = (pasted.id.text, &mut self.records);
+        match self.recognizer.recognize(pasted.id, layout) {
+            Ok(Found::Snowflake(id, style)) => {
+                let parts = layout.decode(id);
+                self.doubts.check_snowflake(id_text, parts.time(), layout, style.format);
+                fields::snowflake(record, id, style, parts);
+            }
+            Ok(Found::ObjectId(id)) => {
+                self.doubts.check_time(id_text, id.time(), DAMAGED);
+                fields::object_id(record, id, self.args.legacy);
+            }
+            Ok(Found::Uuid(id)) => {
+                if let Some(time) = fields::uuid(record, id) {
+                    self.doubts.check_time(id_text, time, DAMAGED);
+                }
+            }
+            // The parser's error may quote a part of a password.
+            Err(_) if pasted.is_link || text.contains("://") => {
+                let text = excerpt(text.trim());
+                return Ok(Err(format!(
+                    "cannot read {text}: it is no web link that ends in an ID"
+                )));
+            }
+            Err(cause) => return Ok(Err(format!("cannot read {}: {cause}", excerpt(id_text)))),
         }
-        record.text("uuid", bits)?;
-        record.number("version", bits.get_version_num() as u64)?;
-        if let Some(time) = time {
-            record.number("unix_ms", time.unix_ms())?;
-            record.text("time", time)?;
+        record.end_record().map(Ok)
+    }
+
+    fn refuse(&mut self, cause: String) -> Result<(), Failure> {
+        if !self.args.keep_going {
+            return Err(Failure::BadInput(cause));
         }
+        self.io.flush()?;
+        self.exit_code = Failure::BadInput(cause).report();
         Ok(())
     }
 }

@@ -22,7 +22,6 @@ pub(super) enum Found {
 }
 
 pub(super) struct Recognizer {
-    layout: Layout,
     format: Option<Format>,
     /// The fixed-width formats of the IDs so far.
     seen: HashSet<Format>,
@@ -30,34 +29,42 @@ pub(super) struct Recognizer {
 }
 
 impl Recognizer {
-    pub(super) fn new(layout: Layout, format: Option<Format>) -> Self {
-        Self { layout, format, seen: HashSet::new(), has_warned: false }
+    pub(super) fn new(format: Option<Format>) -> Self {
+        Self { format, seen: HashSet::new(), has_warned: false }
     }
 
-    pub(super) fn recognize(&mut self, bare: Bare<'_>) -> Result<Found, Box<dyn Error>> {
+    pub(super) fn recognize(
+        &mut self,
+        bare: Bare<'_>,
+        layout: &Layout,
+    ) -> Result<Found, Box<dyn Error>> {
         if let Some(id) = AnyUuid::recognize(bare) {
             return Ok(Found::Uuid(id));
         }
-        self.snowflake_or_object_id(bare)
+        self.snowflake_or_object_id(bare, layout)
             .map_err(|cause| explain_damage(bare).map_or(cause, Into::into))
     }
 
-    fn snowflake_or_object_id(&mut self, bare: Bare<'_>) -> Result<Found, Box<dyn Error>> {
+    fn snowflake_or_object_id(
+        &mut self,
+        bare: Bare<'_>,
+        layout: &Layout,
+    ) -> Result<Found, Box<dyn Error>> {
         let text = bare.text;
         if bare.is_object_id || looks_like_object_id(text) {
             return Ok(Found::ObjectId(text.parse()?));
         }
         let format = match self.format {
             Some(format) => format,
-            None => self.format_of(text)?,
+            None => self.format_of(text, layout)?,
         };
         let (prefix, id) = if text.contains('_') {
             Prefix::split(text, format).map(|(prefix, id)| (Some(prefix), id))?
         } else {
             (None, Snowflake::parse(text, format)?)
         };
-        if !self.layout.contains(id) {
-            let (layout, last) = (self.layout, self.layout.last_time());
+        if !layout.contains(id) {
+            let last = layout.last_time();
             let greatest = *layout.bounds(last..=last)?.end();
             return Err(format!(
                 "{id} is too wide for layout {layout}, whose greatest ID is {greatest}: check --layout"
@@ -69,12 +76,11 @@ impl Recognizer {
 
     /// The format of `text`. For invalid text, this is the format that gives the most helpful
     /// error.
-    fn format_of(&mut self, text: &str) -> Result<Format, String> {
+    fn format_of(&mut self, text: &str, layout: &Layout) -> Result<Format, String> {
         let digits = text.rsplit_once('_').map_or(text, |(_, digits)| digits);
         let fixed = Format::ALL.iter().find(|format| format.width() == Some(digits.len()));
         let Some(&fixed) = fixed else { return Ok(Format::Decimal) };
-        let fits =
-            |format| Snowflake::parse(digits, format).is_ok_and(|id| self.layout.contains(id));
+        let fits = |format| Snowflake::parse(digits, format).is_ok_and(|id| layout.contains(id));
 
         if fits(Format::Decimal) && fits(fixed) {
             self.check_ambiguous(text, fixed)?;

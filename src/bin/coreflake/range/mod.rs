@@ -120,10 +120,10 @@ fn print(
     [(first, from), (last, last_tick)]: [(impl Display, Timestamp); 2],
     tick: Duration,
 ) -> io::Result<()> {
-    records.text("kind", kind)?;
-    records.text("first", first)?;
-    records.text("last", last)?;
-    records.text("from", from)?;
-    records.text("to", last_tick.saturating_add(tick - Duration::from_millis(1)))?;
+    records.text("kind", kind);
+    records.text("first", first);
+    records.text("last", last);
+    records.text("from", from);
+    records.text("to", last_tick.saturating_add(tick - Duration::from_millis(1)));
     records.end_record()
 }

@@ -1,90 +1,193 @@
-//! Splits JSON input into documents, which may be one per line, in an array, or pretty-printed.
+//! Splits JSON, or what mongosh prints, into documents and bare IDs. They may stand one on a line,
+//! in an array of any length, or spread over several lines.
 
-use super::extended_json::id_of;
+use coreflake::Format;
+
+use super::Found;
+use super::field::Field;
 use super::id::Id;
+use super::json::Json;
+use super::mongosh::Mongosh;
+use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use crate::any_uuid::starts_with_braced_uuid;
-use crate::lines::{BadLine, Line, MAX_LINE};
+use crate::echo::excerpt;
+use crate::lines::{BadLine, Line, MAX_LINE, Piece};
+use crate::wrapping::unwrap;
 
 #[inline]
-pub(super) fn is_json(line: &str) -> bool {
+pub(super) fn starts_with_document(line: &str) -> bool {
     let line = line.trim_start();
     line.strip_prefix('[').map_or(line, str::trim_start).starts_with('{')
         && !starts_with_braced_uuid(line)
 }
 
-/// Finds the end of each document by counting braces. All other checks are left to the JSON parser.
-#[derive(Default)]
-pub(super) struct Documents {
-    /// The text so far of the unfinished document, which began on `first_line`.
-    text: String,
-    first_line: u32,
-    depth: usize,
+/// The array in a line such as `window.YTD.tweets.part0 = [`, which starts a Twitter archive.
+pub(super) fn assigned_array(line: &str) -> Option<&str> {
+    let (name, value) = line.split_once('=')?;
+    let is_name = name.trim().chars().all(|it| it.is_ascii_alphanumeric() || "_.".contains(it));
+    Some(value.trim_start()).filter(|it| is_name && name.contains('.') && it.starts_with('['))
 }
 
-impl Documents {
-    #[inline]
-    pub(super) fn is_open(&self) -> bool {
-        self.depth > 0
+/// A document, or a bare ID in an array, whose end has not been seen yet.
+struct Item {
+    first_line: u32,
+    is_document: bool,
+    nesting: Nesting,
+}
+
+/// Finds the end of each item by counting brackets. All other checks are left to the parsers.
+pub(super) struct Documents<'a> {
+    field: Field<'a>,
+    format: Format,
+    open: Option<Item>,
+    /// The text of the open item, up to the current piece of input.
+    text: String,
+    /// The line on which each array began that is still open.
+    arrays: Vec<u32>,
+    has_bare_ids: bool,
+    is_line_cut: bool,
+}
+
+impl<'a> Documents<'a> {
+    pub(super) fn new(field: Field<'a>, format: Format) -> Self {
+        let (text, arrays) = Default::default();
+        Self { field, format, open: None, text, arrays, has_bare_ids: false, is_line_cut: false }
     }
 
-    /// Calls `report` for each document that ends on `line`, with its first line's number and its
-    /// ID.
+    /// Whether the next piece of input continues the last one.
+    #[inline]
+    pub(super) fn is_open(&self) -> bool {
+        self.open.is_some() || self.is_line_cut
+    }
+
+    /// Whether `line` starts an array of bare IDs, or goes on with an open one.
+    pub(super) fn is_array_of_ids(&self, line: &str) -> bool {
+        let items = line.trim_start_matches(|it: char| "[,".contains(it) || it.is_whitespace());
+        let first = items.split([',', ']']).next().unwrap_or_default();
+        (!self.arrays.is_empty() || line.trim_start().starts_with('['))
+            && (items.starts_with('{') || Id::parse(unwrap(first), self.format).is_ok())
+    }
+
     pub(super) fn read(
         &mut self,
-        line: Line<'_>,
-        mut report: impl FnMut(u32, Id),
+        Piece { line: Line { number, text }, is_cut }: Piece<'_>,
+        report: &mut impl FnMut(u32, Found<'_>),
     ) -> Result<(), BadLine> {
-        if !self.is_open()
-            && let Ok(id) = id_of(line.text)
+        let is_whole_line = !self.is_open() && !is_cut;
+        self.is_line_cut = is_cut;
+        // Fast path: most exports have one document on each line.
+        if is_whole_line
+            && self.field.is_mongodb_id()
+            && text.starts_with('{')
+            && self.field.read(Json(text), number, report).is_ok()
         {
-            report(line.number, id);
             return Ok(());
         }
-        let (mut in_string, mut is_escaped) = (false, false);
-        for found in line.text.chars() {
-            if !self.is_open() {
-                match found {
-                    '{' => self.first_line = line.number,
-                    _ if found.is_whitespace() || "[,]".contains(found) => continue,
-                    _ => {
-                        let cause = format!("the JSON is not valid: {found:?} is in no document");
-                        return Err(BadLine::new(line.number, cause));
-                    }
-                }
+
+        let mut start = 0;
+        for (at, found) in text.char_indices() {
+            let ends_bare_id = |item: &Item| !item.is_document && item.nesting.is_closed();
+            if matches!(found, ',' | ']') && self.open.as_ref().is_some_and(ends_bare_id) {
+                self.end_item(&text[start..at], report)?;
             }
-            self.text.push(found);
-            match found {
-                _ if is_escaped => is_escaped = false,
-                '\\' => is_escaped = true,
-                '"' => in_string = !in_string,
-                '{' if !in_string => self.depth += 1,
-                '}' if !in_string => self.depth -= 1,
-                _ => {}
+            if self.open.is_none() {
+                start = at;
+                self.open = self.start_item(found, number)?;
             }
-            if !self.is_open() {
-                report(self.first_line, id_of(&self.text).map_err(|cause| self.error(&cause))?);
-                self.text.clear();
+            let Some(item) = &mut self.open else { continue };
+            item.nesting.step(found);
+            if item.is_document && item.nesting.is_closed() {
+                self.end_item(&text[start..at + found.len_utf8()], report)?;
             }
         }
-        if in_string {
-            return Err(BadLine::new(line.number, "the JSON is cut short, inside a string"));
+
+        match &self.open {
+            None => Ok(()),
+            Some(_) if is_cut => self.keep(&text[start..]),
+            Some(item) if item.nesting.is_in_string() => {
+                Err(BadLine::new(number, "the JSON is cut short, inside a string"))
+            }
+            Some(item) if item.is_document => {
+                self.keep(&text[start..]).and_then(|()| self.keep("\n"))
+            }
+            Some(_) => self.end_item(&text[start..], report),
         }
-        if self.text.len() > MAX_LINE {
-            let limit = MAX_LINE >> 20;
-            return Err(self.error(&format!("the document is still open after {limit} MiB")));
+    }
+
+    /// Handles a character between items.
+    fn start_item(&mut self, found: char, first_line: u32) -> Result<Option<Item>, BadLine> {
+        match found {
+            '[' if self.arrays.len() >= MAX_DEPTH => {
+                return Err(BadLine::new(first_line, too_deep()));
+            }
+            '[' => self.arrays.push(first_line),
+            ']' => _ = self.arrays.pop(),
+            _ if found.is_whitespace() || ",;".contains(found) => {}
+            _ if found == '{' || !self.arrays.is_empty() => {
+                let (is_document, nesting) = (found == '{', Nesting::default());
+                return Ok(Some(Item { first_line, is_document, nesting }));
+            }
+            _ => {
+                let cause = format!("the JSON is not valid: {found:?} is in no document");
+                return Err(BadLine::new(first_line, cause));
+            }
         }
-        self.text.extend(self.is_open().then_some('\n'));
+        Ok(None)
+    }
+
+    fn keep(&mut self, part: &str) -> Result<(), BadLine> {
+        if let Some(item) = self.open.as_ref().filter(|_| self.text.len() + part.len() >= MAX_LINE)
+        {
+            let cause = format!("the document is still open after {} MiB", MAX_LINE >> 20);
+            return Err(BadLine::new(item.first_line, cause));
+        }
+        self.text.push_str(part);
         Ok(())
     }
 
-    pub(super) fn finish(&self) -> Result<(), BadLine> {
-        match self.depth {
-            0 => Ok(()),
-            _ => Err(self.error("the JSON is cut short: this document never ends")),
-        }
+    fn end_item(
+        &mut self,
+        last_part: &str,
+        report: &mut impl FnMut(u32, Found<'_>),
+    ) -> Result<(), BadLine> {
+        self.keep(last_part)?;
+        let Some(Item { first_line, is_document, nesting }) = self.open.take() else {
+            return Ok(());
+        };
+        let text = &self.text[..];
+        self.has_bare_ids |= !is_document;
+        let outcome = if !is_document {
+            Id::parse(unwrap(text), self.format)
+                .map(|id| report(first_line, Found::Id(id)))
+                .map_err(|cause| format!("{} is not an ID: {cause}", excerpt(text.trim())))
+        } else if nesting.deepest > MAX_DEPTH + 1 && !self.field.is_mongodb_id() {
+            // Each level that a path passes through is parsed once more.
+            Err(too_deep())
+        } else if nesting.has_javascript || !text[1..].trim_start().starts_with(['"', '}']) {
+            self.field.read(Mongosh(text), first_line, report)
+        } else {
+            self.field.read(Json(text), first_line, report)
+        };
+        self.text.clear();
+        outcome.map_err(|cause| BadLine::new(first_line, cause))
     }
 
-    fn error(&self, cause: &str) -> BadLine {
-        BadLine::new(self.first_line, cause)
+    pub(super) fn finish(
+        &mut self,
+        report: &mut impl FnMut(u32, Found<'_>),
+    ) -> Result<(), BadLine> {
+        let never_ends = |line, what| {
+            Err(BadLine::new(line, format!("the JSON is cut short: this {what} never ends")))
+        };
+        match (&self.open, self.arrays.first()) {
+            (Some(item), _) => return never_ends(item.first_line, "document"),
+            // The last ID may have lost digits.
+            (None, Some(&line)) if self.has_bare_ids => return never_ends(line, "array"),
+            (None, Some(&line)) => {
+                report(line, Found::Warning("this array never ends, so the file may be cut short"));
+            }
+            (None, None) => {}
+        }
+        self.field.finish()
     }
 }

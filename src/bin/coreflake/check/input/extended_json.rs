@@ -1,97 +1,46 @@
-//! Reads the `_id` of a document in MongoDB's Extended JSON: canonical, relaxed or version 1.
+//! Reads a value in MongoDB's Extended JSON: canonical, relaxed or version 1.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use coreflake::ObjectId;
 use coreflake::uuid_v7::Uuid;
-use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::id::Id;
+use super::json::each_child;
+use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::number;
 use crate::any_uuid::AnyUuid;
-use crate::lines::excerpt;
 
-/// The deepest nesting that MongoDB allows in a document.
-const MAX_DEPTH: usize = 100;
 const UUID_SUBTYPE: u8 = 4;
 
-pub(super) fn id_of(document: &str) -> Result<Id, String> {
-    let (mut id, mut count) = ("", 0);
-    let keep_id = |name: Cow<'_, str>, value| {
-        if name == "_id" {
-            (id, count) = (value, count + 1);
-        }
-    };
-    each_field(document, keep_id)
-        .map_err(|error| format!("the JSON is not valid: {error} of this document"))?;
-    match count {
-        0 => Err("the document has no _id at its top level".into()),
-        1 => value(id, MAX_DEPTH).ok_or_else(|| format!("the _id {} is damaged", excerpt(id))),
-        _ => Err("the document has more than one _id".into()),
+/// Returns `None` if the JSON does not stand for a BSON value.
+pub(super) fn to_id(json: &str) -> Result<Option<Id>, String> {
+    // This also bounds the recursion below.
+    match json.len() > MAX_DEPTH && Nesting::of(json).deepest > MAX_DEPTH {
+        true => Err(too_deep()),
+        false => Ok(value(json)),
     }
 }
 
-/// Calls `visit` with each field's name and raw JSON text, in order. The values are left unparsed
-/// so that no number is rounded.
-fn each_field<'a>(
-    object: &'a str,
-    visit: impl FnMut(Cow<'a, str>, &'a str),
-) -> serde_json::Result<()> {
-    struct Fields<F>(F);
-
-    impl<'a, F: FnMut(Cow<'a, str>, &'a str)> Visitor<'a> for Fields<F> {
-        type Value = ();
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("a document")
+/// Whether `id` was written as a float, and is too large for a float to tell it from its neighbours.
+pub(super) fn is_rounded(json: &str, id: &Id) -> bool {
+    matches!(id, Id::Snowflake(id) if id.to_u64() > 1 << f64::MANTISSA_DIGITS)
+        && if json.starts_with('{') {
+            json.contains("$numberDouble")
+        } else {
+            json.contains(['.', 'e', 'E'])
         }
-
-        fn visit_map<A: MapAccess<'a>>(mut self, mut fields: A) -> Result<(), A::Error> {
-            while let Some(name) = fields.next_key_seed(Name)? {
-                self.0(name, fields.next_value::<&RawValue>()?.get());
-            }
-            Ok(())
-        }
-    }
-
-    let mut parser = serde_json::Deserializer::from_str(object);
-    parser.deserialize_map(Fields(visit))?;
-    parser.end()
-}
-
-/// Reads a field's name, and copies it only if it has escapes.
-struct Name;
-
-impl<'a> DeserializeSeed<'a> for Name {
-    type Value = Cow<'a, str>;
-
-    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Self::Value, D::Error> {
-        parser.deserialize_str(self)
-    }
-}
-
-impl<'a> Visitor<'a> for Name {
-    type Value = Cow<'a, str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a name")
-    }
-
-    fn visit_borrowed_str<E>(self, name: &'a str) -> Result<Self::Value, E> {
-        Ok(name.into())
-    }
-
-    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
-        Ok(name.to_owned().into())
-    }
 }
 
 fn fields(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
     let mut fields = Vec::new();
-    each_field(object, |name, value| fields.push((name, value))).ok()?;
+    let keep = |name, value| {
+        fields.push((name, value));
+        true
+    };
+    each_child(object, keep).ok()?;
     Some(fields)
 }
 
@@ -111,26 +60,24 @@ fn string(json: &str) -> Option<Cow<'_, str>> {
     json.strip_prefix('"')?.strip_suffix('"').map(Cow::Borrowed)
 }
 
-fn quoted(text: &str) -> Option<String> {
-    serde_json::to_string(text).ok()
+pub(super) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
 }
 
-/// Converts valid JSON to an ID. Returns `None` if it does not represent a BSON value, or is nested
-/// more than `depth` levels deep.
-fn value(json: &str, depth: usize) -> Option<Id> {
+fn value(json: &str) -> Option<Id> {
     // Fast path: an ObjectId is by far the most common `_id`.
     let hex = json.strip_prefix(r#"{"$oid":""#).and_then(|rest| rest.strip_suffix(r#""}"#));
     if let Some(id) = hex.and_then(ObjectId::from_hex) {
         return Some(Id::Object(id));
     }
     match json.as_bytes().first()? {
-        b'{' => object(json, depth.checked_sub(1)?),
+        b'{' => object(json),
         b'[' => {
             let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-            let items = items.iter().map(|item| nested_text(item.get(), depth.checked_sub(1)?));
+            let items = items.iter().map(|item| nested_text(item.get()));
             Some(Id::Json(format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(","))))
         }
-        b'"' => quoted(&string(json)?).map(Id::Json),
+        b'"' => Some(Id::Json(quoted(&string(json)?))),
         b't' | b'f' | b'n' => Some(Id::Json(json.into())),
         // MongoDB imports an integer that is too large for 64 bits as a double.
         _ => match json.parse() {
@@ -141,8 +88,8 @@ fn value(json: &str, depth: usize) -> Option<Id> {
 }
 
 /// The text of a value inside an array or a document, written so that equal values have equal text.
-fn nested_text(json: &str, depth: usize) -> Option<String> {
-    Some(match value(json, depth)? {
+fn nested_text(json: &str) -> Option<String> {
+    Some(match value(json)? {
         Id::Snowflake(id) | Id::Prefixed(_, id) => id.to_string(),
         Id::Object(id) => format!("ObjectId(\"{id}\")"),
         Id::Uuid(AnyUuid { bits: id, .. }) | Id::BinaryUuid(id) => binary_uuid_text(id),
@@ -152,7 +99,7 @@ fn nested_text(json: &str, depth: usize) -> Option<String> {
 
 /// Converts a JSON object: either a real document, or a wrapper such as `{"$oid": …}` for a BSON
 /// type that JSON lacks.
-fn object(json: &str, depth: usize) -> Option<Id> {
+fn object(json: &str) -> Option<Id> {
     let fields = fields(json)?;
     let sole = || (fields.len() == 1).then(|| fields[0].1);
     let text = || string(sole()?);
@@ -162,8 +109,8 @@ fn object(json: &str, depth: usize) -> Option<Id> {
         "$numberLong" => return text()?.parse().ok().map(number::integer),
         "$numberDouble" => return number::double(text()?.parse().ok()?),
         "$numberDecimal" => return number::decimal(&text()?),
-        "$symbol" => quoted(&text()?)?,
-        "$date" => format!("Date({})", unix_ms(sole()?, depth)?),
+        "$symbol" => quoted(&text()?),
+        "$date" => format!("Date({})", unix_ms(sole()?)?),
         "$timestamp" => {
             let [seconds, count] = pair(sole()?, ["t", "i"])?.map(|part| part.parse::<u32>().ok());
             format!("Timestamp({},{})", seconds?, count?)
@@ -187,19 +134,19 @@ fn object(json: &str, depth: usize) -> Option<Id> {
         }
         // Keep the fields in order, because MongoDB treats reordered documents as different.
         _ => {
-            let fields = fields.iter().map(|(name, value)| {
-                Some(format!("{}:{}", quoted(name)?, nested_text(value, depth)?))
-            });
+            let fields = fields
+                .iter()
+                .map(|(name, value)| Some(format!("{}:{}", quoted(name), nested_text(value)?)));
             format!("{{{}}}", fields.collect::<Option<Vec<_>>>()?.join(","))
         }
     };
     Some(Id::Json(spelling))
 }
 
-fn unix_ms(date: &str, depth: usize) -> Option<i64> {
+fn unix_ms(date: &str) -> Option<i64> {
     match string(date) {
         Some(text) => text.parse().ok().map(jiff::Timestamp::as_millisecond),
-        None => nested_text(date, depth)?.parse().ok(),
+        None => nested_text(date)?.parse().ok(),
     }
 }
 

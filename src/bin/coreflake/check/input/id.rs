@@ -3,6 +3,7 @@
 use coreflake::uuid_v7::Uuid;
 use coreflake::{Format, ObjectId, Prefix, Snowflake};
 
+use super::hints::cause_and_cure;
 use crate::any_uuid::{AnyUuid, explain_damage};
 use crate::wrapping::Bare;
 
@@ -42,7 +43,16 @@ impl Id {
         } else {
             Snowflake::parse(text, format).map(Self::Snowflake)
         }
-        .map_err(|error| explain_damage(bare).unwrap_or_else(|| error.to_string()))
+        .map_err(|error| {
+            let known = cause_and_cure(text, format).or_else(|| explain_damage(bare));
+            known.unwrap_or_else(|| error.to_string())
+        })
+    }
+
+    /// The ID that a string spells, given the string as JSON.
+    pub(crate) fn in_string(json: &str, format: Format) -> Option<Self> {
+        let text = json.strip_prefix('"')?.strip_suffix('"')?;
+        Self::parse(Bare { text, is_object_id: false }, format).ok()
     }
 }
 

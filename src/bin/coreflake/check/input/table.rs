@@ -8,7 +8,8 @@ use coreflake::Format;
 
 use super::record::{Record, Separator};
 use super::{Found, Id, Options, Titles};
-use crate::lines::{BadLine, Line, excerpt};
+use crate::echo::excerpt;
+use crate::lines::{BadLine, Line};
 use crate::wrapping::unwrap;
 
 #[derive(Clone, Debug)]
@@ -27,12 +28,24 @@ impl Column {
         }
     }
 
+    pub(super) fn name(&self) -> Option<&str> {
+        if let Self::Name(name) = self { Some(name) } else { None }
+    }
+
+    /// Counted from 0.
+    pub(crate) fn index(&self) -> Option<usize> {
+        if let Self::Number(number) = self { Some(number.get() - 1) } else { None }
+    }
+
     /// The indexes of the header cells that have this column's name. Case is ignored only if there
     /// is no exact match.
-    fn matches(&self, header: &Record) -> Vec<usize> {
+    pub(super) fn matches<'a, I: Iterator<Item = &'a str>>(
+        &self,
+        header: impl Fn() -> I,
+    ) -> Vec<usize> {
         let Self::Name(name) = self else { return Vec::new() };
         let find = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            let cells = header.cells().map(|cell| unwrap(cell).text).enumerate();
+            let cells = header().map(|cell| unwrap(cell).text).enumerate();
             cells.filter(|(_, cell)| is_match(cell)).map(|(index, _)| index).collect()
         };
         let exact = find(&|cell| cell == name);
@@ -61,7 +74,7 @@ impl fmt::Display for Column {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => write!(f, "{number}"),
-            Self::Name(name) => write!(f, "{name:?}"),
+            Self::Name(name) => f.write_str(&excerpt(name)),
         }
     }
 }
@@ -83,6 +96,8 @@ pub(super) struct Table<'a> {
     stated: Option<Separator>,
     /// The separator and width of the last skipped line that may be the header.
     possible_header: Option<(Separator, usize)>,
+    /// The header, if it only numbers the columns. Its cells would pass for IDs.
+    numbered_header: Option<String>,
     shape: Option<Shape>,
 }
 
@@ -93,6 +108,7 @@ impl<'a> Table<'a> {
             format: options.format,
             stated: options.separator,
             possible_header: None,
+            numbered_header: None,
             shape: None,
         }
     }
@@ -124,7 +140,8 @@ impl<'a> Table<'a> {
         let present = || Separator::all_in(line.text);
         let possible_header = self.possible_header.map(|(separator, _)| separator);
         let shows_name = |&separator: &Separator| {
-            scratch.start(line, separator).is_ok() && !self.column.matches(scratch).is_empty()
+            scratch.start(line, separator).is_ok()
+                && !self.column.matches(|| scratch.cells()).is_empty()
         };
         (present().find(shows_name))
             .or_else(|| present().find(|&separator| Some(separator) == possible_header))
@@ -141,6 +158,7 @@ impl<'a> Table<'a> {
     ) -> Result<(), BadLine> {
         let id = match (&self.shape, self.column) {
             _ if record.is_blank() => return Ok(()),
+            _ if self.numbered_header.as_deref() == Some(record.line().text) => None,
             (Some(shape), _) => self.read_row(shape, record, titles)?,
             (None, Column::Name(_)) => self.seek_header(record, titles).map(|()| None)?,
             (None, Column::Number(number)) => self.seek_row(number.get() - 1, record, titles)?,
@@ -150,7 +168,7 @@ impl<'a> Table<'a> {
     }
 
     fn seek_header(&mut self, record: &Record, titles: &mut Titles) -> Result<(), BadLine> {
-        match self.column.matches(record)[..] {
+        match self.column.matches(|| record.cells())[..] {
             [index] => self.set_shape(index, record, titles),
             [] if is_title(record, None, titles) => {}
             [] => return Err(self.missing(titles.lone_title().unwrap_or(record.line()))),
@@ -171,6 +189,11 @@ impl<'a> Table<'a> {
         titles: &mut Titles,
     ) -> Result<Option<Id>, BadLine> {
         let form = (record.separator(), record.width());
+        if self.possible_header.is_none() && is_numbered_header(record) {
+            (self.possible_header, self.numbered_header) =
+                (Some(form), Some(record.line().text.into()));
+            return Ok(None);
+        }
         match self.id_in(record, index) {
             Ok(id) => {
                 self.set_shape(index, record, titles);
@@ -186,7 +209,10 @@ impl<'a> Table<'a> {
                 }
                 Ok(None)
             }
-            Err(cause) => Err(record.error(cause + titles.advice())),
+            Err(cause) => {
+                Err(record
+                    .error(cause + titles.advice(record.cell(index).unwrap_or_default().trim())))
+            }
         }
     }
 
@@ -242,6 +268,14 @@ impl<'a> Table<'a> {
         let (column, text) = (self.column, excerpt(first.text));
         BadLine::new(first.number, format!("no column is named {column}: the file starts {text}"))
     }
+}
+
+/// Whether the row is `,0,1,2`, which pandas writes above an index and columns that have no names.
+fn is_numbered_header(record: &Record) -> bool {
+    let mut numbers = record.cells().skip_while(|cell| cell.is_empty()).zip(0u32..).peekable();
+    record.cell(0) == Some("")
+        && numbers.peek().is_some()
+        && numbers.all(|(cell, number)| cell == number.to_string())
 }
 
 /// Whether the row can be skipped as a title. The decision is based on the cell in the ID column,

@@ -6,8 +6,10 @@
 
 use coreflake::Format;
 
+use super::hints::cause_and_cure;
 use crate::any_uuid::explain_damage;
-use crate::lines::{BadLine, Line, excerpt};
+use crate::echo::excerpt;
+use crate::lines::{BadLine, Line};
 use crate::wrapping::unwrap;
 
 const MAX_TITLES: usize = 20;
@@ -57,6 +59,15 @@ impl Titles {
         self.has_ended = true;
     }
 
+    #[inline]
+    pub(crate) fn has_ended(&self) -> bool {
+        self.has_ended
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = &str> {
+        self.seen.iter().map(|(_, title)| title.as_str())
+    }
+
     /// Whether `line` may be skipped as a title or a comment. A new title is remembered, so that it
     /// can be skipped again further down. `cell` is the part of the line where an ID would be.
     pub(crate) fn may_skip(&mut self, line: Line<'_>, cell: &str) -> bool {
@@ -100,9 +111,19 @@ impl Titles {
         }
     }
 
-    /// A hint to append to the error about a line that could not be skipped.
-    pub(crate) fn advice(&self) -> &'static str {
-        if self.has_ended { "" } else { " (if it is a title, give --skip)" }
+    /// A hint to append to the error about a `cell` that could not be skipped. There is none for a
+    /// cell that is surely a damaged ID, because skipping that would be no cure.
+    pub(crate) fn advice(&self, cell: &str) -> &'static str {
+        let is_number = cell.starts_with(char::is_numeric)
+            && !cell.contains(['-', '/'])
+            && cell.contains(['.', ',']);
+        let is_id =
+            is_number || words(cell).any(is_like_id) || cause_and_cure(cell, self.format).is_some();
+        if self.has_ended || (is_id && !cell.contains(' ')) {
+            ""
+        } else {
+            " (if it is a title, give --skip)"
+        }
     }
 
     /// Whether `text` looks like ordinary words, and not like a damaged ID or a missing value.
@@ -134,19 +155,34 @@ impl Titles {
 }
 
 /// Whether `text` is a horizontal rule such as `+----+`, a Markdown code fence, a bracket of a JSON
-/// array, or a row count such as `(3 rows)`. These lines can be skipped anywhere in a file.
+/// array, or a footer such as `(3 rows)`. These lines can be skipped anywhere in a file.
 #[inline]
 pub(crate) fn is_decoration(text: &str) -> bool {
     if text.starts_with(|found: char| found.is_ascii_alphanumeric() || matches!(found, '"' | '{')) {
-        return false;
+        return matches!(text.as_bytes().last(), Some(b's' | b')')) && is_timing(text);
     }
     let text = text.trim_matches(|found: char| found.is_whitespace() || ",;".contains(found));
     let is_rule = (text.contains("--") || text.contains("=="))
         && text.chars().all(|found| "-=+|:,; \t".contains(found));
+    let is_box = |found| matches!(found, '\u{2500}'..='\u{257f}' | ' ');
+    let is_rule = is_rule || (text.contains(['─', '═']) && text.chars().all(is_box));
     let is_fence = matches!(text.strip_prefix("```"), Some("" | "text" | "csv" | "json" | "jsonl"));
     let count = text.strip_suffix(" rows)").or_else(|| text.strip_suffix(" row)"));
     let count = count.and_then(|count| count.strip_prefix('(')?.parse::<u32>().ok());
     is_rule || count.is_some() || is_fence || matches!(text, "[" | "]" | "[]")
+}
+
+/// Whether `text` is psql's `Time: 0.510 ms` or MySQL's `3 rows in set (0.00 sec)`.
+fn is_timing(text: &str) -> bool {
+    let shape: String = text.chars().take(60).filter(|found| !found.is_ascii_digit()).collect();
+    let shapes = [
+        "Time: . ms",
+        "Time: . ms (:.)",
+        "Time: . ms (::.)",
+        " row in set (. sec)",
+        " rows in set (. sec)",
+    ];
+    shapes.contains(&&*shape.replace(',', ".")) && !words(text).any(is_like_id)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -1,0 +1,112 @@
+//! The `.bson` files of mongodump: documents, one after another. The `bson` crate takes each apart.
+
+use std::borrow::Cow;
+use std::io::{self, BufReader, Read};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bson3::spec::ElementType;
+use bson3::{RawBsonRef, RawDocument};
+use serde_json::json;
+
+use super::Found;
+use super::field::{Field, Shape, Value, Visit};
+use crate::lines::BadLine;
+
+/// MongoDB's limit of 16 MiB, and the 16 KiB more that it allows its own documents.
+const MAX_DOCUMENT: usize = (16 << 20) + (16 << 10);
+const EMPTY_DOCUMENT: usize = 5;
+
+/// Whether a file starts with a document's length, a field's type, and a name.
+pub(super) fn is_bson(start: &[u8]) -> bool {
+    let &[a, b, c, d, kind, name, ..] = start else { return false };
+    let could_be_utf16 = [a, b] == [0xff, 0xfe] || (b == 0 && c != 0);
+    (EMPTY_DOCUMENT..=MAX_DOCUMENT).contains(&(u32::from_le_bytes([a, b, c, d]) as usize))
+        && ElementType::from(kind).is_some()
+        && (start[5..].starts_with(b"_id\0") || (name.is_ascii_graphic() && !could_be_utf16))
+}
+
+/// Reports each ID with the number of its document, in place of a line.
+pub(super) fn read(
+    input: impl Read,
+    field: &mut Field<'_>,
+    report: &mut impl FnMut(u32, Found<'_>),
+) -> Result<(), BadLine> {
+    let (mut input, mut bytes) = (BufReader::new(input), Vec::new());
+    for number in 1..u32::MAX {
+        if !next_document(&mut input, &mut bytes).map_err(|cause| BadLine::new(number, cause))? {
+            return Ok(());
+        }
+        (RawDocument::from_bytes(&bytes).map_err(damaged))
+            .and_then(|raw| field.read(RawBsonRef::Document(raw), number, report))
+            .map_err(|cause| BadLine::new(number, cause))?;
+    }
+    Err(BadLine::new(u32::MAX, "there are too many documents"))
+}
+
+/// Puts the next document in `bytes`, and says whether there was one.
+fn next_document(input: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<bool> {
+    let cut_short = || io::Error::other("the BSON is cut short, inside this document");
+    bytes.clear();
+    if input.take(4).read_to_end(bytes)? == 0 {
+        return Ok(false);
+    }
+    let len = u32::from_le_bytes(bytes[..].try_into().map_err(|_| cut_short())?) as usize;
+    if !(EMPTY_DOCUMENT..=MAX_DOCUMENT).contains(&len) {
+        let cause = format!("this document claims {len} bytes, and the limit is 16 MiB");
+        return Err(io::Error::other(damaged(cause)));
+    }
+    input.take(len as u64 - 4).read_to_end(bytes)?;
+    if bytes.len() < len { Err(cut_short()) } else { Ok(true) }
+}
+
+fn damaged(cause: impl ToString) -> String {
+    format!("the BSON is damaged: {}", crate::echo::excerpt(&cause.to_string()))
+}
+
+impl Value for RawBsonRef<'_> {
+    fn shape(self) -> Shape {
+        match self {
+            Self::Document(_) => Shape::Document,
+            Self::Array(_) => Shape::Array,
+            _ => Shape::Scalar,
+        }
+    }
+
+    fn each_child(self, visit: Visit<'_, Self>) -> Result<(), String> {
+        match self {
+            Self::Document(fields) => fields.iter().try_for_each(|field| {
+                let (name, value) = field.map_err(damaged)?;
+                visit(name.as_str(), value)
+            }),
+            Self::Array(items) => {
+                items.into_iter().try_for_each(|item| visit("", item.map_err(damaged)?))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String> {
+        let json = match *self {
+            Self::Document(_) | Self::Array(_) => return Ok(None),
+            Self::ObjectId(id) => return Ok(Some(format!(r#"{{"$oid":"{id}"}}"#).into())),
+            Self::String(text) | Self::Symbol(text) => json!(text),
+            Self::Int32(integer) => json!(integer),
+            Self::Int64(integer) => json!(integer),
+            Self::Boolean(value) => json!(value),
+            Self::Null => json!(null),
+            Self::Double(value) => json!({ "$numberDouble": format!("{value:e}") }),
+            Self::Decimal128(value) => json!({ "$numberDecimal": value.to_string() }),
+            Self::DateTime(time) => json!({ "$date": time.timestamp_millis() }),
+            Self::Timestamp(at) => json!({ "$timestamp": { "t": at.time, "i": at.increment } }),
+            Self::Binary(data) => json!({ "$binary": {
+                "base64": BASE64_STANDARD.encode(data.bytes),
+                "subType": format!("{:02x}", u8::from(data.subtype)),
+            } }),
+            Self::MinKey => json!({ "$minKey": 1 }),
+            Self::MaxKey => json!({ "$maxKey": 1 }),
+            Self::JavaScriptCode(code) => json!({ "$code": code }),
+            other => return Err(format!("a BSON {:?} cannot be an ID", other.element_type())),
+        };
+        Ok(Some(json.to_string().into()))
+    }
+}
