@@ -157,6 +157,7 @@ fn a_damaged_id_is_an_error_on_any_line() {
         "ObjectId(\"7\")",
         "ObjectId(\"",
         "ObjectId()",
+        "\\x",
         "NULL",
         "\\N",
         "#N/A",

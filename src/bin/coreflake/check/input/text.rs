@@ -69,7 +69,7 @@ impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
     fn read_line(&mut self, piece: Piece<'_>, record: &mut Record) -> Result<bool, BadLine> {
         let Line { number, text } = piece.line;
         let bare = unwrap(text);
-        if bare.text.is_empty() && !text.contains('(') {
+        if bare.text.is_empty() && !bare.is_object_id && !text.contains('(') {
             return piece.whole().map(|_| false);
         }
         let is_at_top = !self.titles.has_ended();
