@@ -42,6 +42,7 @@ impl Family {
 
 /// Rust does not promise a type's name. With a `bson` feature on, this compares the types themselves.
 #[inline]
+#[allow(clippy::extra_unused_type_parameters, reason = "only the `bson` features use it")]
 fn is_bson_by_type<Error>() -> bool {
     let is_bson = false;
     #[cfg(feature = "bson-2")]
