@@ -56,6 +56,7 @@ fn arrays_of_bare_ids_are_read() {
     check(format!("[\n {A}, {B},\n 7, '{B}'\n]"), &[]).finds(&format!("{B}\tf:2\tf:3"));
     let object_ids = format!("[{{\"$oid\":\"{OID}\"}},\nObjectId('{OID}'), 7]");
     check(object_ids, &[]).finds(&format!("{OID}\tf:1\tf:2"));
+    check(format!("[{A}.0, 7]"), &[]).fails("f:1:").says("as a float");
     check(format!("[{A}, null]"), &[]).fails("f:1: \"null\" is not an ID");
 }
 

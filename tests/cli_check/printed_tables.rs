@@ -62,6 +62,7 @@ fn the_header_of_pandas_is_no_id() {
     for column in ["2", "3"] {
         check(&frame, &["--column", column]).is_clean().says("among 2 IDs").says("\",0,1\" at f:1");
     }
+    check(format!(" , 0,\n0, {A},"), &["--column", "2"]).says("among 1 ID");
     // Without an index, the header cannot be told from a row for certain.
     check(format!("0\n{A}"), &[]).says("warning: f: line 1").says("--skip 1");
     check(format!("0,1\na,{A}"), &["--column", "2"]).says("warning: f: line 1");

@@ -9,7 +9,8 @@ use bson3::{RawBsonRef, RawDocument};
 use serde_json::json;
 
 use super::Found;
-use super::field::{Field, Shape, Value, Visit};
+use super::field::Field;
+use super::value::{Shape, Value, Visit};
 use crate::lines::BadLine;
 
 /// MongoDB's limit of 16 MiB, and the 16 KiB more that it allows its own documents.

@@ -65,7 +65,8 @@ impl<'a> Documents<'a> {
         let items = line.trim_start_matches(|it: char| "[,".contains(it) || it.is_whitespace());
         let first = items.split([',', ']']).next().unwrap_or_default();
         (!self.arrays.is_empty() || line.trim_start().starts_with('['))
-            && (items.starts_with('{') || Id::parse(unwrap(first), self.format).is_ok())
+            && (items.starts_with(|it: char| it == '{' || it.is_ascii_digit())
+                || Id::parse(unwrap(first), self.format).is_ok())
     }
 
     pub(super) fn read(

@@ -1,43 +1,20 @@
 //! Finds the IDs in a document, whether it is JSON, BSON or what mongosh prints.
 
-use std::borrow::Cow;
 use std::str::FromStr;
 
 use coreflake::Format;
 
 use super::id::Id;
+use super::likely_field::likely_path;
 use super::nesting::{MAX_DEPTH, too_deep};
+use super::value::{Shape, Value, to_json};
 use super::{Column, Found, Options, ROUNDED, extended_json};
 use crate::echo::excerpt;
 use crate::lines::BadLine;
 
-/// The longest value that is taken as an ID, in bytes of JSON.
-const MAX_VALUE: usize = 1 << 20;
 const MONGODB_ID: &str = "_id";
-/// Names to suggest for `--field`. A string is never rounded, so it comes first.
-const LIKELY_NAMES: [&str; 2] = ["id_str", "id"];
 /// The keys with which Extended JSON writes an ID that stands alone.
 const WRAPPERS: [&str; 5] = ["$oid", "$numberLong", "$numberInt", "$uuid", "$binary"];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
-    Document,
-    Array,
-    Scalar,
-}
-
-pub(super) type Visit<'a, V> = &'a mut dyn FnMut(&str, V) -> Result<(), String>;
-
-/// A value in one of the syntaxes, which has not been parsed further than was needed.
-pub(super) trait Value: Copy {
-    fn shape(self) -> Shape;
-
-    /// Visits each field of a document, or each item of an array under an empty name.
-    fn each_child(self, visit: Visit<'_, Self>) -> Result<(), String>;
-
-    /// The value as Extended JSON, or `None` if it has to be put together from its children.
-    fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String>;
-}
 
 /// The value of `--field`: names with dots between them.
 #[derive(Clone, Debug)]
@@ -181,12 +158,7 @@ impl<'a> Field<'a> {
         value: V,
         report: &mut dyn FnMut(Found<'_>),
     ) -> Result<bool, String> {
-        let mut assembled = String::new();
-        let json = match value.whole_json()? {
-            Some(json) => json,
-            None => write_json(value, 0, &mut assembled).map(|()| assembled.into())?,
-        };
-        check_size(&json)?;
+        let json = to_json(&value)?;
         if !self.is_mongodb_id() && json == "null" {
             return Ok(false);
         }
@@ -227,67 +199,5 @@ impl<'a> Field<'a> {
             true => format!("the document has no _id at its top level: {advice}"),
             false => format!("no document has the {}: {advice}", self.name()),
         }
-    }
-}
-
-/// The path of a field that probably holds the ID, at the top of `document` or one level down.
-fn likely_path<V: Value>(document: V, may_descend: bool) -> Option<String> {
-    let mut best: Option<(usize, String)> = None;
-    let _ = document.each_child(&mut |name, child| {
-        let is_plain = name.len() < 40 && name.chars().all(|it| it.is_alphanumeric() || it == '_');
-        let below =
-            |rank, document| Some((rank, format!("{name}.{}", likely_path(document, false)?)));
-        let rank = LIKELY_NAMES.iter().position(|likely| likely.eq_ignore_ascii_case(name));
-        // An array has many IDs, and so is a better guess than a document beside it.
-        let candidate = match (rank, child.shape()) {
-            (Some(rank), _) => Some((rank, name.into())),
-            _ if !may_descend || !is_plain => None,
-            (_, Shape::Array) => {
-                first_child(child).and_then(|item| below(LIKELY_NAMES.len(), item))
-            }
-            (_, Shape::Document) => below(LIKELY_NAMES.len() + 1, child),
-            (_, Shape::Scalar) => None,
-        };
-        best = best.take().into_iter().chain(candidate).min_by_key(|&(rank, _)| rank);
-        Ok(())
-    });
-    best.map(|(_, path)| path)
-}
-
-fn first_child<V: Value>(array: V) -> Option<V> {
-    let mut first = None;
-    let _ = array.each_child(&mut |_, item| {
-        first = first.or(Some(item));
-        Ok(())
-    });
-    first.filter(|item| item.shape() == Shape::Document)
-}
-
-fn write_json<V: Value>(value: V, depth: usize, out: &mut String) -> Result<(), String> {
-    check_size(out)?;
-    if let Some(json) = value.whole_json()? {
-        out.push_str(&json);
-        return Ok(());
-    } else if depth >= MAX_DEPTH {
-        return Err(too_deep());
-    }
-    let is_document = value.shape() == Shape::Document;
-    out.push(if is_document { '{' } else { '[' });
-    let mut comma = None;
-    value.each_child(&mut |name, child| {
-        out.extend(comma.replace(','));
-        if is_document {
-            out.extend([&extended_json::quoted(name), ":"]);
-        }
-        write_json(child, depth + 1, out)
-    })?;
-    out.push(if is_document { '}' } else { ']' });
-    Ok(())
-}
-
-pub(super) fn check_size(value: &str) -> Result<(), String> {
-    match value.len() > MAX_VALUE {
-        true => Err(format!("the ID is longer than {} MiB, which is the limit", MAX_VALUE >> 20)),
-        false => Ok(()),
     }
 }

@@ -55,7 +55,7 @@ fn is_float(text: &str) -> bool {
 }
 
 pub(super) fn has_thousands_separators(text: &str) -> bool {
-    let mut groups = text.split(',');
+    let mut groups = text.split([',', '.', '\'', ' ', '\u{a0}', '\u{202f}']);
     groups.next().is_some_and(|first| is_number(first) && first.len() <= 3)
         && groups.clone().count() >= 3
         && groups.all(|group| is_number(group) && group.len() == 3)

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::field::{Shape, Value, Visit};
+use super::value::{Shape, Value, Visit};
 
 #[derive(Clone, Copy)]
 pub(super) struct Json<'a>(pub(super) &'a str);

@@ -12,6 +12,7 @@ mod field;
 mod hints;
 mod id;
 mod json;
+mod likely_field;
 mod mongosh;
 mod nesting;
 mod number;
@@ -20,6 +21,7 @@ mod spaced;
 mod table;
 mod text;
 mod titles;
+mod value;
 
 use std::io::Read;
 

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::field::{Shape, Value, Visit, check_size};
 use super::json::shape_of;
 use super::nesting::Nesting;
+use super::value::{Shape, Value, Visit, check_size};
 use crate::echo::excerpt;
 
 /// Each call that has one argument, and the key of Extended JSON that means the same.

@@ -272,8 +272,9 @@ impl<'a> Table<'a> {
 
 /// Whether the row is `,0,1,2`, which pandas writes above an index and columns that have no names.
 fn is_numbered_header(record: &Record) -> bool {
-    let mut numbers = record.cells().skip_while(|cell| cell.is_empty()).zip(0u32..).peekable();
-    record.cell(0) == Some("")
+    let mut numbers =
+        record.cells().map(str::trim).filter(|cell| !cell.is_empty()).zip(0u32..).peekable();
+    record.cell(0).is_some_and(|cell| cell.trim().is_empty())
         && numbers.peek().is_some()
         && numbers.all(|(cell, number)| cell == number.to_string())
 }

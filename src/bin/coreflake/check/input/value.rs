@@ -1,0 +1,69 @@
+//! What JSON, BSON and mongosh's syntax have in common, so that one reader serves all three.
+
+use std::borrow::Cow;
+
+use super::extended_json;
+use super::nesting::{MAX_DEPTH, too_deep};
+
+/// The longest value that is taken as an ID, in bytes of JSON.
+const MAX_VALUE: usize = 1 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Document,
+    Array,
+    Scalar,
+}
+
+pub(super) type Visit<'a, V> = &'a mut dyn FnMut(&str, V) -> Result<(), String>;
+
+/// A value in one of the syntaxes, which has not been parsed further than was needed.
+pub(super) trait Value: Copy {
+    fn shape(self) -> Shape;
+
+    /// Visits each field of a document, or each item of an array under an empty name.
+    fn each_child(self, visit: Visit<'_, Self>) -> Result<(), String>;
+
+    /// The value as Extended JSON, or `None` if it has to be put together from its children.
+    fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String>;
+}
+
+/// The value as Extended JSON. This fails if it is too long to be an ID.
+pub(super) fn to_json<V: Value>(value: &V) -> Result<Cow<'_, str>, String> {
+    let mut assembled = String::new();
+    let json = match value.whole_json()? {
+        Some(json) => json,
+        None => write_json(*value, 0, &mut assembled).map(|()| assembled.into())?,
+    };
+    check_size(&json)?;
+    Ok(json)
+}
+
+fn write_json<V: Value>(value: V, depth: usize, out: &mut String) -> Result<(), String> {
+    check_size(out)?;
+    if let Some(json) = value.whole_json()? {
+        out.push_str(&json);
+        return Ok(());
+    } else if depth >= MAX_DEPTH {
+        return Err(too_deep());
+    }
+    let is_document = value.shape() == Shape::Document;
+    out.push(if is_document { '{' } else { '[' });
+    let mut comma = None;
+    value.each_child(&mut |name, child| {
+        out.extend(comma.replace(','));
+        if is_document {
+            out.extend([&extended_json::quoted(name), ":"]);
+        }
+        write_json(child, depth + 1, out)
+    })?;
+    out.push(if is_document { '}' } else { ']' });
+    Ok(())
+}
+
+pub(super) fn check_size(value: &str) -> Result<(), String> {
+    match value.len() > MAX_VALUE {
+        true => Err(format!("the ID is longer than {} MiB, which is the limit", MAX_VALUE >> 20)),
+        false => Ok(()),
+    }
+}
