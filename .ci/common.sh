@@ -35,6 +35,18 @@ install_database_clients() {
         step "install database clients" apt_install libpq-dev libmariadb-dev-compat pkg-config
 }
 
+# The loom models have all their features on already, in plain `cargo test`.
+test_with_every_feature() {
+    cargo test --locked --workspace --exclude coreflake-loom-tests --all-features "$@"
+}
+
+# document FLAGS: runs rustdoc with flags that may be unstable. With the whole workspace and its
+# examples, Cargo gives the dependencies the features that Clippy checks, and so reuses that work.
+document() {
+    RUSTDOC="$PWD/.ci/unstable-rustdoc" RUSTDOCFLAGS="$1" \
+        cargo doc --locked --workspace --all-features --no-deps --lib --examples
+}
+
 # conda_install NAME PACKAGE...: installs packages from conda-forge in $cache/NAME.
 conda_install() {
     has micromamba || fail "micromamba is needed to install $1"

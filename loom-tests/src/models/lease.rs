@@ -63,40 +63,71 @@ impl Store for Forgetful {
     }
 }
 
+/// What a thread does while the mark is extended.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Renews,
+    RenewsAndThenReserves,
+    Reserves,
+    UsesAHandle,
+}
+
 /// The mark is 110, and all threads read 111. Gives each thread's IDs, and whether the store's
 /// mark covered them when the thread had them.
-fn extension<S: Store>(wrap: fn(MemoryStore) -> S) -> BTreeSet<Vec<(Vec<Id>, bool)>> {
+fn extension<S: Store, const THREADS: usize>(
+    wrap: fn(MemoryStore) -> S,
+    roles: [Role; THREADS],
+) -> BTreeSet<Vec<(Vec<Id>, bool)>> {
     explore(move || {
         let store = MemoryStore::new();
         let ids = claim(wrap(store.clone()), 10);
         let shared = ids.clone();
-        race(3, move |thread| {
+        race(THREADS, move |thread| {
             os::set_wall(111);
-            if thread == 0 {
+            let role = roles[thread];
+            if matches!(role, Role::Renews | Role::RenewsAndThenReserves) {
                 shared.renew().unwrap();
+            }
+            if role == Role::Renews {
                 return (vec![], true);
             }
-            let taken = take_two(&shared, thread == 1, ErrorKind::LeaseExpired);
+            let taken = take_two(&shared, role == Role::UsesAHandle, ErrorKind::LeaseExpired);
             let covered = taken.iter().all(|id| id.0 <= mark(&store, 0));
             (taken, covered)
         })
     })
 }
 
+const NONE: &[Id] = &[];
+const LOW: &[Id] = &[(111, 0, 0), (111, 0, 1)];
+const HIGH: &[Id] = &[(111, 0, 2), (111, 0, 3)];
+
+fn all_covered<const THREADS: usize>(
+    outcomes: &[[&[Id]; THREADS]],
+) -> BTreeSet<Vec<(Vec<Id>, bool)>> {
+    outcomes.iter().map(|threads| threads.map(|ids| (ids.to_vec(), true)).to_vec()).collect()
+}
+
 #[test]
 fn no_id_passes_the_mark_until_the_extension_is_recorded() {
-    let outcomes = extension(|store| store);
-    let (low, high) = (vec![(111, 0, 0), (111, 0, 1)], vec![(111, 0, 2), (111, 0, 3)]);
-    let none = Vec::new();
-    let expected = [(&none, &none), (&low, &none), (&none, &low), (&low, &high), (&high, &low)];
-    let expected = expected
-        .map(|(handle, block)| [&none, handle, block].map(|ids| (ids.clone(), true)).to_vec());
-    assert_eq!(outcomes, expected.into());
+    for caller in [Role::UsesAHandle, Role::Reserves] {
+        let outcomes = extension(|store| store, [Role::RenewsAndThenReserves, caller]);
+        assert_eq!(outcomes, all_covered(&[[LOW, NONE], [LOW, HIGH], [HIGH, LOW]]));
+    }
+}
+
+#[test]
+#[ignore = "it takes over a minute, so only .ci/models runs it"]
+fn no_id_of_two_callers_passes_the_mark_until_the_extension_is_recorded() {
+    let outcomes = extension(|store| store, [Role::Renews, Role::UsesAHandle, Role::Reserves]);
+    let expected = [[NONE, NONE], [LOW, NONE], [NONE, LOW], [LOW, HIGH], [HIGH, LOW]];
+    assert_eq!(outcomes, all_covered(&expected.map(|[handle, block]| [NONE, handle, block])));
 }
 
 #[test]
 fn control_a_grant_before_the_record_passes_the_mark() {
-    assert!(extension(Forgetful).iter().flatten().any(|(_, covered)| !covered));
+    let outcomes = extension(Forgetful, [Role::Renews, Role::UsesAHandle]);
+    assert!(outcomes.iter().flatten().any(|(_, covered)| !covered));
 }
 
 /// A release beside a handle at 20 and a block at 30. Gives the ticks issued, and the mark left.
