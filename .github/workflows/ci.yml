@@ -28,7 +28,7 @@ jobs:
       fail-fast: false
       matrix:
         # The scripts of one job share a build.
-        scripts: [lint api features languages, tests servers, platforms aarch64 wasm, package]
+        scripts: [lint api features languages, tests models servers, platforms aarch64 wasm, package]
     steps:
       - uses: actions/checkout@v4
         with:
