@@ -17,7 +17,6 @@ pub(crate) fn excerpt(text: &str) -> String {
 
 /// Hides a URL's user and password, and everything after a key such as `password=`.
 pub(crate) fn without_password(text: &str) -> Cow<'_, str> {
-    let mut text = Cow::Borrowed(text);
     let lower_case = text.to_ascii_lowercase();
     let secrets = SECRET_KEYS.iter().filter_map(|key| Some(lower_case.find(key)? + key.len()));
     let end = secrets.min().unwrap_or(text.len());
@@ -26,13 +25,12 @@ pub(crate) fn without_password(text: &str) -> Cow<'_, str> {
     match login.filter(|&(start, at)| start < at.min(end) && text[start..at].contains(':')) {
         Some((start, at)) if at < end => {
             let cut = if end < text.len() { "…" } else { "" };
-            text = format!("{}…{}{cut}", &text[..start], &text[at..end]).into();
+            format!("{}…{}{cut}", &text[..start], &text[at..end]).into()
         }
-        Some((start, _)) => text = format!("{}…", &text[..start]).into(),
-        None if end < text.len() => text = format!("{}…", &text[..end]).into(),
-        None => {}
+        Some((start, _)) => format!("{}…", &text[..start]).into(),
+        None if end < text.len() => format!("{}…", &text[..end]).into(),
+        None => text.into(),
     }
-    text
 }
 
 /// Writes each character that could steer a terminal as `\uXXXX`, which keeps JSON valid.

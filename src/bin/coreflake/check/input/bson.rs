@@ -23,7 +23,12 @@ pub(super) fn is_bson(start: &[u8]) -> bool {
     let could_be_utf16 = [a, b] == [0xff, 0xfe] || (b == 0 && c != 0);
     (EMPTY_DOCUMENT..=MAX_DOCUMENT).contains(&(u32::from_le_bytes([a, b, c, d]) as usize))
         && ElementType::from(kind).is_some()
-        && (start[5..].starts_with(b"_id\0") || (name.is_ascii_graphic() && !could_be_utf16))
+        && (has_id_first(start) || (name.is_ascii_graphic() && !could_be_utf16))
+}
+
+/// Whether the first field would be `_id`, if the file were BSON.
+pub(super) fn has_id_first(start: &[u8]) -> bool {
+    start.get(5..9) == Some(b"_id\0")
 }
 
 /// Reports each ID with the number of its document, in place of a line.

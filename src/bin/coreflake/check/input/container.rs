@@ -4,7 +4,7 @@ use std::io::{self, Cursor, Read};
 
 use flate2::read::MultiGzDecoder;
 
-use super::bson::is_bson;
+use super::bson::{has_id_first, is_bson};
 
 /// Enough to reach the mark of a tar archive.
 const START_LEN: u64 = 262;
@@ -38,12 +38,11 @@ pub(super) enum Content<'a> {
 pub(super) fn open<'a>(input: impl Read + 'a) -> io::Result<Content<'a>> {
     let (mut start, mut input) = peek(input)?;
     // A BSON document begins with its length, which can look like any mark.
-    let has_id_first = start.get(5..9) == Some(b"_id\0");
-    if start.starts_with(GZIP) && !has_id_first {
+    if start.starts_with(GZIP) && !has_id_first(&start) {
         (start, input) = peek(Gunzip(MultiGzDecoder::new(input)))?;
     }
     match other_format(&start) {
-        _ if is_bson(&start) && start.get(5..9) == Some(b"_id\0") => Ok(Content::Bson(input)),
+        _ if is_bson(&start) && has_id_first(&start) => Ok(Content::Bson(input)),
         Some(advice) => Err(io::Error::other(format!("this is {advice}"))),
         None if is_bson(&start) => Ok(Content::Bson(input)),
         None => Ok(Content::Text(input)),

@@ -10,7 +10,6 @@ use super::json::Json;
 use super::mongosh::Mongosh;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use crate::any_uuid::starts_with_braced_uuid;
-use crate::echo::excerpt;
 use crate::lines::{BadLine, Line, MAX_LINE, Piece};
 use crate::wrapping::unwrap;
 
@@ -158,9 +157,7 @@ impl<'a> Documents<'a> {
         let text = &self.text[..];
         self.has_bare_ids |= !is_document;
         let outcome = if !is_document {
-            Id::parse(unwrap(text), self.format)
-                .map(|id| report(first_line, Found::Id(id)))
-                .map_err(|cause| format!("{} is not an ID: {cause}", excerpt(text.trim())))
+            Id::parse_or_quote(text, self.format).map(|id| report(first_line, Found::Id(id)))
         } else if nesting.deepest > MAX_DEPTH + 1 && !self.field.is_mongodb_id() {
             // Each level that a path passes through is parsed once more.
             Err(too_deep())

@@ -28,8 +28,6 @@ pub(super) fn other_format(line: &str) -> Option<&'static str> {
 
 /// A cause with its cure, where that is more use than the parser's own error.
 pub(super) fn cause_and_cure(text: &str, format: Format) -> Option<String> {
-    let digits = text.rsplit_once('_').map_or(text, |(_, digits)| digits);
-    let other = Format::ALL.iter().find(|&&other| Snowflake::parse(digits, other).is_ok());
     if text.contains("://") {
         // The parser's error may quote a part of the password.
         Some("it is a URL".into())
@@ -40,6 +38,8 @@ pub(super) fn cause_and_cure(text: &str, format: Format) -> Option<String> {
     } else if has_thousands_separators(text) {
         Some("it has thousands separators: export the IDs as plain digits".into())
     } else {
+        let digits = text.rsplit_once('_').map_or(text, |(_, digits)| digits);
+        let other = Format::ALL.iter().find(|&&other| Snowflake::parse(digits, other).is_ok());
         // A decimal ID with one damaged digit can be valid in another format by chance.
         let is_plausible =
             format != Format::Decimal || digits.bytes().filter(u8::is_ascii_alphabetic).count() > 1;

@@ -5,7 +5,8 @@ use coreflake::{Format, ObjectId, Prefix, Snowflake};
 
 use super::hints::cause_and_cure;
 use crate::any_uuid::{AnyUuid, explain_damage};
-use crate::wrapping::Bare;
+use crate::echo::excerpt;
+use crate::wrapping::{Bare, unwrap};
 
 /// No Snowflake is this long, so invalid text of at least this length gets an ObjectId's error.
 const NEARLY_AN_OBJECT_ID: usize = 22;
@@ -47,6 +48,13 @@ impl Id {
             let known = cause_and_cure(text, format).or_else(|| explain_damage(bare));
             known.unwrap_or_else(|| error.to_string())
         })
+    }
+
+    /// The ID in `cell`, or an error that quotes the cell.
+    #[inline]
+    pub(super) fn parse_or_quote(cell: &str, format: Format) -> Result<Self, String> {
+        Self::parse(unwrap(cell), format)
+            .map_err(|cause| format!("{} is not an ID: {cause}", excerpt(cell.trim())))
     }
 
     /// The ID that a string spells, given the string as JSON.

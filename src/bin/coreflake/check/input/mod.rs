@@ -5,6 +5,7 @@
 //! command except `any_uuid`, `echo`, `lines` and `wrapping`.
 
 mod bson;
+mod column;
 mod container;
 mod documents;
 mod extended_json;
@@ -17,6 +18,7 @@ mod mongosh;
 mod nesting;
 mod number;
 mod record;
+mod separated;
 mod spaced;
 mod table;
 mod text;
@@ -27,6 +29,7 @@ use std::io::Read;
 
 use coreflake::Format;
 
+pub(crate) use self::column::Column;
 use self::container::Content;
 pub(crate) use self::extended_json::binary_uuid_text;
 use self::field::Field;
@@ -34,7 +37,6 @@ pub(crate) use self::field::Path as FieldPath;
 pub(crate) use self::id::Id;
 use self::record::Record;
 pub(crate) use self::record::Separator;
-pub(crate) use self::table::Column;
 use self::text::TextFile;
 pub(crate) use self::titles::{Titles, is_decoration};
 use crate::lines::BadLine;

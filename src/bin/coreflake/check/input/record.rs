@@ -30,6 +30,10 @@ impl Separator {
             text.split('"').step_by(2).any(|part| part.as_bytes().contains(&separator.byte()))
         })
     }
+
+    pub(super) fn is_any_in(text: &str) -> bool {
+        Self::all_in(text).next().is_some()
+    }
 }
 
 pub(super) struct Record {

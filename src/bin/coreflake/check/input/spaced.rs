@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use coreflake::Format;
 
-use super::id::Id;
-use super::table::Column;
+use super::{Column, Found, Id, Separator, Titles};
+
 use crate::echo::excerpt;
-use crate::wrapping::unwrap;
+use crate::lines::{BadLine, Line};
 
 /// Tools that align their columns leave two spaces, and a cell may then hold single ones.
 const ALIGNED: &str = "  ";
@@ -26,7 +26,7 @@ pub(super) struct Spaced {
 impl Spaced {
     /// Whether `header` is surely that of such a table.
     pub(super) fn is_aligned(header: &str) -> bool {
-        header.trim().contains(ALIGNED) && !header.contains(['\t', ';', ',', '|'])
+        header.trim().contains(ALIGNED) && !Separator::is_any_in(header)
     }
 
     /// Each way to split `header` that shows the column. A first row can stand in for a header.
@@ -52,20 +52,37 @@ impl Spaced {
         })
     }
 
+    pub(super) fn read(
+        &self,
+        line: Line<'_>,
+        titles: &mut Titles,
+        report: &mut impl FnMut(u32, Found<'_>),
+    ) -> Result<(), BadLine> {
+        titles.end();
+        match self.id_in(line.text) {
+            Ok(id) => report(line.number, Found::Id(id)),
+            Err(_) if titles.may_skip(line, line.text) => {
+                report(line.number, Found::Skipped(line.text));
+            }
+            Err(cause) => return Err(BadLine::new(line.number, cause)),
+        }
+        Ok(())
+    }
+
     pub(super) fn id_in(&self, row: &str) -> Result<Id, String> {
         let cell = self.cell(row).ok_or_else(|| {
             format!("the spaces in {} do not show which cell is the ID: export CSV", excerpt(row))
         })?;
-        Id::parse(unwrap(cell), self.format)
-            .map_err(|cause| format!("{} is not an ID: {cause}", excerpt(cell)))
+        Id::parse_or_quote(cell, self.format)
     }
 
     fn cell<'a>(&self, row: &'a str) -> Option<&'a str> {
         let (start, next) = (self.starts[self.index], self.starts.get(self.index + 1));
         // Under an indented header, pandas prints an index that has no name.
         let may_have_index = self.starts[0] > 0;
-        if cells(row, self.gap).count() == self.starts.len() {
-            let cell = cells(row, self.gap).nth(self.index)?;
+        let all: Vec<_> = cells(row, self.gap).collect();
+        if all.len() == self.starts.len() {
+            let cell = all[self.index].clone();
             if !may_have_index || row[..cell.end].chars().count() > start {
                 return Some(&row[cell]);
             }

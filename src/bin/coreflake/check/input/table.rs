@@ -1,287 +1,110 @@
-//! One column of a CSV file.
+//! One column of a table. It works out whether separators, the lines of a box or spaces set the
+//! columns apart, and hands each row to the reader for that.
 
-use std::fmt;
-use std::num::NonZeroUsize;
-use std::str::FromStr;
-
-use coreflake::Format;
-
-use super::record::{Record, Separator};
-use super::{Found, Id, Options, Titles};
-use crate::echo::excerpt;
+use super::record::Record;
+use super::separated::Separated;
+use super::spaced::Spaced;
+use super::{Column, Found, Options, Separator, Titles};
 use crate::lines::{BadLine, Line};
-use crate::wrapping::unwrap;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Column {
-    Number(NonZeroUsize),
-    Name(String),
-}
-
-impl Column {
-    /// Whether this `--column` could refer to `_id`. If so, JSON files can be checked in the same
-    /// run as the tables.
-    pub(super) fn may_be_id(&self) -> bool {
-        match self {
-            Self::Number(_) => true,
-            Self::Name(name) => name.trim_start_matches('_').eq_ignore_ascii_case("id"),
-        }
-    }
-
-    pub(super) fn name(&self) -> Option<&str> {
-        if let Self::Name(name) = self { Some(name) } else { None }
-    }
-
-    /// Counted from 0.
-    pub(crate) fn index(&self) -> Option<usize> {
-        if let Self::Number(number) = self { Some(number.get() - 1) } else { None }
-    }
-
-    /// The indexes of the header cells that have this column's name. Case is ignored only if there
-    /// is no exact match.
-    pub(super) fn matches<'a, I: Iterator<Item = &'a str>>(
-        &self,
-        header: impl Fn() -> I,
-    ) -> Vec<usize> {
-        let Self::Name(name) = self else { return Vec::new() };
-        let find = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            let cells = header().map(|cell| unwrap(cell).text).enumerate();
-            cells.filter(|(_, cell)| is_match(cell)).map(|(index, _)| index).collect()
-        };
-        let exact = find(&|cell| cell == name);
-        if exact.is_empty() {
-            find(&|cell| cell.to_lowercase() == name.to_lowercase())
-        } else {
-            exact
-        }
-    }
-}
-
-impl FromStr for Column {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim();
-        if text.bytes().all(|byte| byte.is_ascii_digit()) {
-            text.parse().map(Self::Number).map_err(|_| "give a name, or a number counted from 1")
-        } else {
-            Ok(Self::Name(text.into()))
-        }
-    }
-}
-
-impl fmt::Display for Column {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Number(number) => write!(f, "{number}"),
-            Self::Name(name) => f.write_str(&excerpt(name)),
-        }
-    }
-}
-
-/// The table's structure, taken from its header, or from its first data row if the column was
-/// chosen by number.
-struct Shape {
-    separator: Separator,
-    index: usize,
-    width: usize,
-    line: u32,
-    header: Option<String>,
-}
+use crate::wrapping::BOX_BORDERS;
 
 pub(super) struct Table<'a> {
     column: &'a Column,
-    format: Format,
-    /// The separator that `--separator` or a `sep=` line has set.
-    stated: Option<Separator>,
-    /// The separator and width of the last skipped line that may be the header.
-    possible_header: Option<(Separator, usize)>,
-    /// The header, if it only numbers the columns. Its cells would pass for IDs.
-    numbered_header: Option<String>,
-    shape: Option<Shape>,
+    options: &'a Options,
+    separated: Separated<'a>,
+    /// Once this is set, it reads every row.
+    spaced: Option<Spaced>,
+    /// The last title, with its indentation. It may be the header of a table set apart by spaces.
+    last_title: Option<String>,
+    is_boxed: bool,
 }
 
 impl<'a> Table<'a> {
-    pub(super) fn new(column: &'a Column, options: &Options) -> Self {
-        Self {
-            column,
-            format: options.format,
-            stated: options.separator,
-            possible_header: None,
-            numbered_header: None,
-            shape: None,
-        }
+    pub(super) fn new(column: &'a Column, options: &'a Options) -> Self {
+        let separated = Separated::new(column, options);
+        Self { column, options, separated, spaced: None, last_title: None, is_boxed: false }
     }
 
     /// Whether neither a header nor a data row has been seen yet.
     pub(super) fn is_unknown(&self) -> bool {
-        self.shape.is_none() && self.possible_header.is_none()
+        self.separated.is_unknown() && self.spaced.is_none()
     }
 
-    /// Starts `record` with `line` and returns `true`. Returns `false` instead for a line such as
-    /// `sep=;`, which is how Excel declares the separator.
-    pub(super) fn start(&mut self, line: Line<'_>, record: &mut Record) -> Result<bool, BadLine> {
-        if let Some(shape) = &self.shape {
-            return record.start(line, shape.separator).map(|()| true);
+    /// Returns `true` if `line` has begun a row in `record`, which must be finished and given to
+    /// `read_row`. Otherwise the line has been dealt with.
+    pub(super) fn start_row(
+        &mut self,
+        line: Line<'_>,
+        record: &mut Record,
+        titles: &mut Titles,
+        report: &mut impl FnMut(u32, Found<'_>),
+    ) -> Result<bool, BadLine> {
+        if self.is_unknown() {
+            self.is_boxed |= line.text.contains(BOX_BORDERS);
+            if self.last_title.as_deref().is_some_and(Spaced::is_aligned) {
+                self.spaced = self.spaced_with_id_in(line.text, titles).or_else(|| {
+                    self.spaced_by_header().filter(|_| !Separator::is_any_in(line.text))
+                });
+            }
         }
-        let named = line.text.trim_matches(['"', ' ']).strip_prefix("sep=").map(str::as_bytes);
-        if let Some(named) = Separator::ALL.into_iter().find(|it| named == Some(&[it.byte()])) {
-            self.stated.get_or_insert(named);
-            return Ok(false);
+        if let Some(spaced) = &self.spaced {
+            return spaced.read(line, titles, report).map(|()| false);
         }
-        let separator = match self.stated {
-            Some(stated) => stated,
-            None => self.guess_separator(line, record),
-        };
-        record.start(line, separator).map(|()| true)
+        // The CSV parser needs a separator of one byte.
+        let unboxed =
+            self.is_boxed.then(|| line.text.trim_matches(BOX_BORDERS).replace(BOX_BORDERS, "\t"));
+        let text = unboxed.as_deref().unwrap_or(line.text);
+        let has_started = self.separated.start(Line { text, ..line }, record)?;
+        if !has_started {
+            report(line.number, Found::Skipped(line.text));
+        }
+        Ok(has_started)
     }
 
-    fn guess_separator(&self, line: Line<'_>, scratch: &mut Record) -> Separator {
-        let present = || Separator::all_in(line.text);
-        let possible_header = self.possible_header.map(|(separator, _)| separator);
-        let shows_name = |&separator: &Separator| {
-            scratch.start(line, separator).is_ok()
-                && !self.column.matches(|| scratch.cells()).is_empty()
-        };
-        (present().find(shows_name))
-            .or_else(|| present().find(|&separator| Some(separator) == possible_header))
-            .or_else(|| present().next())
-            .or(possible_header)
-            .unwrap_or(Separator::Comma)
-    }
-
-    pub(super) fn read(
+    pub(super) fn read_row(
         &mut self,
         record: &Record,
         titles: &mut Titles,
-        report: impl FnOnce(Found<'_>),
+        report: &mut impl FnMut(u32, Found<'_>),
     ) -> Result<(), BadLine> {
-        let id = match (&self.shape, self.column) {
-            _ if record.is_blank() => return Ok(()),
-            _ if self.numbered_header.as_deref() == Some(record.line().text) => None,
-            (Some(shape), _) => self.read_row(shape, record, titles)?,
-            (None, Column::Name(_)) => self.seek_header(record, titles).map(|()| None)?,
-            (None, Column::Number(number)) => self.seek_row(number.get() - 1, record, titles)?,
-        };
-        report(id.map_or_else(|| Found::Skipped(record.line().text), Found::Id));
-        Ok(())
-    }
-
-    fn seek_header(&mut self, record: &Record, titles: &mut Titles) -> Result<(), BadLine> {
-        match self.column.matches(|| record.cells())[..] {
-            [index] => self.set_shape(index, record, titles),
-            [] if is_title(record, None, titles) => {}
-            [] => return Err(self.missing(titles.lone_title().unwrap_or(record.line()))),
-            _ => {
-                let column = self.column;
-                return Err(
-                    record.error(format!("several columns are named {column}: give a number"))
-                );
+        let (line, is_unknown) = (record.line(), self.is_unknown());
+        let outcome = self.separated.read(record, titles, |found| {
+            if is_unknown && let Found::Skipped(text) = found {
+                self.last_title = Some(text.into());
             }
+            report(line.number, found);
+        });
+        // Single spaces are tried last, because any title has them too.
+        if outcome.is_err() && is_unknown {
+            self.spaced =
+                self.spaced_with_id_in(line.text, titles).or_else(|| self.spaced_by_header());
         }
-        Ok(())
-    }
-
-    fn seek_row(
-        &mut self,
-        index: usize,
-        record: &Record,
-        titles: &mut Titles,
-    ) -> Result<Option<Id>, BadLine> {
-        let form = (record.separator(), record.width());
-        if self.possible_header.is_none() && is_numbered_header(record) {
-            (self.possible_header, self.numbered_header) =
-                (Some(form), Some(record.line().text.into()));
-            return Ok(None);
-        }
-        match self.id_in(record, index) {
-            Ok(id) => {
-                self.set_shape(index, record, titles);
-                Ok(Some(id))
-            }
-            // A line with the same separator and width as the header above it is a data row, so it
-            // must not be skipped as a title.
-            Err(_)
-                if self.possible_header != Some(form) && is_title(record, Some(index), titles) =>
-            {
-                if record.cells().filter(|cell| !cell.trim().is_empty()).count() > 1 {
-                    self.possible_header = Some(form);
-                }
-                Ok(None)
-            }
-            Err(cause) => {
-                Err(record
-                    .error(cause + titles.advice(record.cell(index).unwrap_or_default().trim())))
-            }
-        }
-    }
-
-    fn set_shape(&mut self, index: usize, record: &Record, titles: &mut Titles) {
-        let Line { number, text } = record.line();
-        let header = matches!(self.column, Column::Name(_)).then(|| text.into());
-        let (separator, width) = (record.separator(), record.width());
-        self.shape = Some(Shape { separator, index, width, line: number, header });
-        titles.end();
-    }
-
-    fn read_row(
-        &self,
-        shape: &Shape,
-        record: &Record,
-        titles: &mut Titles,
-    ) -> Result<Option<Id>, BadLine> {
-        // If the row has a different number of cells, the ID may be in another one or be cut short.
-        let id = if record.width() == shape.width {
-            self.id_in(record, shape.index)
-        } else {
-            let (found, Shape { width, line, .. }) = (record.width(), shape);
-            let text = excerpt(record.line().text);
-            Err(format!("line {line} has {width} columns, but {text} has {found}"))
-        };
-        match id {
-            Ok(id) => Ok(Some(id)),
-            Err(_) if shape.header.as_deref() == Some(record.line().text) => Ok(None),
-            Err(_) if is_title(record, Some(shape.index), titles) => Ok(None),
-            Err(cause) => Err(record.error(cause)),
-        }
-    }
-
-    fn id_in(&self, record: &Record, index: usize) -> Result<Id, String> {
-        let column = self.column;
-        let Some(cell) = record.cell(index) else {
-            return Err(format!("{} has no column {column}", excerpt(record.line().text)));
-        };
-        Id::parse(unwrap(cell), self.format)
-            .map_err(|cause| format!("{} in column {column} is not an ID: {cause}", excerpt(cell)))
+        self.spaced.as_ref().map_or(outcome, |spaced| spaced.read(line, titles, report))
     }
 
     /// Fails if the file had only titles and none of them names the column. Such a file must not
     /// pass as an empty table.
     pub(super) fn finish(&self, titles: &Titles) -> Result<(), BadLine> {
-        match (titles.lone_title(), self.column) {
-            (Some(title), Column::Name(_)) => Err(self.missing(title)),
-            _ => Ok(()),
-        }
+        if self.spaced_by_header().is_some() { Ok(()) } else { self.separated.finish(titles) }
     }
 
-    fn missing(&self, first: Line<'_>) -> BadLine {
-        let (column, text) = (self.column, excerpt(first.text));
-        BadLine::new(first.number, format!("no column is named {column}: the file starts {text}"))
+    fn may_be_spaced(&self) -> bool {
+        !self.is_boxed && self.options.separator.is_none()
     }
-}
 
-/// Whether the row is `,0,1,2`, which pandas writes above an index and columns that have no names.
-fn is_numbered_header(record: &Record) -> bool {
-    let mut numbers =
-        record.cells().map(str::trim).filter(|cell| !cell.is_empty()).zip(0u32..).peekable();
-    record.cell(0).is_some_and(|cell| cell.trim().is_empty())
-        && numbers.peek().is_some()
-        && numbers.all(|(cell, number)| cell == number.to_string())
-}
+    /// The way to split at spaces that finds an ID in `row`.
+    fn spaced_with_id_in(&self, row: &str, titles: &Titles) -> Option<Spaced> {
+        let header = self.last_title.as_deref().or((!Separator::is_any_in(row)).then_some(row));
+        let header = header.filter(|_| self.may_be_spaced())?;
+        // If a row was skipped as a title, its ID would be missed.
+        Spaced::readings(header, self.column, self.options.format)
+            .find(|it| it.id_in(row).is_ok() && !titles.all().any(|title| it.id_in(title).is_ok()))
+    }
 
-/// Whether the row can be skipped as a title. The decision is based on the cell in the ID column,
-/// or on the first cell if that one is empty or unknown.
-fn is_title(record: &Record, index: Option<usize>, titles: &mut Titles) -> bool {
-    let cell = index.and_then(|index| record.cell(index)).filter(|cell| !cell.trim().is_empty());
-    titles.may_skip(record.line(), unwrap(cell.or(record.cell(0)).unwrap_or_default()).text)
+    /// The way to split an aligned header that names the column, whether or not an ID follows.
+    fn spaced_by_header(&self) -> Option<Spaced> {
+        let is_usable = self.may_be_spaced() && self.column.name().is_some();
+        let header = self.last_title.as_deref().filter(|it| is_usable && Spaced::is_aligned(it))?;
+        Spaced::readings(header, self.column, self.options.format).next()
+    }
 }
