@@ -48,15 +48,15 @@
 //!
 //! | To | Read |
 //! |---|---|
-//! | Choose a way to make IDs, a layout and a clock | [Guide](manual::guide) |
-//! | Make UUIDs, TypeIDs or ULIDs | [UUIDs](manual::uuids) |
-//! | Make MongoDB's IDs | [ObjectIds](manual::object_ids) |
-//! | Give each process a node | [Deployment](manual::deployment), [Stores](manual::stores) |
-//! | Watch leases, and recover from a restore or a wrong clock | [Operations](manual::operations) |
-//! | Print, parse and store IDs | [Text](manual::text), [Integrations](manual::integrations) |
+//! | Pick a kind of ID, and a layout | [Choose an ID](manual::choosing) |
+//! | Make IDs, also in async code and in tests | [Hot path](manual::hot_path) |
+//! | Make millions at once, or give old rows IDs | [Bulk jobs](manual::bulk_jobs) |
+//! | Put IDs in JSON, databases and schemas | [Store and serve](manual::storing) |
 //! | Keep times and volumes out of URLs | [Public IDs](manual::public_ids) |
-//! | Read IDs in Python or TypeScript | [Other languages](manual::languages) |
-//! | Query by time, backfill or shard | [Recipes](manual::recipes) |
+//! | Give each process a node | [Deployment](manual::deployment) |
+//! | Set alerts, and recover from a failure | [Operations](manual::operations) |
+//! | Move off another library | [Migrating](manual::migrating) |
+//! | Look something up | [The whole manual](manual) |
 //!
 //! # Features
 //!

@@ -1,7 +1,7 @@
 //! The guides from the repository's `docs` folder. This module exists only in the documentation.
 //!
-//! Start with the [guide], and look up terms in the [glossary]. The benchmark results and the
-//! description of the architecture are in the repository only.
+//! Start with [choosing], and look up terms in the [glossary]. The pages on benchmarks, testing and
+//! the architecture are in the repository only.
 
 /// Declares a module for each page, whose examples then run as doctests if the features allow it.
 macro_rules! pages {
@@ -14,7 +14,7 @@ macro_rules! pages {
         #[doc = r#"<script>
             for (const link of document.querySelectorAll('.docblock a[href*=".md"]')) {
                 const page = link.getAttribute("href").match(/^([a-z-]+)\.md(#.*)?$/);
-                const isHere = page && !["architecture", "benchmarks"].includes(page[1]);
+                const isHere = page && !["architecture", "benchmarks", "testing"].includes(page[1]);
                 link.href = isHere
                     ? `../${page[1].replaceAll("-", "_")}/index.html${page[2] ?? ""}`
                     : "../index.html";
@@ -25,21 +25,21 @@ macro_rules! pages {
 }
 
 pages! {
+    bulk_jobs: "bulk-jobs.md" if feature = "uuid";
     check: "check.md";
+    choosing: "choosing.md" if feature = "std";
     command: "command.md";
     comparison: "comparison.md";
-    deployment: "deployment.md" if feature = "std";
+    deployment: "deployment.md" if all(feature = "store-sqlx-0_9", feature = "uuid");
+    formats: "formats.md";
     glossary: "glossary.md";
     guarantees: "guarantees.md";
-    guide: "guide.md";
-    integrations: "integrations.md" if all(feature = "serde", feature = "tokio");
+    hot_path: "hot-path.md" if all(feature = "tokio", feature = "uuid");
     languages: "languages.md";
-    object_ids: "object-ids.md" if feature = "std";
+    migrating: "migrating.md" if feature = "uuid";
     operations: "operations.md" if feature = "std";
     platforms: "platforms.md";
     public_ids: "public-ids.md" if all(feature = "public-id", feature = "serde");
-    recipes: "recipes.md";
     stores: "stores.md" if feature = "store-postgres";
-    text: "text.md";
-    uuids: "uuids.md" if all(feature = "uuid", feature = "serde");
+    storing: "storing.md" if all(feature = "serde", feature = "sqlx-0_9", feature = "uuid");
 }

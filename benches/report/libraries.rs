@@ -16,7 +16,7 @@ pub struct Library {
     pub build: fn() -> Next,
 }
 
-pub const ALL: [Library; 10] = [
+pub const ALL: [Library; 13] = [
     Library { name: "coreflake shared", build: shared },
     Library { name: "coreflake handle, cached clock", build: cached_handle },
     Library {
@@ -33,6 +33,9 @@ pub const ALL: [Library; 10] = [
     Library { name: "snowflaked", build: snowflaked },
     Library { name: "bson", build: || Box::new(|| widen(bson::oid::ObjectId::new().bytes())) },
     Library { name: "uuid v7", build: || Box::new(|| Some(uuid::Uuid::now_v7().as_u128())) },
+    Library { name: "uuid7", build: || Box::new(|| Some(uuid7::uuid7().into())) },
+    Library { name: "fast-uuid-v7, sequential", build: fast_uuid },
+    Library { name: "ulid", build: || Box::new(|| Some(ulid::Ulid::generate().into())) },
 ];
 
 pub fn named(name: &str) -> &'static Library {
@@ -76,4 +79,9 @@ fn snowflake_me() -> Next {
 fn snowflaked() -> Next {
     let ids = snowflaked::sync::Generator::new(1);
     Box::new(move || Some(ids.generate::<u64>().into()))
+}
+
+fn fast_uuid() -> Next {
+    let mut ids = fast_uuid_v7::SequentialGenerator::new();
+    Box::new(move || Some(ids.next_id()))
 }

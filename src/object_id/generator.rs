@@ -21,7 +21,7 @@ use crate::timestamp::Timestamp;
 /// [batches](Self::reserve), to choose the clock, or to make IDs [for a past time](Self::next_id_at).
 ///
 /// All the generators of a process share one counter, so their IDs never clash. The exception is a
-/// generator with a [seed](Builder::seed). The [ObjectId guide](crate::manual::object_ids) gives
+/// generator with a [seed](Builder::seed). [Guarantees](crate::manual::guarantees#objectids) gives
 /// the odds of a clash between processes.
 #[derive(Clone)]
 pub struct Generator {

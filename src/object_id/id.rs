@@ -15,8 +15,8 @@ const LAST_TIME: Timestamp = Timestamp::from_unix_ms(u32::MAX as u64 * 1000 + 99
 ///
 /// [`ObjectId::new`] makes one with no set-up, and never repeats an ID within a process. IDs are
 /// ordered by their bytes, and so by the second in which they were made. An ID prints and parses as
-/// 24 hex digits. See the [ObjectId guide](crate::manual::object_ids) for what is certain and what
-/// is only likely, and [Integrations](crate::manual::integrations) for serde and the `bson` crate.
+/// 24 hex digits. See [Guarantees](crate::manual::guarantees#objectids) for what is certain and what
+/// is only likely, and [Store and serve](crate::manual::storing) for serde and the `bson` crate.
 ///
 /// ```
 /// use coreflake::ObjectId;

@@ -15,7 +15,7 @@ use crate::error::Error;
 /// it.
 ///
 /// Every format except `Decimal` has a fixed width, so sorting the texts byte by byte puts the IDs
-/// in numeric order. The [text guide](crate::manual::text) compares the formats.
+/// in numeric order. The [manual](crate::manual::formats#text) compares the formats.
 ///
 /// ```
 /// use coreflake::{Format, Snowflake};

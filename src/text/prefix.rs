@@ -16,7 +16,7 @@ use crate::os;
 ///
 /// A prefix has 1 to 32 ASCII letters, digits and underscores, starts with a letter, and is
 /// case-sensitive. One underscore joins it to the ID. You may include that underscore when you
-/// create the prefix, so `USER` and `USER_` are equal. The [text guide](crate::manual::text) has
+/// create the prefix, so `USER` and `USER_` are equal. The [manual](crate::manual::formats#prefixes) has
 /// more examples.
 ///
 /// ```

@@ -21,7 +21,7 @@
 //! | ULID text | [`Ulid`] |
 //! | Queries by time | [`bounds`] and [`time_of`] |
 //!
-//! The [UUID guide](crate::manual::uuids) says what is certain, and gives the odds of a clash
+//! [Guarantees](crate::manual::guarantees#uuids) says what is certain, and gives the odds of a clash
 //! between processes.
 
 mod bits;

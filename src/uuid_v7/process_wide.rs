@@ -71,7 +71,7 @@ fn next_id_without_a_handle(source: &Source) -> Result<RawUuid, Error> {
 /// `fork` needs no call.
 ///
 /// Later IDs are still greater than earlier ones. To keep it so, the rest of the current millisecond
-/// is skipped. The [UUID guide](crate::manual::uuids#snapshots) lists what a reseed does not reach.
+/// is skipped. [Guarantees](crate::manual::guarantees#uuids) lists what a reseed does not reach.
 ///
 /// # Errors
 /// If the operating system has no random bytes. The old seeds are dropped all the same, so other

@@ -50,7 +50,7 @@ use crate::timestamp::Timestamp;
 /// it as a node that was not used before: its mark would be lost, and IDs could repeat.
 ///
 /// The last three methods let a fleet [recover from lost
-/// records](crate::manual::operations#lost-records). Implement all three or none. A store that wraps
+/// records](crate::manual::operations#after-a-restore). Implement all three or none. A store that wraps
 /// another must pass them on.
 pub trait Store: Send + Sync + 'static {
     /// Creates the namespace `name` with the settings in `proposed`, unless it already exists.

@@ -22,7 +22,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// Only the node is required. Either set a fixed [`node`](Self::node) that no other process uses,
 /// or let the generator `lease` one from a store, as [Deployment](crate::manual::deployment)
 /// describes. The other settings choose the [layout](Self::layout) and the clock, and say what
-/// happens [when a tick is used up or the clock steps](crate::manual::guide). The setters never
+/// happens [when a tick is used up or the clock steps](crate::manual::hot_path). The setters never
 /// fail: [`build`](Self::build) checks all the settings together.
 ///
 /// ```

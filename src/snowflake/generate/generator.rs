@@ -38,7 +38,7 @@ use crate::snowflake::value::{Layout, Snowflake};
 /// One node has a fixed number of IDs in each tick: 4,096 a millisecond on the default layout. For
 /// more, use a [`PerCore`](crate::PerCore) set of several nodes.
 ///
-/// The [guide](crate::manual::guide) covers layouts, clocks and errors, and
+/// [Hot path](crate::manual::hot_path) covers handles, clocks and errors, and
 /// [Guarantees](crate::manual::guarantees) lists what is promised and where that ends.
 ///
 /// ```

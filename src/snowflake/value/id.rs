@@ -8,7 +8,7 @@ use crate::error::{Error, ErrorKind};
 ///
 /// A [`Generator`](crate::Generator) makes them. The sign bit is always 0, so an ID fits a `u64`,
 /// an `i64` and a database's `BIGINT` alike. It prints and parses in decimal, and
-/// [`encode`](Self::encode) gives the other [text forms](crate::manual::text).
+/// [`encode`](Self::encode) gives the other [text forms](crate::manual::formats#text).
 ///
 /// The value is only a number. [`Layout::decode`](crate::Layout::decode) reads the time, the node
 /// and the sequence out of it. For IDs that cannot be mixed up with each other, such as a user's

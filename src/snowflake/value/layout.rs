@@ -21,7 +21,7 @@ use crate::timestamp::Timestamp;
 /// high bits to low, with the time first. `datacenter` and `worker` together may replace `node`.
 /// `epoch` is in Unix milliseconds. `tick` is in milliseconds, and is 1 if left out.
 /// [`layout!`](crate::layout!) makes a `const` from the same text. The
-/// [guide](crate::manual::guide#layouts) compares the presets.
+/// [manual](crate::manual::choosing#a-snowflakes-layout) compares the presets.
 ///
 /// ```
 /// use coreflake::{Layout, Snowflake};
