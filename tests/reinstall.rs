@@ -40,6 +40,7 @@ fn the_installed_generator_can_be_reached_and_replaced() {
     let after = coreflake::next_id().unwrap();
     assert!(after > before && node_of(after) == 2);
     assert_fails(first.next_id(), LeaseReleased, &[]);
+    first.release().unwrap();
     drop(first);
     assert!(store.list(&"default".parse().unwrap()).unwrap().iter().all(|record| record.live));
 

@@ -5,18 +5,7 @@
 #![no_main]
 #![allow(dead_code, unused_imports)]
 
-#[path = "../../src/bin/coreflake/any_uuid/mod.rs"]
-mod any_uuid;
-#[path = "../../src/bin/coreflake/echo.rs"]
-mod echo;
-#[path = "../../src/bin/coreflake/check/input/mod.rs"]
-mod input;
-#[path = "../../src/bin/coreflake/lines.rs"]
-mod lines;
-#[path = "../src/reader.rs"]
-mod reader;
-#[path = "../../src/bin/coreflake/wrapping.rs"]
-mod wrapping;
+include!("../src/check_modules.rs");
 
 use bson3::{Bson, doc};
 use coreflake::{Format, ObjectId, Snowflake};

@@ -171,6 +171,16 @@ mod tests {
         }
 
         #[test]
+        fn a_single_slot_agrees_with_a_range_of_one(
+            sequence_bits in 1..4u8, last in 0..48u64, tick in 0..14u64,
+        ) {
+            let rules = Rules::new(1 << sequence_bits, 0, 0);
+            let range = rules.slots_in(tick, Slot(last), 1);
+            let expected = range.map(|range| (range.last, range.first_sequence));
+            prop_assert_eq!(rules.next_in(tick, Slot(last)), expected);
+        }
+
+        #[test]
         fn a_range_is_always_above_the_last_slot(
             sequence_bits in 1..=32u8, max_lead in 0..100u64, wanted in 1..=u64::MAX,
             last in prop_oneof![0..=i64::MAX, Just(i64::MAX)],

@@ -34,6 +34,8 @@ mod contract;
 mod events;
 mod fixed_node;
 mod health;
+#[cfg(test)]
+mod health_tests;
 mod known_namespace;
 mod latch;
 #[cfg(feature = "metrics")]

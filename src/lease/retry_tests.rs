@@ -1,9 +1,11 @@
-//! This test needs real random bytes, so it stands outside `retry`, which loom compiles.
+//! These tests need real random bytes, so they stand outside `retry`, which loom compiles.
 
 use alloc::collections::BTreeSet;
 use core::time::Duration;
 
-use super::retry::RetryDelay;
+use super::retry::{RetryDelay, until_no_conflict};
+use crate::error::ErrorKind;
+use crate::os;
 
 #[test]
 fn pauses_double_up_to_a_limit_and_vary() {
@@ -16,4 +18,15 @@ fn pauses_double_up_to_a_limit_and_vary() {
     assert!(pauses.len() > 50);
     let spread = *pauses.last().unwrap() - *pauses.first().unwrap();
     assert!(spread > Duration::from_millis(250), "{spread:?}");
+}
+
+#[test]
+fn a_conflict_is_retried_until_the_limit_and_no_longer() {
+    let mut answers = [None, None, Some(7)].into_iter();
+    assert_eq!(until_no_conflict(Duration::from_secs(60), || Ok(answers.next().flatten())), Ok(7));
+
+    let (limit, started) = (Duration::from_millis(20), os::monotonic());
+    let error = until_no_conflict(limit, || Ok(None::<()>)).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::StoreUnavailable);
+    assert!(os::monotonic() - started >= limit);
 }

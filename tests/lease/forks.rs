@@ -1,13 +1,13 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
-use coreflake::ErrorKind::LeaseInherited;
+use coreflake::ErrorKind::{LeaseExpired, LeaseInherited};
 use coreflake::Generator;
 use coreflake::lease::{Lease, MemoryStore};
 
 use crate::support::fork::fork;
 use crate::support::*;
-use crate::{SECOND, marks, process};
+use crate::{SECOND, manual_lease, marks, process};
 
 #[test]
 fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
@@ -46,6 +46,21 @@ fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
         vec![]
     })
     .join();
+}
+
+#[test]
+fn a_child_is_told_to_build_its_own_only_once_its_parent_has_been_silent_for_a_lease_time() {
+    for (lease_time, kind) in [(3600 * SECOND, LeaseExpired), (100 * MS, LeaseInherited)] {
+        let (clock, builder) = process(T, manual_lease(&MemoryStore::new()).time(lease_time));
+        let ids = builder.build().unwrap();
+        clock.advance(2 * lease_time);
+        thread::sleep(100 * MS);
+        fork(|| {
+            assert_fails(ids.next_id(), kind, &[]);
+            vec![]
+        })
+        .join();
+    }
 }
 
 /// A `std` thread that starts or ends during a fork can leave a lock held in the child, which stops

@@ -26,6 +26,7 @@ fn a_holder_restores_its_namespace_a_fence_and_its_own_node() {
     assert_eq!(marks(&store), [(T + 70_000, true)]);
     let parts = Layout::TWITTER.decode(ids.next_id().unwrap());
     assert_eq!((parts.node(), parts.unix_ms()), (257, T + 10_000));
+    assert_eq!(ids.lease_status().unwrap().node_changes, 0);
 
     // Node 256 has no record, but its holder may be using it.
     let newcomer = |time| process(time, manual_lease(&store)).1.build();
@@ -69,12 +70,40 @@ fn a_holder_whose_lease_ran_out_waits_for_the_fence_like_a_newcomer() {
         assert_eq!(ids.renew().unwrap_err().kind(), ErrorKind::NoFreeNode);
         assert_eq!(ids.try_next_id().unwrap_err().kind(), ErrorKind::LeaseExpired);
 
-        clock.advance(62 * SECOND);
+        clock.advance(61 * SECOND);
+        assert_fails(ids.renew(), ErrorKind::NoFreeNode, &["fenced until"]);
+        clock.advance(SECOND);
         ids.renew().unwrap();
         // Not even a clock that steps back can enter the fenced time.
         clock.set_wall(at(T + 100_000));
         assert!(Layout::TWITTER.decode(ids.next_id().unwrap()).unix_ms() > T + 122_000);
     }
+}
+
+#[test]
+fn a_lease_has_run_out_as_soon_as_either_clock_says_so() {
+    for (wall_ms, monotonic_ms, is_current) in
+        [(60_000, 59_999, true), (60_001, 0, false), (10_000, 60_000, false)]
+    {
+        let store = MemoryStore::new();
+        let (clock, builder) = process(T, manual_lease(&store));
+        let ids = builder.build().unwrap();
+        store.lose_records();
+        clock.set_wall(at(T + wall_ms));
+        clock.set_monotonic(monotonic_ms * MS);
+        assert_eq!(ids.renew().is_ok(), is_current, "{wall_ms} {monotonic_ms}");
+    }
+}
+
+#[test]
+fn the_fence_covers_the_holders_lead() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, manual_lease(&store));
+    let ids = builder.max_lead(5 * SECOND).build().unwrap();
+    store.lose_records();
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    assert_eq!(recorded(&store).1, T + 76_000);
 }
 
 #[test]

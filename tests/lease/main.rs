@@ -3,6 +3,7 @@
 #![cfg(feature = "std")]
 
 mod claims;
+mod compare_and_set;
 #[cfg(feature = "tracing")]
 mod events;
 #[cfg(unix)]

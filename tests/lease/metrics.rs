@@ -2,7 +2,6 @@ use std::collections::BTreeMap;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
-use coreflake::Generator;
 use coreflake::lease::{Fault, MemoryStore};
 use metrics::atomics::AtomicU64;
 use metrics::{Counter, Gauge, Histogram, Key, KeyName, Metadata, Recorder, SharedString, Unit};
@@ -20,9 +19,9 @@ impl Values {
         self.0.lock().unwrap().entry(name).or_default().clone()
     }
 
-    fn reported_by(ids: &Generator) -> Vec<String> {
+    fn reported_by(report: impl FnOnce()) -> Vec<String> {
         let values = Self::default();
-        metrics::with_local_recorder(&values, || ids.report_metrics());
+        metrics::with_local_recorder(&values, report);
         let describe = |(name, cell): (String, Arc<AtomicU64>)| match cell.load(Relaxed) {
             count if name.contains("_total") => format!("{name} {count}"),
             bits => format!("{name} {}", f64::from_bits(bits)),
@@ -58,7 +57,7 @@ fn the_statistics_and_the_status_are_reported() {
     assert!(ids.renew().is_err() && ids.renew().is_err());
     while ids.try_next_id().is_ok() {}
     assert_eq!(
-        Values::reported_by(&ids),
+        Values::reported_by(|| ids.report_metrics()),
         [
             "coreflake_exhaustions_total{3,default} 1",
             "coreflake_largest_lead_seconds{3,default} 0",
@@ -76,7 +75,9 @@ fn the_statistics_and_the_status_are_reported() {
 
 #[test]
 fn a_fixed_node_reports_only_its_statistics() {
-    let reported = Values::reported_by(&crate::support::manual().1.node(4).build().unwrap());
+    let set = crate::support::manual().1.node(4).build_per_core(2).unwrap();
+    assert_eq!(Values::reported_by(|| set.report_metrics()).len(), 8);
+    let reported = Values::reported_by(|| set.generators()[0].report_metrics());
     assert_eq!(reported.len(), 4);
     assert!(reported.iter().all(|line| line.contains("{4}") && !line.contains("lease")));
 }

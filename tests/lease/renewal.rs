@@ -175,3 +175,21 @@ fn by_default_a_restart_outlasts_the_lease_of_its_crashed_run() {
     crate::crash(&store, build().unwrap());
     build().unwrap().next_id().unwrap();
 }
+
+/// Only the system's clock takes the fast path, which checks the mark by itself.
+#[test]
+fn no_id_passes_the_mark_on_the_system_clock() {
+    for builder in [Generator::builder(), Generator::builder().cached_clock()] {
+        let store = MemoryStore::new();
+        let ids = builder.lease(manual_lease(&store).time(100 * MS)).build().unwrap();
+        let mark = marks(&store)[0].0;
+        let error = eventually(|| match ids.try_next_id() {
+            Ok(id) => {
+                assert!(slot(id).0 <= mark);
+                None
+            }
+            Err(error) => Some(error),
+        });
+        assert_eq!(error.kind(), LeaseExpired);
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Name, Namespace, Record, Store};
-use coreflake::{Error, Timestamp};
+use coreflake::{Error, ErrorKind, Timestamp};
 
 use crate::support::*;
 use crate::{SECOND, manual_lease, process};
@@ -70,6 +70,19 @@ fn a_store_behind_an_arc_gets_every_call() {
     ids.renew().unwrap();
     let records = <Arc<_>>::list(&store, &"default".parse().unwrap());
     assert_eq!(records, Ok(vec![Record::new(0, at(T + 70_000), "a", true)]));
+}
+
+#[test]
+fn a_store_without_the_recovery_methods_refuses_a_fence_and_sees_no_loss() {
+    let spy = Arc::new(Spy::default());
+    let lease = Lease::new(Arc::clone(&spy)).renew_manually();
+    assert_fails(lease.fence(), ErrorKind::StoreRefused, &["does not implement Store::fence"]);
+
+    let (clock, builder) = process(T, lease);
+    let ids = builder.build().unwrap();
+    spy.store.lose_records();
+    clock.advance(10 * SECOND);
+    assert_fails(ids.renew(), ErrorKind::LeaseExpired, &["gave the node to another holder"]);
 }
 
 #[test]

@@ -65,6 +65,22 @@ fn a_call_fails_at_once_after_a_failed_renewal_or_with_manual_renewal() {
 }
 
 #[test]
+fn a_call_does_not_wait_for_an_error_that_no_renewal_cures() {
+    let (clock, builder) = process(T, Lease::new(MemoryStore::new()));
+    let ids = builder.max_rollback(Duration::ZERO).max_wait(20 * MS).build().unwrap();
+    ids.next_id().unwrap();
+    clock.step_back(SECOND);
+    assert_fails(ids.next_id(), ErrorKind::ClockWentBack, &[]);
+    assert_eq!(ids.stats().waits, 0);
+
+    let (clock, builder) = process(T, manual_lease(&MemoryStore::new()));
+    let set = builder.max_wait(20 * MS).build_per_core(2).unwrap();
+    clock.advance(100 * SECOND);
+    assert_fails(set.next_id(), ErrorKind::LeaseExpired, &[]);
+    assert_eq!(set.generators()[0].stats().waits, 0);
+}
+
+#[test]
 fn the_status_counts_renewals_and_failures() {
     let store = MemoryStore::new();
     let (clock, builder) = process(T, manual_lease(&store));

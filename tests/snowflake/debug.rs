@@ -8,7 +8,9 @@ fn a_generator_shows_its_layout_and_node_wherever_it_is_held() {
     let shown = format!("Generator {{ layout: {:?}, node: 7, .. }}", Layout::TWITTER);
     assert_eq!(format!("{ids:?}"), shown);
     assert_eq!(format!("{:?}", ids.handle()), format!("Handle({shown})"));
-    assert_eq!(format!("{:?}", PerCore::from(ids)), format!("PerCore([{shown}])"));
+    let set = PerCore::from(ids);
+    assert_eq!(format!("{set:?}"), format!("PerCore([{shown}])"));
+    assert_eq!(format!("{:?}", set.roaming_handle()), format!("RoamingHandle({set:?})"));
 }
 
 #[test]

@@ -21,6 +21,15 @@ fn a_used_up_tick_says_how_long_to_wait_and_the_next_starts_at_zero() {
 }
 
 #[test]
+fn a_long_tick_counts_from_the_epoch_and_so_does_the_wait_for_the_next() {
+    let layout: Layout = format!("time=41,node=10,seq=1,epoch={},tick=10", T - 23).parse().unwrap();
+    let ids = manual().1.layout(layout).max_lead(15 * MS).build().unwrap();
+    let times = [(); 4].map(|()| layout.decode(ids.try_next_id().unwrap()).unix_ms());
+    assert_eq!(times, [T - 3, T - 3, T + 7, T + 7]);
+    assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(7 * MS));
+}
+
+#[test]
 fn a_frozen_clock_ends_a_wait_with_an_error() {
     let ids = manual().1.max_wait(5 * MS).build().unwrap();
     assert_eq!(ids.reserve(usize::MAX).unwrap().len(), 4096);

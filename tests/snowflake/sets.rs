@@ -83,6 +83,19 @@ fn a_node_that_fails_is_passed_over_and_the_error_is_the_one_that_waiting_cures(
 }
 
 #[test]
+fn a_used_up_set_reports_the_shortest_wait_of_its_nodes() {
+    for ahead in [7, 8] {
+        let members = [7, 8].map(|node| {
+            let (clock, builder) = manual();
+            clock.advance(if node == ahead { MS / 4 } else { Duration::ZERO });
+            builder.node(node).build().unwrap()
+        });
+        let (_, error) = until_it_fails(&mut WAYS[1](PerCore::new(members).unwrap(), false));
+        assert_eq!(error.retry_after(), Some(MS * 3 / 4));
+    }
+}
+
+#[test]
 fn the_set_stays_on_a_node_that_has_room() {
     let set = manual().1.build_per_core(2).unwrap();
     assert_eq!(set.reserve(PER_TICK).unwrap().len(), PER_TICK);

@@ -165,6 +165,12 @@ fn a_block_has_1_to_4096_ids_and_does_not_show_them() {
 }
 
 #[test]
+fn a_generator_and_its_handle_do_not_show_their_seed() {
+    let ids = Generator::builder().seed(12345).build().unwrap();
+    assert_eq!(format!("{:?}", ids.handle()), "Handle(Generator { .. })");
+}
+
+#[test]
 fn bounds_refuse_a_bad_range_and_are_cut_to_fit() {
     assert_fails(uuid_v7::bounds(at(2)..=at(1)), InvalidSetting, &["runs backwards"]);
     assert_fails(uuid_v7::bounds(at(1 << 48)..=at(u64::MAX)), TimeOutOfRange, &["10889"]);

@@ -37,6 +37,7 @@ fn a_bad_type_id_is_refused_with_its_cause() {
         (format!("user__{DIGITS}"), "ends in an underscore"),
         (format!("_{DIGITS}"), "must not start with an underscore"),
         (format!("{long}_{DIGITS}"), "has 64 characters"),
+        (format!("_{}_{DIGITS}", &long[2..]), "starts with an underscore"),
         (format!("user_{}", DIGITS.to_uppercase()), "'H' at position 8 is not in lower case"),
         (format!("user_{}", DIGITS.replace('1', "l")), "'l' at position 7 is not a base32 digit"),
         (format!("user_{}", DIGITS.replace('0', "o")), "'o' at position 6 is not a base32 digit"),
@@ -64,6 +65,15 @@ fn the_wrong_prefix_is_named() {
     assert_fails(order.parse::<BareId>(), InvalidId, &["expected no prefix, but found order_"]);
     assert_fails(DIGITS.parse::<UserId>(), InvalidId, &["user_, but the ID has none"]);
     assert_fails("user_".parse::<Prefix>(), InvalidSetting, &["ends in an underscore"]);
+}
+
+#[test]
+fn a_ulid_and_a_prefix_show_their_text() {
+    let (ulid, longest) = (Ulid::from(ID), "a".repeat(63));
+    assert_eq!((Uuid::from(ulid), format!("{ulid:?}")), (ID, format!("Ulid({ulid})")));
+    let prefix: Prefix = longest.parse().unwrap();
+    assert_eq!(prefix.display(ID).to_string(), format!("{longest}_{DIGITS}"));
+    assert!(format!("{prefix:?}").contains(&longest));
 }
 
 #[test]

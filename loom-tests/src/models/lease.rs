@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{builder, explore, has_duplicate, race, sabotaged};
+use super::{builder, explore, has_duplicate, layout, race, sabotaged, slot};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
@@ -122,6 +122,29 @@ fn no_id_of_two_callers_passes_the_mark_until_the_extension_is_recorded() {
     let outcomes = extension(|store| store, [Role::Renews, Role::UsesAHandle, Role::Reserves]);
     let expected = [[NONE, NONE], [LOW, NONE], [NONE, LOW], [LOW, HIGH], [HIGH, LOW]];
     assert_eq!(outcomes, all_covered(&expected.map(|[handle, block]| [NONE, handle, block])));
+}
+
+/// The other models have a clock of their own, which keeps a single call off its fast path.
+#[test]
+fn a_single_call_on_the_system_clock_waits_for_the_extension_too() {
+    let outcomes = explore(|| {
+        os::set_wall(10);
+        let store = MemoryStore::new();
+        let lease = Lease::new(store.clone()).time(Duration::from_millis(100)).renew_manually();
+        let ids = Generator::builder().layout(layout(17)).lease(lease).build().unwrap();
+        let shared = ids.clone();
+        race(2, move |thread| {
+            os::set_wall(111);
+            if thread == 0 {
+                shared.renew().unwrap();
+            }
+            let taken = shared.try_next_id().ok().map(|id| slot(&shared, id));
+            assert!(taken.is_none_or(|(tick, _)| tick <= mark(&store, 0)));
+            taken.map(|(_, sequence)| sequence)
+        })
+    });
+    let expected = [[Some(0), None], [Some(0), Some(1)], [Some(1), Some(0)]];
+    assert_eq!(outcomes, expected.map(Vec::from).into());
 }
 
 #[test]

@@ -1,0 +1,193 @@
+//! The rules that every compare-and-set store shares, and what a lease does with a store's clock.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use coreflake::ErrorKind::{LeaseExpired, NoFreeNode, StoreRefused};
+use coreflake::lease::{
+    Claim, Claimed, CompareAndSet, Entries, Entry, Hold, Lease, Name, Store, conformance,
+};
+use coreflake::{Error, Generator, Layout, Timestamp};
+
+use crate::support::*;
+use crate::{SECOND, process};
+
+const HOUR_MS: u64 = 3_600_000;
+
+type Values = BTreeMap<(Name, String), String>;
+
+/// A store in memory, whose clock the test sets.
+#[derive(Clone, Default)]
+struct Map {
+    values: Arc<Mutex<Values>>,
+    now: Arc<Mutex<Option<Timestamp>>>,
+}
+
+impl CompareAndSet for Map {
+    fn read(&self, name: &Name, _: &str) -> Result<Entries, Error> {
+        self.read_all(name)
+    }
+
+    fn read_all(&self, name: &Name) -> Result<Entries, Error> {
+        let values = self.backup().into_iter().filter(|((owner, _), _)| owner == name);
+        let entries = values.map(|((_, key), value)| Entry::new(key, &value).with_version(value));
+        Ok(Entries::new(entries, *self.now.lock().unwrap()))
+    }
+
+    fn write(&self, name: &Name, key: &str, new: &str, old: Option<&Entry>) -> Result<bool, Error> {
+        let (mut values, key) = (self.values.lock().unwrap(), (name.clone(), key.into()));
+        let is_unchanged = values.get(&key) == old.map(|old| &old.version);
+        Ok(is_unchanged.then(|| values.insert(key, new.into())).is_some())
+    }
+}
+
+impl Map {
+    fn showing(unix_ms: u64) -> Self {
+        let store = Self::default();
+        store.show(unix_ms);
+        store
+    }
+
+    fn show(&self, unix_ms: u64) {
+        *self.now.lock().unwrap() = Some(at(unix_ms));
+    }
+
+    fn lease(&self) -> Lease {
+        Lease::new(self.clone()).renew_manually()
+    }
+
+    fn backup(&self) -> Values {
+        self.values.lock().unwrap().clone()
+    }
+
+    fn restore(&self, backup: Values) {
+        *self.values.lock().unwrap() = backup;
+    }
+
+    fn fence_ms(&self) -> u64 {
+        self.survey(&name()).unwrap().unwrap().fence.unix_ms()
+    }
+}
+
+fn name() -> Name {
+    "default".parse().unwrap()
+}
+
+#[test]
+fn a_store_without_a_clock_conforms() {
+    let store = Map::default();
+    conformance::check(|| Ok(store.clone())).unwrap();
+}
+
+#[test]
+fn a_holder_is_live_by_the_stores_clock_whatever_the_claimants_shows() {
+    let store = Map::showing(T);
+    let _holder = process(T, store.lease().time(1500 * MS)).1.build().unwrap();
+    let far_ahead = || process(T + HOUR_MS, store.lease().within(0..=0)).1.build();
+    store.show(T + 2000);
+    assert_fails(far_ahead(), NoFreeNode, &[]);
+    store.show(T + 2001);
+    assert!(!store.list(&name()).unwrap()[0].live);
+    far_ahead().unwrap();
+}
+
+#[test]
+fn a_claim_obeys_the_fence_and_needs_the_namespace() {
+    let store = Map::default();
+    let claim = |time| Claim::new(name(), 0..=9, at(time), SECOND).unwrap();
+    assert!(store.claim(&claim(T)).unwrap_err().to_string().contains("lost namespace"));
+
+    store.restore(Values::new());
+    store.lease().create_namespace(Layout::TWITTER).unwrap();
+    store.fence(&name(), at(T)).unwrap();
+    assert_eq!(store.claim(&claim(T)), Ok(Claimed::Busy { earliest_mark: at(T) }));
+    let (later, granted) = (claim(T + 1), Claimed::Granted { node: 0, previous_mark: at(T) });
+    assert_eq!(store.claim(&later), Ok(granted));
+    assert_eq!(store.extend(&Hold::new(&later, 0), at(T + 5000)), Ok(true));
+}
+
+#[test]
+fn a_damaged_record_matters_only_to_a_claim_that_reaches_it() {
+    let store = Map::default();
+    let stray = |key: &str| ((name(), key.into()), "junk".into());
+    store.restore([stray("node-1"), stray("node-00")].into());
+    let build = || process(T, store.lease()).1.build();
+    let first = build().unwrap();
+    assert_eq!(first.node(), 0);
+    assert_fails(build(), StoreRefused, &["record node-1 of namespace default is damaged"]);
+}
+
+#[test]
+fn another_holder_on_a_recent_lease_is_a_loss_only_if_the_store_has_a_clock() {
+    for (store, is_a_loss) in [(Map::showing(T), true), (Map::default(), false)] {
+        let (clock, builder) = process(T, store.lease());
+        let ids = builder.build().unwrap();
+        store.restore(Values::new());
+        let _newcomer = process(T, store.lease()).1.build().unwrap();
+        clock.advance(10 * SECOND);
+        assert_eq!(
+            ids.renew().unwrap_err().kind(),
+            if is_a_loss { NoFreeNode } else { LeaseExpired }
+        );
+        assert_eq!(store.fence_ms() > 0, is_a_loss);
+        assert_eq!(ids.lease_status().unwrap().failures, u64::from(is_a_loss));
+    }
+}
+
+#[test]
+fn an_old_record_with_the_holders_own_token_is_trusted_only_while_the_lease_lasts() {
+    for (pause, is_trusted) in [(10 * SECOND, true), (61 * SECOND, false)] {
+        let store = Map::default();
+        let (clock, builder) = process(T, store.lease());
+        let ids = builder.build().unwrap();
+        let backup = store.backup();
+        clock.advance(10 * SECOND);
+        ids.renew().unwrap();
+
+        store.restore(backup);
+        clock.advance(pause);
+        assert_eq!((ids.renew().is_ok(), store.fence_ms() == 0), (is_trusted, is_trusted));
+    }
+}
+
+#[test]
+fn a_system_clock_that_is_over_an_hour_ahead_of_the_stores_is_refused() {
+    let build = |lease| Generator::builder().lease(lease).build();
+    build(Map::showing(now() - HOUR_MS + 60_000).lease()).unwrap();
+
+    let store = Map::showing(now() - HOUR_MS - 1);
+    assert_fails(build(store.lease()), StoreRefused, &["more than an hour ahead"]);
+    assert_fails(store.lease().fence(), StoreRefused, &["more than an hour ahead"]);
+    build(store.lease().trust_clock()).unwrap();
+    process(now(), store.lease()).1.build().unwrap();
+
+    let (before, fence) = (now(), store.lease().trust_clock().fence().unwrap().unix_ms());
+    assert!((before..=now()).contains(&(fence - 60_000)) && fence == store.fence_ms());
+}
+
+#[test]
+fn a_holders_fence_counts_from_the_later_clock_unless_its_own_is_far_ahead() {
+    let day_ms = 24 * HOUR_MS as i64;
+    for (store_ahead_ms, is_trusted, counts_from_the_store) in [
+        (day_ms, false, true),
+        (-60_000, false, false),
+        (-day_ms, false, true),
+        (-day_ms, true, false),
+    ] {
+        let store = Map::showing(now());
+        let lease = store.lease().time(100 * MS);
+        let lease = if is_trusted { lease.trust_clock() } else { lease };
+        let ids = Generator::builder().lease(lease).build().unwrap();
+        let (before, store_now) = (now(), now().saturating_add_signed(store_ahead_ms));
+        store.restore(Values::new());
+        store.show(store_now);
+        eventually(|| {
+            let _ = ids.renew();
+            (store.fence_ms() > 0).then_some(())
+        });
+        let from = if counts_from_the_store { store_now } else { before };
+        let reach = Duration::from_millis(store.fence_ms() - from);
+        assert!((100 * MS..40 * SECOND).contains(&reach), "{store_ahead_ms}: {reach:?}");
+    }
+}
