@@ -25,6 +25,17 @@ fn next_node() -> u32 {
 #[test]
 fn the_installed_generator_can_be_reached_and_replaced() {
     assert!(coreflake::installed().is_none());
+
+    // Even a new thread starts above the last ID of the old generator, whose clock was ahead.
+    let on_a_new_thread = || on_threads(1, |_| coreflake::next_id().unwrap())[0];
+    let (clock, builder) = manual();
+    clock.advance(5 * MS);
+    coreflake::install(builder.lease(Lease::new(MemoryStore::new())).build().unwrap()).unwrap();
+    let last = on_a_new_thread();
+    coreflake::installed().unwrap().release().unwrap();
+    coreflake::reinstall(manual().1.node(1).build().unwrap());
+    assert!(on_a_new_thread() > last);
+
     let store = MemoryStore::new();
     let first = leased(&store, 9);
     coreflake::reinstall(first.clone());

@@ -145,6 +145,16 @@ fn a_right_checksum_does_not_excuse_wrong_fields() {
 }
 
 #[test]
+fn a_namespace_must_have_nodes_that_fit_its_layout() {
+    for (first, last, checksum) in [(9, 8, "71ce158f"), (0, 1024, "2d7ee74f")] {
+        let heading = "coreflake namespace 1\nlayout=time=41,node=10,seq=12,epoch=0,tick=1";
+        let text = format!("{heading}\nfirst={first}\nlast={last}\ncrc32={checksum}\n");
+        let message = refusal(&with_files(RELEASED), "namespace.record", text.as_bytes());
+        assert!(message.ends_with("not allowed"), "{message}");
+    }
+}
+
+#[test]
 fn a_newer_record_is_refused_as_newer() {
     for (name, kind) in [("7.record", "node"), ("namespace.record", "namespace")] {
         let contents = [format!("coreflake {kind} 2\n").as_bytes(), b"\xff"].concat();

@@ -22,11 +22,11 @@ fn a_used_up_tick_says_how_long_to_wait_and_the_next_starts_at_zero() {
 
 #[test]
 fn a_long_tick_counts_from_the_epoch_and_so_does_the_wait_for_the_next() {
-    let layout: Layout = format!("time=41,node=10,seq=1,epoch={},tick=10", T - 23).parse().unwrap();
-    let ids = manual().1.layout(layout).max_lead(15 * MS).build().unwrap();
+    let layout: Layout = format!("time=41,node=10,seq=1,epoch={},tick=2", T - 23).parse().unwrap();
+    let ids = manual().1.layout(layout).max_lead(3 * MS).build().unwrap();
     let times = [(); 4].map(|()| layout.decode(ids.try_next_id().unwrap()).unix_ms());
-    assert_eq!(times, [T - 3, T - 3, T + 7, T + 7]);
-    assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(7 * MS));
+    assert_eq!(times, [T - 1, T - 1, T + 1, T + 1]);
+    assert_eq!(ids.try_next_id().unwrap_err().retry_after(), Some(MS));
 }
 
 #[test]
