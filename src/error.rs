@@ -97,6 +97,16 @@ impl Error {
         }
     }
 
+    /// Whether the cause can pass by itself, so that the same call may work later. A service would
+    /// answer such an error with a 503.
+    pub const fn is_transient(&self) -> bool {
+        use ErrorKind::*;
+        matches!(
+            self.kind(),
+            Exhausted | TimedOut | ClockWentBack | LeaseExpired | NoFreeNode | StoreUnavailable
+        )
+    }
+
     /// How long until an exhausted generator has IDs again. `None` where waiting is not the cure.
     pub const fn retry_after(&self) -> Option<Duration> {
         match self.0 {

@@ -57,27 +57,7 @@
 //! | Set alerts, and recover from a failure | [Operations](manual::operations) |
 //! | Move off another library | [Migrating](manual::migrating) |
 //! | Look something up | [The whole manual](manual) |
-//!
-//! # Features
-//!
-//! | Feature | What it adds |
-//! |---|---|
-//! | `std` (default) | The system's clock and random bytes, fork safety, leases and the process-wide generators |
-//! | `uuid` | The module `uuid_v7`: version 7 UUIDs, TypeIDs and ULID text |
-//! | `js` | The clock and random bytes of a JavaScript host, on `wasm32-unknown-unknown` |
-//! | `serde` | `Serialize` and `Deserialize` for IDs and layouts |
-//! | `sqlx-0_8`, `sqlx-0_9`, `postgres` | IDs as column types |
-//! | `diesel-2`, `sea-orm-2` | The same, for those ORMs. `diesel` and `sea-orm` are other names for them |
-//! | `schemars-1`, `utoipa-6` | IDs in JSON Schema and OpenAPI |
-//! | `public-id` | The module `public_id`: a keyed form for URLs and APIs that reveals nothing |
-//! | `bson-2`, `bson-3` | Conversions to and from the `bson` crate's types |
-//! | `tokio` | Calls that wait without blocking a Tokio runtime |
-//! | `store-postgres`, `store-mysql`, `store-redis`, `store-etcd`, `store-kubernetes` | Leases from those servers |
-//! | `store-sqlx-0_8`, `store-sqlx-0_9`, and each with `-mysql` | Leases through your `sqlx` pool's options, on PostgreSQL and on MySQL |
-//! | `tracing` | Events about leases |
-//! | `metrics` | Statistics and the status of leases, for the `metrics` crate |
-//! | `legacy` | Reading the ObjectIds that old MongoDB drivers wrote |
-//! | `cli` | The `coreflake` command |
+//! | Find the Cargo feature for a crate or a store | [Features](manual::platforms#cargo-features) |
 
 #![no_std]
 #![deny(unsafe_code)]

@@ -64,6 +64,7 @@ impl ActiveLease {
 fn claim(machine: &mut StateMachine, wait: ClaimWait) -> Result<(), Error> {
     let (started, mut retry) =
         (os::monotonic(), RetryDelay::new(machine.settings().renewal_interval()));
+    let mut last_kind = None;
     while let Err(error) = machine.step() {
         let wait = match error.kind() {
             ErrorKind::StoreUnavailable => wait.for_the_store,
@@ -74,7 +75,9 @@ fn claim(machine: &mut StateMachine, wait: ClaimWait) -> Result<(), Error> {
         if left.is_zero() {
             return Err(error);
         }
-        event!(warn, %error, "cannot claim a node yet");
+        if last_kind.replace(error.kind()) != Some(error.kind()) {
+            event!(warn, %error, "cannot claim a node yet");
+        }
         os::sleep(retry.pause().min(left));
     }
     Ok(())

@@ -21,6 +21,12 @@ impl Generator {
         Some(self.lease()?.status())
     }
 
+    /// Whether the generator may use its node now, which makes a readiness check. It is `false` once
+    /// a lease has run out or was released, and always `true` for a fixed node. It does no I/O.
+    pub fn is_ready(&self) -> bool {
+        self.lease_status().is_none_or(|status| !status.time_left.is_zero())
+    }
+
     /// Renews the lease now if that is due, as the renewal thread does. It blocks on the store.
     /// Without a lease it does nothing.
     ///
@@ -48,6 +54,12 @@ impl Generator {
 }
 
 impl PerCore {
+    /// Whether every node of the set is [ready](Generator::is_ready). One is not enough, since a
+    /// [handle](Self::handle) keeps to one node.
+    pub fn is_ready(&self) -> bool {
+        self.generators().iter().all(Generator::is_ready)
+    }
+
     /// [Releases](Generator::release) every node of the set. Up to four requests are made at the
     /// same time, so one that hangs does not hold up the others.
     ///

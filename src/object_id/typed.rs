@@ -8,6 +8,7 @@ use super::id::ObjectId;
 use crate::error::Error;
 use crate::tagged::impl_tagged;
 use crate::text::{Prefix, Prefixed};
+use crate::timestamp::Timestamp;
 
 /// Declares a prefixed ObjectId that cannot be mixed up with any other.
 ///
@@ -98,6 +99,11 @@ impl<T> TypedObjectId<T> {
     #[inline]
     pub const fn to_object_id(self) -> ObjectId {
         self.0
+    }
+
+    /// The start of the second in which the ID was made.
+    pub fn time(self) -> Timestamp {
+        self.0.time()
     }
 }
 

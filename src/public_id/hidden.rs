@@ -42,7 +42,7 @@ impl Hidden {
         });
         hidden.ok_or(Error::fixed(
             ErrorKind::InvalidId,
-            "this is not a public ID: after any prefix, that has 27 lower-case base32 digits, of which the second is at most 7",
+            "this is not a public ID: it must end in 27 lower-case base32 digits, and the second of those must be 0 to 7",
         ))
     }
 }

@@ -9,6 +9,7 @@ use uuid::Uuid;
 use super::prefix::Prefix;
 use crate::error::Error;
 use crate::tagged::impl_tagged;
+use crate::timestamp::Timestamp;
 
 /// Declares a TypeID: a prefixed UUID that cannot be mixed up with any other.
 ///
@@ -107,6 +108,11 @@ impl<T> TypeId<T> {
     #[inline]
     pub const fn to_uuid(self) -> Uuid {
         self.0
+    }
+
+    /// When the ID was made, or `None` if it is not of version 7.
+    pub fn time(self) -> Option<Timestamp> {
+        super::time_of(self.0)
     }
 }
 

@@ -20,6 +20,7 @@ fn existing_needs_the_namespace_that_init_creates() {
     let scratch = Scratch::new();
     let store = [("COREFLAKE_STORE", scratch.address())];
     run(&store, "next --existing").fails(1, "namespace default does not exist");
+    run(&store, "fence --existing").fails(1, "does not exist, so no fence was set");
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
 
     let created = format!("namespace default has nodes 8 to 9 and layout {}\n", Layout::TWITTER);
@@ -45,7 +46,7 @@ fn a_newcomer_issues_only_above_the_fence() {
     assert!(Layout::TWITTER.decode(run(&store, "next").ids()[0]).time() > fence_in(&out));
 
     let before = Timestamp::from(SystemTime::now() + Duration::from_secs(60));
-    let out = run(&store, "fence").output();
+    let out = run(&store, "fence --existing").output();
     assert!(fence_in(&out) >= before);
     run(&store, "next --wait 0").fails(1, &format!("is fenced until {}", fence_in(&out)));
     assert_eq!(run(&store, "fence --until 2024-01-01").output(), out);

@@ -106,6 +106,7 @@ fn a_text_only_type_refuses_what_its_schema_does() {
 fn typed_object_ids_and_public_ids_keep_their_forms() {
     assert_eq!(to_value(PostId::from(OID)).unwrap(), format!("post_{HEX}"));
     assert_eq!(postcard::to_allocvec(&PostId::from(OID)).unwrap(), OID.to_bytes());
+    assert_eq!(PostId::from(OID).time(), OID.time());
     assert!(from_value::<PostId>(json!(HEX)).unwrap_err().to_string().contains("post_"));
     assert_eq!(to_value(public()).unwrap(), public().to_string());
     assert!(from_value::<Public<UserId>>(to_value(USER).unwrap()).is_err());
@@ -140,7 +141,7 @@ fn bare_base32_and_an_empty_string_have_forms() {
 fn times_statistics_and_the_status_are_written() {
     let time = Timestamp::from_unix_ms(1_704_067_200_000);
     assert_eq!(to_value(time).unwrap(), "2024-01-01T00:00:00.000Z");
-    for form in [to_value(time).unwrap(), json!(time.unix_ms())] {
+    for form in [to_value(time).unwrap(), json!(time.unix_ms()), json!("1704067200000")] {
         assert_eq!(from_value::<Timestamp>(form).unwrap(), time);
     }
     assert_eq!(postcard::from_bytes(&postcard::to_allocvec(&time).unwrap()), Ok(time));

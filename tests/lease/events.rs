@@ -41,6 +41,8 @@ fn each_turn_of_a_lease_is_logged_once() {
         let store = MemoryStore::new();
         let (clock, builder) = process(T, manual_lease(&store));
         let ids = builder.build().unwrap();
+        let second = process(T, manual_lease(&store).within(0..=0).claim_wait(SECOND / 10));
+        assert!(second.1.build().is_err());
         clock.advance(10 * SECOND);
         store.set_fault(Some(Fault::Unreachable));
         assert!((0..3).all(|_| ids.renew().is_err()));
@@ -58,6 +60,7 @@ fn each_turn_of_a_lease_is_logged_once() {
         *lines.lock().unwrap(),
         [
             "INFO claimed a node 0 default 2024-01-01T00:01:00.000Z",
+            "WARN cannot claim a node yet no node from 0 to 0 is free in namespace default: the earliest may come free after 2024-01-01T00:01:00.000Z",
             "WARN cannot renew the lease the memory store is set to be unreachable",
             "DEBUG extended the lease 0",
             "ERROR IDs have stopped, because the lease ran out 0 2024-01-01T00:01:10.000Z",

@@ -193,3 +193,22 @@ fn no_id_passes_the_mark_on_the_system_clock() {
         assert_eq!(error.kind(), LeaseExpired);
     }
 }
+
+#[test]
+fn a_generator_is_ready_until_its_lease_runs_out_or_is_released() {
+    assert!(manual().1.build().unwrap().is_ready());
+    let (clock, builder) = process(T, manual_lease(&MemoryStore::new()));
+    let set = builder.build_per_core(2).unwrap();
+    let [first, second] = set.generators() else { panic!("{set:?}") };
+    let readiness = || [first.is_ready(), second.is_ready(), set.is_ready()];
+    assert_eq!(readiness(), [true; 3]);
+
+    clock.advance(61 * SECOND);
+    assert_eq!(readiness(), [false; 3]);
+    assert!(first.try_next_id().unwrap_err().is_transient());
+    first.renew().unwrap();
+    assert_eq!(readiness(), [true, false, false]);
+
+    first.release().unwrap();
+    assert!(!first.is_ready() && !first.try_next_id().unwrap_err().is_transient());
+}

@@ -22,7 +22,7 @@ fn a_type_id_is_its_prefix_and_26_digits() {
     assert_eq!(BareId::from(ID).to_string(), DIGITS);
     assert_eq!(DIGITS.parse::<BareId>().map(Uuid::from), Ok(ID));
     assert_eq!(BareId::from(Uuid::max()).to_string(), format!("7{}", "z".repeat(25)));
-    assert_eq!(size_of::<UserId>(), 16);
+    assert_eq!((size_of::<UserId>(), id.time()), (16, Some(at(1_688_096_058_518))));
     assert!(UserId::now() < UserId::now());
 }
 

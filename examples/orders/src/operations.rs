@@ -19,10 +19,10 @@ pub fn router(app: App, metrics: PrometheusHandle) -> Router {
 }
 
 /// Reports success if an order could be taken now: the lease has time left and the database answers.
-async fn readiness(State(app): State<App>) -> Result<Json<Status>, Refusal> {
-    let Some(lease) = app.ids.lease_status().filter(|lease| !lease.time_left.is_zero()) else {
+async fn readiness(State(app): State<App>) -> Result<Json<Option<Status>>, Refusal> {
+    if !app.ids.is_ready() {
         return Err(Refusal::Unavailable("the lease has run out".into()));
-    };
+    }
     sqlx::query("SELECT 1").execute(&app.db).await?;
-    Ok(Json(lease))
+    Ok(Json(app.ids.lease_status()))
 }

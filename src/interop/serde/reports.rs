@@ -39,7 +39,11 @@ impl<'de> Visitor<'de> for TimeReader {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Timestamp, E> {
-        text.parse().map_err(E::custom)
+        // A query string has no numbers, so its milliseconds arrive as text.
+        match text.parse() {
+            Ok(unix_ms) => self.visit_u64(unix_ms),
+            Err(_) => text.parse().map_err(E::custom),
+        }
     }
 
     fn visit_u64<E: de::Error>(self, unix_ms: u64) -> Result<Timestamp, E> {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use coreflake::Timestamp;
-use coreflake::lease::Lease;
+use coreflake::lease::{Lease, Survey};
+use coreflake::{Error, ErrorKind, Timestamp};
 
 use super::store_args::StoreArgs;
 use super::values::seconds;
@@ -32,6 +32,11 @@ pub(crate) struct Args {
     #[arg(long)]
     trust_clock: bool,
 
+    /// Fail if the namespace does not exist. Give this after a restore, so that a mistyped name
+    /// cannot pass
+    #[arg(long)]
+    existing: bool,
+
     #[command(flatten)]
     store: StoreArgs,
 }
@@ -40,6 +45,14 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     let (store, name) = (args.store.required_store()?, args.store.namespace());
     let lease = Lease::new(Arc::clone(&store)).namespace(name).time(args.lease_time);
     let lease = if args.trust_clock { lease.trust_clock() } else { lease };
+    let is_missing =
+        |survey: &Option<Survey>| survey.as_ref().is_some_and(|it| it.namespace.is_none());
+    if args.existing && is_missing(&store.survey(&name.parse()?)?) {
+        let cause = format_args!(
+            "namespace {name} does not exist, so no fence was set: check its name, or leave out --existing"
+        );
+        return Err(Error::new(ErrorKind::StoreRefused, cause).into());
+    }
     let furthest = Timestamp::from(SystemTime::now() + FURTHEST_FENCE);
     let asked = match args.until {
         Some(until) if until > furthest && !args.trust_clock => {
@@ -52,7 +65,7 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     };
 
     let survey = store.survey(&name.parse()?)?;
-    if survey.as_ref().is_some_and(|survey| survey.namespace.is_none()) {
+    if is_missing(&survey) {
         // The fence is in place, so failing to show this is no reason to fail.
         let _ = writeln!(
             io::stderr(),
