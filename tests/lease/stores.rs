@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Name, Namespace, Record, Store};
+use coreflake::lease::{
+    Claim, Claimed, DirectoryStore, Fault, Hold, Lease, MemoryStore, Name, Namespace, Record, Store,
+};
 use coreflake::{Error, ErrorKind, Timestamp};
 
 use crate::support::*;
@@ -106,4 +108,20 @@ fn a_stores_author_can_make_requests_by_hand() {
     assert_eq!(store.extend(&Hold::new(&claim, 3), at(T)), Ok(true));
     assert_eq!(store.list(&claim.namespace), Ok(vec![Record::new(3, at(T + 1000), "", true)]));
     assert_eq!(process(T, Lease::new(store).within(3..=9)).1.build().unwrap().node(), 4);
+}
+
+#[test]
+fn a_directory_store_shows_its_directory() {
+    let directory = tempfile::tempdir().unwrap();
+    let store = DirectoryStore::new(directory.path()).unwrap();
+    assert_eq!(format!("{store:?}"), format!("DirectoryStore({:?})", directory.path()));
+}
+
+#[test]
+fn a_memory_store_that_loses_its_records_keeps_its_fault() {
+    let store = MemoryStore::new();
+    store.set_fault(Some(Fault::Unreachable));
+    store.lose_records();
+    let error = store.list(&"orders".parse().unwrap()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::StoreUnavailable);
 }
