@@ -75,16 +75,19 @@ impl Renewal {
     }
 
     pub(super) fn status(&self) -> Status {
+        // A renewal grants its time before it clears the error. Reading in the opposite order means
+        // that a status never shows a recovery with the time left from before it.
+        let last_error = if self.control.is_inherited() {
+            self.health.last_error()
+        } else {
+            lock(&self.progress).last_error.clone()
+        };
         let (node, mark) = self.control.granted();
         let time_left = self.control.position().map(|now| mark.saturating_duration_since(now));
         Status {
             node,
             time_left: time_left.unwrap_or_default(),
-            last_error: if self.control.is_inherited() {
-                self.health.last_error()
-            } else {
-                lock(&self.progress).last_error.clone()
-            },
+            last_error,
             // Relaxed, here and where they are counted: these are only reported.
             renewals: self.health.renewals.load(Relaxed),
             failures: self.health.failures.load(Relaxed),

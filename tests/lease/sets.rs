@@ -10,7 +10,7 @@ use coreflake::{Error, ErrorKind, Generator, Timestamp};
 use crate::support::*;
 use crate::{SECOND, manual_lease, marks};
 
-/// Calls `before` ahead of each request, with the node that the request is about.
+/// Calls `before` ahead of each claim, extension and release, with the node that the request is about.
 struct Delayed<Before> {
     store: MemoryStore,
     before: Before,
@@ -18,7 +18,6 @@ struct Delayed<Before> {
 
 impl<Before: Fn(Option<u32>) + Send + Sync + 'static> Store for Delayed<Before> {
     fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        (self.before)(None);
         self.store.open(name, proposed)
     }
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {

@@ -9,7 +9,7 @@ use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
 use crate::lease::health::Health;
 use crate::lease::settings::Lease;
-use crate::lease::stores::memory::MemoryStore;
+use crate::lease::stores::memory::{Fault, MemoryStore};
 use crate::os;
 use crate::snowflake::{Generator, Snowflake};
 use crate::sync::Sabotage;
@@ -151,6 +151,31 @@ fn a_single_call_on_the_system_clock_waits_for_the_extension_too() {
 fn control_a_grant_before_the_record_passes_the_mark() {
     let outcomes = extension(Forgetful, [Role::Renews, Role::UsesAHandle]);
     assert!(outcomes.iter().flatten().any(|(_, covered)| !covered));
+}
+
+/// Gives whether the status shows an error, and whether it shows the lease as run out.
+#[test]
+fn a_status_never_shows_a_recovery_without_its_time() {
+    let outcomes = explore(|| {
+        let store = MemoryStore::new();
+        let ids = claim(store.clone(), 10);
+        os::set_wall(111);
+        store.set_fault(Some(Fault::Unreachable));
+        ids.renew().unwrap_err();
+        store.set_fault(None);
+
+        let shared = ids.clone();
+        let threads = race(2, move |thread| {
+            os::set_wall(111);
+            if thread == 0 {
+                shared.renew().unwrap();
+            }
+            let status = shared.lease_status().unwrap();
+            (status.last_error.is_some(), status.time_left.is_zero())
+        });
+        threads[1]
+    });
+    assert_eq!(outcomes, [(true, true), (true, false), (false, false)].into());
 }
 
 /// A release beside a handle at 20 and a block at 30. Gives the ticks issued, and the mark left.
