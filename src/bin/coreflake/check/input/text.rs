@@ -85,16 +85,20 @@ impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
             self.read_documents(Piece { line: Line { number, text }, ..piece })?;
         } else if let Some(table) = &mut self.table {
             return table.start_row(piece.whole()?, record, &mut self.titles, &mut self.report);
+        } else if piece.is_cut {
+            // Of the lines that are left, only an array may be this long.
+            if !self.documents.is_array_of_ids(text) {
+                piece.whole()?;
+            }
+            self.read_documents(piece)?;
         } else {
             match Id::parse(bare, self.options.format) {
-                Ok(id) if !piece.is_cut => {
+                Ok(id) => {
                     self.titles.end();
                     (self.report)(number, Found::Id(id));
                 }
-                _ if self.documents.is_array_of_ids(text) => self.read_documents(piece)?,
-                outcome => {
-                    self.skip_title(piece.whole()?, bare.text, outcome.err().unwrap_or_default())?
-                }
+                Err(_) if self.documents.is_array_of_ids(text) => self.read_documents(piece)?,
+                Err(cause) => self.skip_title(piece.line, bare.text, cause)?,
             }
         }
         Ok(false)
