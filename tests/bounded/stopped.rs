@@ -37,14 +37,16 @@ fn a_process_stopped_at_any_instruction_stops_no_other() {
         taken
     });
 
-    let (mut all, mut steps) = (Vec::new(), 0);
+    let (mut all, mut steps, mut next_turn) = (Vec::new(), 0, 0);
     let mut status = child.wait();
     while libc::WIFSTOPPED(status) {
         // At first the parent takes IDs after every step, so that each of the child's
-        // compare-and-swaps fails. Later it does so only now and then, so that the child can
-        // finish. The clock also advances once, which makes the child's last reading a tick old.
-        if steps < 2000 || steps % 997 == 0 {
+        // compare-and-swaps fails. Later it does so ever more rarely, so that the child finishes
+        // however many instructions a try takes. The clock also advances once, which makes the
+        // child's last reading a tick old.
+        if steps == next_turn {
             all.extend(take(&mut local));
+            next_turn += if steps < 2000 { 1 } else { steps / 4 };
         }
         if steps == 3000 {
             clock.advance(MS);

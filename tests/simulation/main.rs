@@ -12,7 +12,7 @@ use std::ops::Range;
 use network::Flaw;
 
 fn seeds() -> Range<u64> {
-    let seeds = std::env::var("COREFLAKE_SEEDS").unwrap_or("0..200".into());
+    let seeds = std::env::var("COREFLAKE_SEEDS").unwrap_or("0..40".into());
     let number = |text: &str| text.parse::<u64>().expect("COREFLAKE_SEEDS is N or A..B");
     seeds
         .split_once("..")

@@ -198,6 +198,7 @@ fn release() -> BTreeSet<(Vec<u64>, u64)> {
 }
 
 #[test]
+#[ignore = "it takes half a minute, so only .ci/models runs it"]
 fn a_release_leaves_the_mark_at_the_last_id() {
     let expected = [
         (vec![], 0),

@@ -62,10 +62,10 @@ impl<'a> Documents<'a> {
     /// Whether `line` starts an array of bare IDs, or goes on with an open one.
     pub(super) fn is_array_of_ids(&self, line: &str) -> bool {
         let items = line.trim_start_matches(|it: char| "[,".contains(it) || it.is_whitespace());
-        let first = items.split([',', ']']).next().unwrap_or_default();
+        let first = || items.split([',', ']']).next().unwrap_or_default();
         (!self.arrays.is_empty() || line.trim_start().starts_with('['))
             && (items.starts_with(|it: char| it == '{' || it.is_ascii_digit())
-                || Id::parse(unwrap(first), self.format).is_ok())
+                || Id::parse(unwrap(first()), self.format).is_ok())
     }
 
     pub(super) fn read(

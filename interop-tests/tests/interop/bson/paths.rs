@@ -68,7 +68,6 @@ fn filters_hold_what_was_inserted() {
     assert_eq!(to_bson(&Snowflake::MIN).unwrap(), Bson::Int64(0));
 }
 
-#[cfg(feature = "uuid")]
 #[test]
 fn type_ids_and_ulids_are_strings_on_every_path_and_in_filters() {
     use crate::uuids::{ACCOUNT, TYPE_ID, ULID};

@@ -1,7 +1,6 @@
 //! The serde code recognises `bson` by the name of its error type. These tests check that this
 //! works in `bson` 2 and 3, both through `Document` and through raw bytes.
 
-#[cfg(feature = "bson-2")]
 #[path = "."]
 mod version_2 {
     use bson2 as bson;
@@ -10,7 +9,6 @@ mod version_2 {
     mod paths;
 }
 
-#[cfg(feature = "bson-3")]
 #[path = "."]
 mod version_3 {
     use bson3 as bson;
