@@ -1,9 +1,8 @@
-//! The integrations that need no server.
+//! IDs in serde's formats, in BSON and in schemas.
 
 mod bson;
 mod formats;
 mod samples;
 mod schemas;
 mod serde;
-mod tokio;
 mod uuids;
