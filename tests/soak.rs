@@ -57,7 +57,7 @@ fn control_the_check_finds_a_repeat_from_the_round_before() {
 #[test]
 fn mixed_ids_from_threads_that_come_and_go_are_all_distinct() {
     let wanted: usize =
-        std::env::var("COREFLAKE_SOAK").map_or(2_000_000, |count| count.parse().unwrap());
+        std::env::var("COREFLAKE_SOAK").map_or(16_000_000, |count| count.parse().unwrap());
     let builder = Generator::builder().layout(Layout::MASTODON).max_wait(std::time::Duration::MAX);
     let generators =
         [builder.clone(), builder.cached_clock()].map(|builder| builder.build().unwrap());
