@@ -1,8 +1,8 @@
 //! Tests that are specific to Kubernetes: a pod's settings, its token, the Role, names and pages.
 
-use std::fs;
 use std::process::Command;
 use std::time::Duration;
+use std::{fs, thread};
 
 use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
 use coreflake::lease::{CompareAndSet, KubernetesStore, Name};
@@ -73,6 +73,30 @@ fn lists_are_paged_and_a_deleted_lease_is_not_updated() {
     server.kubectl("delete lease coreflake--41-5fb-2ec-2d.key-0");
     assert_eq!(store.write(&name, "key-0", "new", Some(&entries[0])), Ok(false));
     assert_eq!(store.read(&name, "key-0").unwrap().entries, []);
+}
+
+/// For a moment after it starts, the API server has not read its Roles, and forbids every request.
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_server_that_is_starting_is_not_taken_for_a_missing_role() {
+    let mut server = Kubernetes::start();
+    // These take it long enough to read that the test is sure to ask in that moment.
+    let users = Vec::from_iter((0..10_000).map(|user| format!("--user={user}"))).join(" ");
+    for binding in 0..4 {
+        server.kubectl(&format!("create rolebinding crowd-{binding} --role=coreflake {users}"));
+    }
+    let url = Server::url(&server);
+    server.crash();
+    thread::scope(|scope| {
+        let starting = scope.spawn(|| server.restart());
+        while !starting.is_finished() {
+            if let Err(error) = list(&url) {
+                assert_eq!(error.kind(), StoreUnavailable, "{error}");
+            }
+            thread::sleep(Duration::from_millis(2));
+        }
+    });
+    list(&url).unwrap();
 }
 
 #[test]

@@ -10,6 +10,7 @@ use hyper::{Method, Request};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
+use super::network::attempt::{Attempt, Failure};
 use super::network::http::{self, Reply};
 use super::network::password::Password;
 use super::network::servers::Servers;
@@ -121,12 +122,19 @@ impl KubernetesStore {
     ) -> Result<Reply, Error> {
         let path = format!("{}{rest_of_path}", self.leases);
         let reply = self.servers.call(Resend::Never, move |attempt| async move {
-            let mut request = Request::builder().method(method).uri(path);
-            if let Some(token) = &attempt.password {
-                request = request.header("Authorization", format!("Bearer {token}"));
+            let mut reply = send(&attempt, &method, &path, &body).await?;
+            // An API server that has just started forbids everything until it has read its Roles,
+            // so only a ready server's refusal is final. A forbidden request has changed nothing.
+            if reply.status == 403 && reply.json["kind"] == "Status" {
+                if send(&attempt, &Method::GET, "/readyz", "").await?.status != 200 {
+                    return Err(unavailable(format_args!(
+                        "the API server does not say that it is ready, and answers: {}",
+                        why_forbidden(&reply)
+                    ))
+                    .into());
+                }
+                reply = send(&attempt, &method, &path, &body).await?;
             }
-            let reply =
-                http::send(&attempt, request.header("User-Agent", "coreflake"), body).await?;
             Ok(check(reply, expected)?)
         })?;
         if reply.status != 429 {
@@ -151,6 +159,24 @@ fn api_server(url: &Url) -> Result<Endpoint, Error> {
     }
 }
 
+async fn send(
+    attempt: &Attempt,
+    method: &Method,
+    path: &str,
+    body: &str,
+) -> Result<Reply, Failure> {
+    let mut request = Request::builder().method(method).uri(path).header("User-Agent", "coreflake");
+    if let Some(token) = &attempt.password {
+        request = request.header("Authorization", format!("Bearer {token}"));
+    }
+    http::send(attempt, request, body.into()).await
+}
+
+fn why_forbidden(reply: &Reply) -> String {
+    let message = reply.json["message"].as_str().unwrap_or_default();
+    format!("{message}: the Role needs get, list, create and update on leases")
+}
+
 fn check(reply: Reply, expected: &[u16]) -> Result<Reply, Error> {
     let message = reply.json["message"].as_str().unwrap_or_default();
     match (reply.status, reply.json["kind"].as_str()) {
@@ -163,9 +189,7 @@ fn check(reply: Reply, expected: &[u16]) -> Result<Reply, Error> {
         }
         // 410 says that the pages of a list took too long.
         (408 | 410 | 500.., Some("Status")) => Err(unavailable(message)),
-        (403, Some("Status")) => Err(refused(format_args!(
-            "{message}: the Role needs get, list, create and update on leases"
-        ))),
+        (403, Some("Status")) => Err(refused(why_forbidden(&reply))),
         (status, Some("Status")) => Err(refused(format_args!("{message} (HTTP status {status})"))),
         _ => Err(reply.unexpected("the Kubernetes API")),
     }
