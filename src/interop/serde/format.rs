@@ -30,7 +30,7 @@ impl Family {
     /// Going by that alone, an ID would be a string in a filter and a number in the stored document.
     #[inline]
     fn of<Error>(is_human_readable: bool) -> Self {
-        if is_bson_by_type::<Error>() || type_name::<Error>().starts_with("bson::") {
+        if is_bson_by_type::<Error>() || is_bson_by_name::<Error>() {
             Self::Bson
         } else if is_human_readable {
             Self::Text
@@ -38,6 +38,11 @@ impl Family {
             Self::Binary
         }
     }
+}
+
+#[inline]
+fn is_bson_by_name<Error>() -> bool {
+    type_name::<Error>().starts_with("bson::")
 }
 
 /// Rust does not promise a type's name. With a `bson` feature on, this compares the types themselves.
@@ -78,14 +83,20 @@ pub(super) fn guesses_types<'de, D: Deserializer<'de>>() -> bool {
 mod tests {
     use super::*;
 
+    type Writing<S> = <S as Serializer>::Error;
+    type Reading<D> = <D as Deserializer<'static>>::Error;
+
+    fn by_type_and_by_name<Error>() -> [bool; 2] {
+        [is_bson_by_type::<Error>(), is_bson_by_name::<Error>()]
+    }
+
+    /// Without a `bson` feature, the name is all there is to go by.
     #[test]
-    fn bson_is_recognised_without_its_name() {
-        type Writing<S> = <S as Serializer>::Error;
-        type Reading<D> = <D as Deserializer<'static>>::Error;
-        assert!(is_bson_by_type::<Writing<bson2::Serializer>>());
-        assert!(is_bson_by_type::<Reading<bson2::Deserializer>>());
-        assert!(is_bson_by_type::<Writing<bson3::Serializer>>());
-        assert!(is_bson_by_type::<Reading<bson3::Deserializer>>());
-        assert!(!is_bson_by_type::<serde_json::Error>());
+    fn bson_is_recognised_both_by_its_type_and_by_its_name() {
+        assert_eq!(by_type_and_by_name::<Writing<bson2::Serializer>>(), [true; 2]);
+        assert_eq!(by_type_and_by_name::<Reading<bson2::Deserializer>>(), [true; 2]);
+        assert_eq!(by_type_and_by_name::<Writing<bson3::Serializer>>(), [true; 2]);
+        assert_eq!(by_type_and_by_name::<Reading<bson3::Deserializer>>(), [true; 2]);
+        assert_eq!(by_type_and_by_name::<serde_json::Error>(), [false; 2]);
     }
 }

@@ -1,5 +1,5 @@
-//! The serde code recognises `bson` by the name of its error type. These tests check that this
-//! works in `bson` 2 and 3, both through `Document` and through raw bytes.
+//! The serde code recognises `bson` by its error type. These tests check that this works
+//! in `bson` 2 and 3, both through `Document` and through raw bytes.
 
 #[path = "."]
 mod version_2 {
