@@ -29,13 +29,15 @@ fn main() -> Result<(), Error> {
 
     let directory = tempfile::tempdir().unwrap();
     measure("Directory", TARGET, || directory, |it| it.path().display().to_string())?;
-    measure("PostgreSQL", TARGET, Postgres::start, Postgres::url)?;
+    measure("PostgreSQL", TARGET, Postgres::start_for_measuring, Postgres::url)?;
     let pooled = || {
-        let server = Postgres::start();
+        let server = Postgres::start_for_measuring();
         (PgBouncer::start(&server), server)
     };
     measure("PgBouncer", TARGET, pooled, |it| it.0.url())?;
-    measure("sqlx, PostgreSQL", TARGET, Postgres::start, |it| format!("sqlx+{}", it.url()))?;
+    measure("sqlx, PostgreSQL", TARGET, Postgres::start_for_measuring, |it| {
+        format!("sqlx+{}", it.url())
+    })?;
     measure("sqlx, MariaDB", TARGET, MySql::start, MySql::url)?;
     measure("Valkey", TARGET, Valkey::start, |it| Valkey::url_at(it.port()))?;
     measure("etcd", TARGET, Etcd::start, |it| format!("etcd://127.0.0.1:{}", it.port(0)))?;

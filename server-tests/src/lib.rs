@@ -15,6 +15,7 @@ mod postgres;
 mod process;
 mod proxy;
 mod stores;
+mod template;
 mod valkey;
 
 pub use certificates::Certificates;

@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use crate::process::{Process, Sandbox, free_port, program, run};
+use crate::template::Template;
 
 pub struct MySql {
     process: Option<Process>,
@@ -13,8 +14,11 @@ pub struct MySql {
 impl MySql {
     pub fn start() -> Self {
         let mut server = Self { process: None, sandbox: Sandbox::new("mysql"), port: free_port() };
-        let without_password = "--auth-root-authentication-method=normal";
-        run(server.command("mariadb-install-db").arg(without_password));
+        static DATA: Template = Template::new();
+        DATA.fill(&server.sandbox, || {
+            let without_password = "--auth-root-authentication-method=normal";
+            run(server.command("mariadb-install-db").arg(without_password));
+        });
         server.restart();
         server
     }

@@ -17,7 +17,8 @@ impl PgBouncer {
 
     pub fn start_in_mode(server: &Postgres, mode: &str) -> Self {
         let (sandbox, port) = (Sandbox::new("pgbouncer"), free_port());
-        sandbox.write("users", format!("\"postgres\" \"{}\"\n", Postgres::PASSWORD));
+        let secret = server.sql("SELECT rolpassword FROM pg_authid WHERE rolname = 'postgres'");
+        sandbox.write("users", format!("\"postgres\" \"{secret}\"\n"));
         let settings = [
             "[databases]",
             &format!("postgres = host=127.0.0.1 port={}", server.port()),

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use crate::certificates::Certificates;
 use crate::process::{Process, Sandbox, free_port, program, run};
+use crate::template::Template;
 
 pub struct Postgres {
     process: Option<Process>,
@@ -20,30 +21,49 @@ impl Postgres {
     /// The password of the superuser, `postgres`.
     pub const PASSWORD: &str = "open-sesame";
 
+    /// How the server stores that password. A login hashes it 2 times instead of the usual 4,096,
+    /// which in an unoptimised build would cost more than all else that a test does.
+    const SCRAM_SECRET: &str = "SCRAM-SHA-256$2:Y29yZWZsYWtlLXRlc3RzIQ==\
+        $hPq1ZP9zniHUaNddroRtjnFactpwti6IdKZnjXRVhVE=:isxYJ8+1/9Cof5tHUsPKaiQCgDznNwfBNp8f/p6S9yk=";
+
     pub fn start() -> Self {
         Self::start_with(&[], None)
     }
 
     /// Starts a server with settings such as `"synchronous_commit=off"`. With `tls`, it offers TLS.
     pub fn start_with(settings: &[&str], tls: Option<&Certificates>) -> Self {
-        Self::start_from(String::new(), settings, tls)
+        static DATA: Template = Template::new();
+        Self::start_from(String::new(), &DATA, settings, tls)
+    }
+
+    /// Starts a server on which a login costs what it does in production.
+    pub fn start_for_measuring() -> Self {
+        let server = Self::start();
+        server.sql(&format!("ALTER ROLE postgres PASSWORD '{}'", Self::PASSWORD));
+        server
     }
 
     /// Starts the PostgreSQL 18 that `.ci/servers` installs. Debian's own is older.
     pub fn start_version_18(tls: Option<&Certificates>) -> Self {
         let directory = env::var("COREFLAKE_POSTGRES_18")
             .expect("COREFLAKE_POSTGRES_18 must name PostgreSQL 18's programs: run .ci/servers");
-        Self::start_from(directory + "/", &[], tls)
+        static DATA: Template = Template::new();
+        Self::start_from(directory + "/", &DATA, &[], tls)
     }
 
-    fn start_from(programs: String, settings: &[&str], tls: Option<&Certificates>) -> Self {
+    fn start_from(
+        programs: String,
+        data: &Template,
+        settings: &[&str],
+        tls: Option<&Certificates>,
+    ) -> Self {
         let sandbox = Sandbox::new("postgres");
-        sandbox.write("password", Self::PASSWORD);
-        let options = "-D data -U postgres --pwfile password -A scram-sha-256 -E UTF8 --no-locale";
-        run(sandbox
-            .command(&format!("{programs}initdb"))
-            .args(options.split(' '))
-            .arg("--no-sync"));
+        data.fill(&sandbox, || {
+            sandbox.write("password", Self::SCRAM_SECRET);
+            let options = "-D data -U postgres --pwfile password -A scram-sha-256 -E UTF8";
+            let mut initdb = sandbox.command(&format!("{programs}initdb"));
+            run(initdb.args(options.split(' ')).args(["--no-locale", "--no-sync"]));
+        });
 
         let port = free_port();
         let mut all = vec!["listen_addresses=127.0.0.1", "unix_socket_directories=.."];
