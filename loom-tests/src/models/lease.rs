@@ -178,13 +178,14 @@ fn a_status_never_shows_a_recovery_without_its_time() {
     assert_eq!(outcomes, [(true, true), (true, false), (false, false)].into());
 }
 
-/// A release beside a handle at 20 and a block at 30. Gives the ticks issued, and the mark left.
-fn release() -> BTreeSet<(Vec<u64>, u64)> {
-    explore(|| {
+/// A release beside a handle at 20 and, on a third thread, a block at 30. Gives the ticks issued,
+/// and the mark left.
+fn release(threads: usize) -> BTreeSet<(Vec<u64>, u64)> {
+    explore(move || {
         let store = MemoryStore::new();
         let ids = claim(store.clone(), 10);
         let shared = ids.clone();
-        let threads = race(3, move |thread| {
+        let threads = race(threads, move |thread| {
             os::set_wall([10, 20, 30][thread]);
             if thread == 0 {
                 shared.release().unwrap();
@@ -198,8 +199,13 @@ fn release() -> BTreeSet<(Vec<u64>, u64)> {
 }
 
 #[test]
-#[ignore = "it takes half a minute, so only .ci/models runs it"]
 fn a_release_leaves_the_mark_at_the_last_id() {
+    assert_eq!(release(2), [(vec![], 0), (vec![20, 20], 20)].into());
+}
+
+#[test]
+#[ignore = "it takes half a minute, so only .ci/models runs it"]
+fn a_release_leaves_the_mark_at_the_last_id_of_two_callers() {
     let expected = [
         (vec![], 0),
         (vec![20, 20], 20),
@@ -207,12 +213,12 @@ fn a_release_leaves_the_mark_at_the_last_id() {
         (vec![20, 20, 30, 30], 30),
         (vec![30, 30, 30, 30], 30),
     ];
-    assert_eq!(release(), expected.into());
+    assert_eq!(release(3), expected.into());
 }
 
 #[test]
 fn control_a_release_without_closing_leaves_ids_above_the_mark() {
-    let outcomes = sabotaged(Sabotage::FetchOrOnlyLoads, release);
+    let outcomes = sabotaged(Sabotage::FetchOrOnlyLoads, || release(2));
     assert!(outcomes.iter().any(|(ticks, mark)| ticks.iter().any(|tick| tick > mark)));
 }
 
