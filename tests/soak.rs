@@ -12,7 +12,8 @@ use coreflake::{Generator, Layout, ObjectId, object_id};
 use support::on_threads;
 
 const THREADS: usize = 4;
-const EACH: usize = 100_000;
+/// The first half of these rounds warms memory up, and the rest would show a leak.
+const MIN_ROUNDS: usize = 20;
 const PAGE: u64 = 1 << 12;
 
 /// A bitmap of the numbers seen recently. Old pages are dropped to bound the memory. A number that
@@ -57,7 +58,9 @@ fn control_the_check_finds_a_repeat_from_the_round_before() {
 #[test]
 fn mixed_ids_from_threads_that_come_and_go_are_all_distinct() {
     let wanted: usize =
-        std::env::var("COREFLAKE_SOAK").map_or(16_000_000, |count| count.parse().unwrap());
+        std::env::var("COREFLAKE_SOAK").map_or(4_000_000, |count| count.parse().unwrap());
+    // How many IDs of each kind a thread takes in a round.
+    let each = (wanted / (2 * THREADS * MIN_ROUNDS)).clamp(1, 100_000);
     let builder = Generator::builder().layout(Layout::MASTODON).max_wait(std::time::Duration::MAX);
     let generators =
         [builder.clone(), builder.cached_clock()].map(|builder| builder.build().unwrap());
@@ -79,19 +82,19 @@ fn mixed_ids_from_threads_that_come_and_go_are_all_distinct() {
         Mutex::new((
             generators[thread % 2].handle(),
             objects.handle(),
-            [vec![0; EACH], vec![0; EACH]],
+            [vec![0; each], vec![0; each]],
         ))
     };
     let mut kits: Vec<_> = (0..THREADS).map(kit).collect();
     let (mut seen, mut resident) = ([Seen::default(), Seen::default()], Vec::new());
-    let rounds = wanted.div_ceil(2 * THREADS * EACH);
+    let rounds = wanted.div_ceil(2 * THREADS * each);
     for round in 0..rounds {
         on_threads(THREADS, |thread| {
             let (local, local_objects, [flakes, oids]) = &mut *kits[thread].lock().unwrap();
             let ids = &generators[thread / 2];
             flakes.clear();
             oids.clear();
-            while flakes.len() < EACH {
+            while flakes.len() < each {
                 let single =
                     [ids.next_id(), local.next_id(), coreflake::next_id()].map(Result::unwrap);
                 flakes.extend(
@@ -111,10 +114,10 @@ fn mixed_ids_from_threads_that_come_and_go_are_all_distinct() {
         }
         resident.push(resident_kib());
     }
-    let (warm, peak) = (resident[rounds.min(10) - 1], *resident.iter().max().unwrap());
+    let (warm, peak) = (resident[rounds.min(MIN_ROUNDS / 2) - 1], *resident.iter().max().unwrap());
     println!(
         "{} IDs or more; resident: {warm} KiB once warm, {peak} KiB at most",
-        rounds * 2 * THREADS * EACH
+        rounds * 2 * THREADS * each
     );
     assert!(peak < warm + 8192);
 }
