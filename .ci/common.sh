@@ -40,8 +40,12 @@ test_with_every_feature() {
     cargo test --locked --workspace --exclude coreflake-loom-tests --all-features "$@"
 }
 
-# Optimises the crate and its tests. Unlike `--release`, it keeps the dependencies that are built.
-optimised_test() { cargo test --locked --config profile.dev.package.coreflake.opt-level=1 "$@"; }
+# optimised_test PACKAGE ARGUMENT...: optimises that package and its tests. Unlike `--release`, it
+# keeps the dependencies that are built.
+optimised_test() {
+    local profile=profile.dev.package.$1
+    cargo test --locked --config "$profile.opt-level=1" --config "$profile.codegen-units=1" "${@:2}"
+}
 
 # document FLAGS: runs rustdoc with flags that may be unstable. With the whole workspace and its
 # examples, Cargo gives the dependencies the features that Clippy checks, and so reuses that work.
