@@ -180,12 +180,12 @@ fn a_status_never_shows_a_recovery_without_its_time() {
 
 /// A release beside a handle at 20 and, on a third thread, a block at 30. Gives the ticks issued,
 /// and the mark left.
-fn release(threads: usize) -> BTreeSet<(Vec<u64>, u64)> {
+fn release(thread_count: usize) -> BTreeSet<(Vec<u64>, u64)> {
     explore(move || {
         let store = MemoryStore::new();
         let ids = claim(store.clone(), 10);
         let shared = ids.clone();
-        let threads = race(threads, move |thread| {
+        let threads = race(thread_count, move |thread| {
             os::set_wall([10, 20, 30][thread]);
             if thread == 0 {
                 shared.release().unwrap();
