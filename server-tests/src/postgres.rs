@@ -23,7 +23,7 @@ impl Postgres {
 
     /// How the server stores that password. A login hashes it 2 times instead of the usual 4,096,
     /// which in an unoptimised build would cost more than all else that a test does.
-    const SCRAM_SECRET: &str = "SCRAM-SHA-256$2:Y29yZWZsYWtlLXRlc3RzIQ==\
+    pub const SCRAM_SECRET: &str = "SCRAM-SHA-256$2:Y29yZWZsYWtlLXRlc3RzIQ==\
         $hPq1ZP9zniHUaNddroRtjnFactpwti6IdKZnjXRVhVE=:isxYJ8+1/9Cof5tHUsPKaiQCgDznNwfBNp8f/p6S9yk=";
 
     pub fn start() -> Self {

@@ -13,7 +13,7 @@ macro_rules! on_each_server {
         on_each_server!(mysql, MySql: $($scenario),*);
         on_each_server!(valkey, Valkey: $($scenario),*);
         on_each_server!(etcd, Etcd: $($scenario),*);
-        on_each_server!(kubernetes, Kubernetes: $($scenario),*);
+        on_each_server!(kubernetes, ReusedKubernetes: $($scenario),*);
     };
     ($module:ident, $server:ident: $($scenario:ident),*) => {
         mod $module {
@@ -40,6 +40,7 @@ mod postgres;
 mod postgres_operations;
 mod records;
 mod redis;
+mod reused_kubernetes;
 mod server;
 mod servers;
 mod setup;

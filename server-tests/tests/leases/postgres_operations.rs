@@ -75,10 +75,10 @@ fn two_hundred_holders_leave_room(url: &str) {
 #[ignore = "needs a server: run .ci/servers"]
 fn two_hundred_holders_fit_a_limit_of_twenty_connections() {
     let server = Postgres::start();
-    server.sql(
-        "CREATE USER app PASSWORD 'sesame' CONNECTION LIMIT 20; GRANT ALL ON SCHEMA public TO app",
-    );
-    two_hundred_holders_leave_room(&url(&server, "app:sesame", "127.0.0.1", "sslmode=disable"));
+    let (secret, user) = (Postgres::SCRAM_SECRET, format!("app:{}", Postgres::PASSWORD));
+    server.sql(&format!("CREATE USER app PASSWORD '{secret}' CONNECTION LIMIT 20"));
+    server.sql("GRANT ALL ON SCHEMA public TO app");
+    two_hundred_holders_leave_room(&url(&server, &user, "127.0.0.1", "sslmode=disable"));
 }
 
 #[test]

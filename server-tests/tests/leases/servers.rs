@@ -6,6 +6,7 @@ use std::io::{Seek, Write};
 use coreflake_server_tests::wait_until;
 pub use coreflake_server_tests::{Etcd, Kubernetes, MySql, Postgres, Valkey};
 
+pub use crate::reused_kubernetes::ReusedKubernetes;
 use crate::server::Server;
 
 impl Server for Postgres {
@@ -163,7 +164,8 @@ impl Server for Kubernetes {
     const RELEASE: &str = Valkey::RELEASE;
 
     fn new() -> Self {
-        Self::start_on(Server::new())
+        // Small enough to fill quickly, and large enough for the history of many scenarios.
+        Self::start_on(Etcd::start_with(1, &["--quota-backend-bytes=16000000"], None))
     }
 
     /// A test's proxy cannot read TLS, so it goes in front of `kubectl proxy`.
