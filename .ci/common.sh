@@ -35,9 +35,11 @@ install_database_clients() {
         step "install database clients" apt_install libpq-dev libmariadb-dev-compat pkg-config
 }
 
-# The loom models have all their features on already, in plain `cargo test`.
-test_with_every_feature() {
-    cargo test --locked --workspace --exclude coreflake-loom-tests --all-features "$@"
+# with_every_feature COMMAND ARGUMENT...: runs Cargo on the one large build, which Clippy, rustdoc
+# and the tests share. The loom models have all their features on already, in plain `cargo test`.
+with_every_feature() {
+    RUSTC_WORKSPACE_WRAPPER="$PWD/.ci/clippy-as-rustc" \
+        cargo "$1" --locked --workspace --exclude coreflake-loom-tests --all-features "${@:2}"
 }
 
 # optimised_test PACKAGE ARGUMENT...: optimises that package and its tests. Unlike `--release`, it
@@ -47,11 +49,10 @@ optimised_test() {
     cargo test --locked --config "$profile.opt-level=1" --config "$profile.codegen-units=1" "${@:2}"
 }
 
-# document FLAGS: runs rustdoc with flags that may be unstable. With the whole workspace and its
-# examples, Cargo gives the dependencies the features that Clippy checks, and so reuses that work.
+# document FLAGS: runs rustdoc on each library, with flags that may be unstable.
 document() {
-    RUSTDOC="$PWD/.ci/unstable-rustdoc" RUSTDOCFLAGS="$1" \
-        cargo doc --locked --workspace --all-features --no-deps --lib --examples
+    RUSTDOC="$PWD/.ci/document-in-place-of-doctests" RUSTDOCFLAGS="-D warnings $1" \
+        with_every_feature test --doc
 }
 
 # conda_install NAME PACKAGE...: installs packages from conda-forge in $cache/NAME.
