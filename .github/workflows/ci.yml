@@ -27,8 +27,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The scripts of one job share a build.
-        scripts: [lint api features languages, tests models servers, platforms aarch64 wasm, package]
+        # The scripts of one job share a build. `servers` is first because it installs system
+        # libraries, after which Cargo would build Diesel again.
+        scripts: [servers lint api tests, features models languages, platforms aarch64 wasm, package]
     steps:
       - uses: actions/checkout@v4
         with:
