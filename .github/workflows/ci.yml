@@ -29,7 +29,7 @@ jobs:
       matrix:
         # The scripts of one job share a build. `servers` is first because it installs system
         # libraries, after which Cargo would build Diesel again.
-        scripts: [servers lint api tests, features models languages, platforms aarch64 wasm, package]
+        scripts: [servers lint api tests models, features languages, platforms aarch64 wasm, package]
     steps:
       - uses: actions/checkout@v4
         with:
