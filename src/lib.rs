@@ -59,14 +59,12 @@
 //! | Look something up | [The whole manual](manual) |
 //! | Find the Cargo feature for a crate or a store | [Features](manual::platforms#cargo-features) |
 
-#![no_std]
+#![cfg_attr(not(feature = "std"), no_std)]
 #![deny(unsafe_code)]
 // This labels each item in the documentation with the features that it needs.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 extern crate alloc;
-#[cfg(feature = "std")]
-extern crate std;
 
 mod bucket;
 mod clock;
