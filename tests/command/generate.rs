@@ -1,14 +1,11 @@
 //! `coreflake next` and `coreflake oid`, as real processes.
 
-#![cfg(feature = "cli")]
-
-mod support;
-
 use std::io::Read;
 use std::process::{Command, Stdio};
 
 use coreflake::{Layout, ObjectId, Snowflake};
-use support::*;
+
+use crate::support::*;
 
 fn coreflake(args: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_coreflake"));

@@ -1,11 +1,15 @@
-//! Leases on the memory store.
+//! Leases: on the memory store in this folder, on files in `directory`, and in `simulation`.
 
 #![cfg(feature = "std")]
 
 mod claims;
 mod compare_and_set;
+mod directory;
 #[cfg(feature = "tracing")]
 mod events;
+#[cfg(unix)]
+#[path = "../support/fleet/mod.rs"]
+mod fleet;
 #[cfg(unix)]
 mod forks;
 mod losses;
@@ -13,7 +17,10 @@ mod losses;
 mod metrics;
 mod releases;
 mod renewal;
+#[path = "../support/scratch.rs"]
+mod scratch;
 mod sets;
+mod simulation;
 mod stores;
 #[path = "../support/mod.rs"]
 mod support;
@@ -26,6 +33,12 @@ use coreflake::{Builder, Generator, ManualClock};
 use support::at;
 
 const SECOND: Duration = Duration::from_secs(1);
+
+/// How the holder processes of `fleet` open their store.
+#[cfg(unix)]
+fn open_store(path: &str) -> Result<coreflake::lease::DirectoryStore, coreflake::Error> {
+    coreflake::lease::DirectoryStore::new(path)
+}
 
 /// A lease without a renewal thread, which the test renews by calling `renew`.
 fn manual_lease(store: &MemoryStore) -> Lease {

@@ -1,7 +1,5 @@
 //! Properties of the public types that a program can come to rely on without naming them.
 
-#![cfg(feature = "std")]
-
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 use std::panic::{RefUnwindSafe, UnwindSafe};

@@ -14,7 +14,8 @@ fn read(path: impl AsRef<Path>) -> String {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let others = ["README.md", "CONTRIBUTING.md", "examples/orders/README.md", "fuzz/README.md"];
+    let others =
+        ["README.md", "CONTRIBUTING.md", "examples/orders/README.md", "tests/fuzz/README.md"];
     let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.filter(|path| path.is_file()).chain(others.map(|path| root().join(path))).collect()
 }

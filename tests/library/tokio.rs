@@ -1,8 +1,6 @@
 //! The async calls, on a single-threaded runtime, where a blocking wait would stop every other
 //! task.
 
-#![cfg(feature = "tokio")]
-
 use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;

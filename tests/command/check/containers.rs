@@ -6,7 +6,7 @@ use bson3::{Bson, Document, doc};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-use crate::{A, OID, TestDir, check};
+use super::{A, OID, TestDir, check};
 
 pub(crate) fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     let mut packer = GzEncoder::new(Vec::new(), Compression::fast());

@@ -1,6 +1,6 @@
 //! Tests of `check --field`, and of the shapes in which JSON arrives.
 
-use crate::{A, B, OID, TestDir, check};
+use super::{A, B, OID, TestDir, check};
 
 #[test]
 fn a_column_name_on_json_warns_only_if_the_documents_have_that_field() {

@@ -1,6 +1,6 @@
 //! Tests of `check --hosts`.
 
-use crate::{TestDir, check};
+use super::{TestDir, check};
 
 #[test]
 fn names_with_the_same_bytes_clash() {

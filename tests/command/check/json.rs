@@ -1,6 +1,6 @@
 //! Tests of `check` on the JSON that `mongoexport` writes.
 
-use crate::{A, OID, TestDir, check};
+use super::{A, OID, TestDir, check};
 
 /// MongoDB treats the values within a row as equal, and values from different rows as different.
 const VALUES: &[&[&str]] = &[

@@ -1,7 +1,7 @@
 //! Tests of what `check` does about rounded IDs, huge values and text that is unsafe to print.
 
-use crate::containers::gzip;
-use crate::{A, Outcome, TestDir, check};
+use super::containers::gzip;
+use super::{A, Outcome, TestDir, check};
 
 #[test]
 fn a_file_of_rounded_ids_gets_a_warning() {

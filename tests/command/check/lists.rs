@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{A, B, OID, TestDir, check};
+use super::{A, B, OID, TestDir, check};
 
 #[test]
 fn distinct_ids_pass_with_a_count() {

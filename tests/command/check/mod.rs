@@ -1,7 +1,5 @@
 //! `coreflake check`, run as a user would.
 
-#![cfg(feature = "cli")]
-
 mod containers;
 mod fields;
 mod hosts;

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use crate::{Outcome, TestDir};
+use super::{Outcome, TestDir};
 
 #[test]
 fn directories_are_read_in_depth_and_by_name() {
@@ -64,7 +64,7 @@ mod unix {
     use std::os::unix::fs::symlink;
     use std::os::unix::net::UnixListener;
 
-    use crate::TestDir;
+    use crate::check::TestDir;
 
     #[test]
     fn links_are_followed_but_never_twice() {

@@ -1,6 +1,6 @@
 //! Tests of `check` on the tables that database shells and pandas print.
 
-use crate::{A, B, OID, TestDir, check};
+use super::{A, B, OID, TestDir, check};
 
 #[test]
 fn psql_may_draw_boxes_and_print_bytes_and_times() {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::Stdio;
 
-use crate::{Outcome, TestDir, check};
+use super::{Outcome, TestDir, check};
 
 #[test]
 fn a_closed_pipe_still_means_duplicates() {

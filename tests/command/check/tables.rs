@@ -1,6 +1,6 @@
 //! Tests of `check --column` on CSV files.
 
-use crate::{A, OID, TestDir, check};
+use super::{A, OID, TestDir, check};
 
 const BY_NAME: &[&str] = &["--column", "id"];
 const BY_NUMBER: &[&str] = &["--column", "2"];

@@ -1,6 +1,6 @@
 //! Tests of `check` on UUIDs, ULIDs and TypeIDs.
 
-use crate::{A, OID, TestDir, check};
+use super::{A, OID, TestDir, check};
 
 /// The same 128 bits in each notation.
 const UUID: &str = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";

@@ -2,8 +2,8 @@
 
 use std::fs;
 
+use super::{Run, command, run};
 use crate::scratch::Scratch;
-use crate::{Run, command, run};
 
 const NODE: &str = "COREFLAKE_NODE";
 const STORE: &str = "COREFLAKE_STORE";

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fs;
 
+use super::{Run, hold, run};
 use crate::scratch::Scratch;
-use crate::{Run, hold, run};
 
 fn store(scratch: &Scratch) -> [(&str, &str); 1] {
     [("COREFLAKE_STORE", scratch.address())]

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use coreflake::{Layout, Timestamp};
 
-use crate::run;
+use super::run;
 use crate::scratch::Scratch;
 
 fn fence_in(output: &str) -> Timestamp {

@@ -1,12 +1,8 @@
 //! How the command gets its node: fixed, or leased from a store.
 
-#![cfg(feature = "cli")]
-
 mod arguments;
 mod leasing;
 mod losses;
-#[path = "../directory/scratch.rs"]
-mod scratch;
 #[cfg(unix)]
 mod signals;
 

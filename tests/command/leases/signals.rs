@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use coreflake::Timestamp;
 
+use super::{Run, command, hold, run};
 use crate::scratch::Scratch;
-use crate::{Run, command, hold, run};
 
 fn send(run: &Run, signal: libc::c_int) {
     // SAFETY: the child has not been waited for, so the ID is still its own.

@@ -1,6 +1,6 @@
 use coreflake::Layout;
 
-use crate::run;
+use super::run;
 
 #[test]
 fn layouts_lists_every_preset_with_fields_that_parse_back() {

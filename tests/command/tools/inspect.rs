@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::{ID, OBJECT_ID, run};
+use super::{ID, OBJECT_ID, run};
 
 #[test]
 fn json_lines_never_change() {

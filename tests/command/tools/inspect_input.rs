@@ -3,7 +3,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::{ID, OBJECT_ID, finish, pipe, spawn};
+use super::{ID, OBJECT_ID, finish, pipe, spawn};
 
 const PATIENCE: Duration = Duration::from_secs(120);
 

@@ -1,6 +1,6 @@
 //! Tests of `inspect` on what people paste, and on IDs whose time cannot be right.
 
-use crate::{ID, OBJECT_ID, pipe, run};
+use super::{ID, OBJECT_ID, pipe, run};
 
 #[test]
 fn the_id_is_found_in_what_surrounds_it() {

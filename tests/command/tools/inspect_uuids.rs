@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::{ID, pipe, run};
+use super::{ID, pipe, run};
 
 /// The example of RFC 9562, in each notation.
 const UUID: &str = "017f22e2-79b0-7cc3-98c4-dc0c0c07398f";

@@ -1,7 +1,5 @@
 //! The subcommands that write and explain IDs.
 
-#![cfg(feature = "cli")]
-
 mod help;
 mod inspect;
 mod inspect_input;

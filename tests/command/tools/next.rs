@@ -1,6 +1,6 @@
 use coreflake::{Format, Layout, Prefix, Snowflake};
 
-use crate::{pipe, run};
+use super::{pipe, run};
 
 #[test]
 fn ids_come_in_the_format_and_with_the_prefix_asked_for() {

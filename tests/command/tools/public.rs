@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use crate::{ID, OBJECT_ID, Outcome, finish, pipe, run};
+use super::{ID, OBJECT_ID, Outcome, finish, pipe, run};
 
 const KEY: &str = "1:000102030405060708090a0b0c0d0e0f";
 const PUBLIC: &str = "ORDER_177jdxn896asc75fn5cgj9nja60";

@@ -1,4 +1,4 @@
-use crate::run;
+use super::run;
 
 #[test]
 fn one_instant_gives_the_bounds_of_its_tick_and_of_its_second() {

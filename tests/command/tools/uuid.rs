@@ -1,6 +1,6 @@
 use coreflake::uuid_v7::{self, Prefix, Ulid, Uuid};
 
-use crate::{finish, run, spawn};
+use super::{finish, run, spawn};
 
 /// Asserts that the command prints version 7 UUIDs whose texts strictly increase.
 #[track_caller]

@@ -4,11 +4,11 @@
 #![no_main]
 #![allow(dead_code)]
 
-#[path = "../../src/bin/coreflake/echo.rs"]
+#[path = "../../../src/bin/coreflake/echo.rs"]
 mod echo;
-#[path = "../../src/bin/coreflake/inspect/pasted.rs"]
+#[path = "../../../src/bin/coreflake/inspect/pasted.rs"]
 mod pasted;
-#[path = "../../src/bin/coreflake/wrapping.rs"]
+#[path = "../../../src/bin/coreflake/wrapping.rs"]
 mod wrapping;
 
 libfuzzer_sys::fuzz_target!(|input: (&str, u64)| {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../src/bin/coreflake/time.rs"]
+#[path = "../../../src/bin/coreflake/time.rs"]
 mod time;
 
 use coreflake::Timestamp;

@@ -6,14 +6,14 @@
 
 extern crate alloc;
 
-#[path = "../../src/error.rs"]
+#[path = "../../../src/error.rs"]
 mod error;
 pub mod lease;
-#[path = "../../src/os/mod.rs"]
+#[path = "../../../src/os/mod.rs"]
 mod os;
-#[path = "../../src/sync.rs"]
+#[path = "../../../src/sync.rs"]
 mod sync;
-#[path = "../../src/timestamp/mod.rs"]
+#[path = "../../../src/timestamp/mod.rs"]
 mod timestamp;
 
 mod snowflake {

@@ -9,7 +9,7 @@ use coreflake::lease::{Lease, Store, Survey};
 use coreflake::{Builder, ErrorKind, Generator, Handle, Layout, ManualClock, Snowflake, Timestamp};
 use fastrand::Rng;
 
-use crate::network::{Flaw, Network};
+use super::network::{Flaw, Network};
 
 /// A lease lasts only a few ticks and a tick holds few IDs, so a bug soon causes a repeated ID.
 const TICK_MS: u64 = 10;

@@ -2,8 +2,6 @@
 //!
 //! `COREFLAKE_SEEDS=0..10000` runs more seeds, and `COREFLAKE_SEEDS=42` replays one.
 
-#![cfg(feature = "std")]
-
 mod fleet;
 mod network;
 

@@ -6,8 +6,8 @@ use coreflake::ErrorKind::{InvalidSetting, TimeOutOfRange};
 use coreflake::object_id::Generator;
 use coreflake::{ManualClock, ObjectId};
 
+use super::{LAP, tail};
 use crate::support::*;
-use crate::{LAP, tail};
 
 fn frozen(seed: u64) -> (ManualClock, Generator) {
     let clock = ManualClock::new(at(T));

@@ -1,13 +1,9 @@
 //! ObjectIds through the public API.
 
-#![cfg(feature = "std")]
-
 #[cfg(feature = "bson-3")]
 mod against_bson;
 mod generators;
 mod process;
-#[path = "../support/mod.rs"]
-mod support;
 mod values;
 
 use coreflake::ObjectId;

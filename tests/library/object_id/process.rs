@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use coreflake::ObjectId;
 use coreflake::object_id::{self, Generator, Handle};
 
+use super::{LAP, tail};
 use crate::support::*;
-use crate::{LAP, tail};
 
 /// Takes IDs in every way that there is.
 fn take(handles: &mut [Handle; 2], count: usize) -> Vec<ObjectId> {

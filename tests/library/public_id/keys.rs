@@ -4,7 +4,7 @@ use coreflake::ErrorKind::InvalidSetting;
 use coreflake::Snowflake;
 use coreflake::public_id::Keys;
 
-use crate::{NEW, OLD, keys};
+use super::{NEW, OLD, keys};
 
 #[test]
 fn a_new_key_is_random_and_works() {

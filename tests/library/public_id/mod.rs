@@ -1,7 +1,5 @@
 //! Public IDs and their keys.
 
-#![cfg(feature = "public-id")]
-
 mod keys;
 mod vectors;
 

@@ -5,12 +5,12 @@ use coreflake::public_id::AnyId;
 use coreflake::{Prefix, Snowflake};
 use serde_json::Value;
 
-use crate::keys;
+use super::keys;
 
 coreflake::typed_object_id!(PostId: PostTag = "post");
 
 fn cases(kind: &str) -> Vec<Value> {
-    let file: Value = serde_json::from_str(include_str!("../vectors/ids.json")).unwrap();
+    let file: Value = serde_json::from_str(include_str!("../../vectors/ids.json")).unwrap();
     file[kind].as_array().unwrap().clone()
 }
 

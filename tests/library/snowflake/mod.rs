@@ -1,7 +1,5 @@
 //! Snowflakes through the public API. Tests on the system clock each have a node of their own.
 
-#![cfg(feature = "std")]
-
 mod clock_steps;
 mod debug;
 mod exhaustion;
@@ -11,7 +9,5 @@ mod handles;
 mod layouts;
 mod sets;
 mod settings;
-#[path = "../support/mod.rs"]
-mod support;
 mod system_clock;
 mod threads;

@@ -4,7 +4,7 @@ use coreflake::{Backfill, ErrorKind, Generator, Layout, ManualClock};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::{T, any_preset, at, id, message, seeded};
+use super::{T, any_preset, at, id, message, seeded};
 
 const LAYOUT: Layout = Layout::TWITTER;
 

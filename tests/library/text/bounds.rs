@@ -1,7 +1,7 @@
 use coreflake::{ErrorKind, Layout, Snowflake};
 use proptest::prelude::*;
 
-use crate::{T, any_preset, at, id, message, seeded};
+use super::{T, any_preset, at, id, message, seeded};
 
 #[test]
 fn the_bounds_of_one_tick() {

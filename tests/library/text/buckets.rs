@@ -3,7 +3,7 @@ use std::num::NonZeroU32;
 use coreflake::{Layout, ManualClock, ObjectId, object_id, typed_id};
 use proptest::prelude::*;
 
-use crate::{T, any_id, at, id, seeded};
+use super::{T, any_id, at, id, seeded};
 
 typed_id!(UserId: UserTag = "USER");
 

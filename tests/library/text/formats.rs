@@ -1,7 +1,7 @@
 use coreflake::{ErrorKind, Format, Snowflake};
 use proptest::prelude::*;
 
-use crate::{any_format, any_id, id, message, seeded};
+use super::{any_format, any_id, id, message, seeded};
 
 const FIXED_WIDTH: [Format; 3] = [Format::Hex, Format::Base32, Format::Base62];
 

@@ -3,7 +3,7 @@ use std::collections::{BTreeSet, HashSet};
 use coreflake::{ErrorKind, Format, Prefix, Snowflake, typed_id};
 use proptest::prelude::*;
 
-use crate::{any_format, any_id, id, message, seeded};
+use super::{any_format, any_id, id, message, seeded};
 
 typed_id!(UserId: UserTag = "USER");
 typed_id!(OrderId: OrderTag = "ORDER_");

@@ -8,8 +8,8 @@ use coreflake::uuid_v7::{self, Generator, Uuid};
 use coreflake::{Clock, ManualClock};
 use proptest::prelude::*;
 
+use super::{counter, fresh_bits, unix_ms};
 use crate::support::*;
-use crate::{counter, fresh_bits, unix_ms};
 
 const PER_TICK: usize = 1 << 19;
 /// The engine ignores a clock from here on.

@@ -1,13 +1,9 @@
 //! Version 7 UUIDs, TypeIDs and ULIDs through the public API.
 
-#![cfg(feature = "uuid")]
-
 #[cfg(unix)]
 mod forks;
 mod generators;
 mod process;
-#[path = "../support/mod.rs"]
-mod support;
 mod text;
 
 use coreflake::uuid_v7::{self, Uuid};

@@ -5,8 +5,8 @@ use std::sync::{Mutex, mpsc};
 
 use coreflake::uuid_v7::{self, Generator, Uuid};
 
+use super::unix_ms;
 use crate::support::*;
-use crate::unix_ms;
 
 #[test]
 fn an_id_carries_the_time_of_its_call() {

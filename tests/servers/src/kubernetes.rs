@@ -7,7 +7,7 @@ use crate::certificates::Certificates;
 use crate::etcd::Etcd;
 use crate::process::{Process, Sandbox, free_port, program, run, wait_until};
 
-const STORES_PAGE: &str = include_str!("../../docs/stores.md");
+const STORES_PAGE: &str = include_str!("../../../docs/stores.md");
 
 pub struct Kubernetes {
     kubectl_proxy: Option<Process>,

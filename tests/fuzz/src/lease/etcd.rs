@@ -1,9 +1,9 @@
 //! Fuzzes the etcd store's keys and values. What is written must read back unchanged, and a damaged
 //! value must either be refused or be read exactly as it is stored.
 
-#[path = "../../../src/lease/stores/etcd/kv.rs"]
+#[path = "../../../../src/lease/stores/etcd/kv.rs"]
 mod kv;
-#[path = "../../../src/lease/stores/etcd/records.rs"]
+#[path = "../../../../src/lease/stores/etcd/records.rs"]
 mod records;
 
 use base64::prelude::{BASE64_STANDARD, Engine};

@@ -2,14 +2,14 @@ pub mod etcd;
 pub mod postgres;
 pub mod urls;
 
-#[path = "../../../src/lease/contract"]
+#[path = "../../../../src/lease/contract"]
 mod contract {
     pub(crate) mod namespace;
     pub(crate) mod recovery;
     pub(crate) mod store;
 }
 
-#[path = "../../../src/lease/stores"]
+#[path = "../../../../src/lease/stores"]
 mod stores {
     pub(crate) mod network {
         pub(crate) mod url;

@@ -1,10 +1,10 @@
 //! Fuzzes the PostgreSQL store's row decoding. A row must be accepted if and only if it has our
 //! format version and all its values are valid.
 
-#[path = "../../../src/lease/stores/postgres/tables.rs"]
+#[path = "../../../../src/lease/stores/postgres/tables.rs"]
 mod tables;
 
-#[path = "../../../src/lease/stores/postgres/statement.rs"]
+#[path = "../../../../src/lease/stores/postgres/statement.rs"]
 mod statement;
 
 use coreflake::Layout;

@@ -1,7 +1,5 @@
 //! The `coreflake` command against real servers.
 
-#![cfg(unix)]
-
 use std::collections::HashSet;
 use std::env;
 use std::path::PathBuf;

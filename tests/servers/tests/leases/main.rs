@@ -29,8 +29,9 @@ macro_rules! on_each_server {
 }
 
 mod calls;
+mod command;
 mod etcd;
-#[path = "../../../tests/support/fleet/mod.rs"]
+#[path = "../../../support/fleet/mod.rs"]
 mod fleet;
 mod holders;
 mod kubernetes;

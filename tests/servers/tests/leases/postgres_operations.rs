@@ -207,7 +207,7 @@ fn the_tables_come_from_the_documented_sql_or_with_their_own_schema() {
     let store =
         |parameters| PostgresStore::new(&url(&server, &superuser(), "127.0.0.1", parameters));
     let sql = store("").unwrap().create_tables_sql();
-    assert!(include_str!("../../../docs/stores.md").contains(&sql), "{sql}");
+    assert!(include_str!("../../../../docs/stores.md").contains(&sql), "{sql}");
     server.sql(&sql);
     for parameters in ["", "schema=new%22%241"] {
         Generator::builder().lease(Lease::new(store(parameters).unwrap())).build().unwrap();

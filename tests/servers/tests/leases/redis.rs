@@ -11,7 +11,7 @@ use crate::server::{Frozen, Server, assert_fails, build, lease, list};
 fn conforms_over_tls_with_the_documented_permissions() {
     let (ours, theirs) = (Certificates::generate(), Certificates::generate());
     let server = Valkey::start_with("--appendonly yes --appendfsync always", Some(&ours));
-    let page = include_str!("../../../docs/stores.md");
+    let page = include_str!("../../../../docs/stores.md");
     server.cli(page.lines().find(|line| line.starts_with("ACL SETUSER app on >secret")).unwrap());
     let url = format!("rediss://app:secret@127.0.0.1:{}/3?connect_timeout=60&", server.tls_port());
     conformance::check(|| store_at(&(url.clone() + &ours.trust()))).unwrap();

@@ -70,7 +70,7 @@ fn mysql_needs_only_the_documented_table_and_privileges_and_a_durable_commit() {
     let server = MySql::start();
     let options: sqlx09::mysql::MySqlConnectOptions = server.url().parse().unwrap();
     let sql = SqlxStore::new(options).create_tables_sql();
-    assert!(include_str!("../../../docs/stores.md").contains(&sql), "{sql}");
+    assert!(include_str!("../../../../docs/stores.md").contains(&sql), "{sql}");
     server.sql(&format!(
         "CREATE DATABASE shop; USE shop; {sql} CREATE USER app@'127.0.0.1' IDENTIFIED BY 'sesame';
         GRANT SELECT, INSERT, UPDATE ON shop.coreflake_records TO app@'127.0.0.1';
