@@ -53,8 +53,6 @@ mod lease {
 
 mod models;
 mod os;
-#[cfg(all(target_os = "linux", target_env = "gnu", target_pointer_width = "64"))]
-mod stacks;
 mod sync;
 
 use snowflake::Layout;

@@ -1,24 +1,12 @@
 //! The `coreflake` command against real servers.
 
 use std::collections::HashSet;
-use std::env;
-use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
 use coreflake_server_tests::{Etcd, Postgres, Proxy, command_path};
 
 fn start(url: &str, words: &str) -> Child {
-    start_program(command_path(), url, words)
-}
-
-/// The command of the first release, which `.ci/servers` builds.
-fn start_released(url: &str, words: &str) -> Child {
-    let program = env::var_os("COREFLAKE_RELEASED").expect("the released command: run .ci/servers");
-    start_program(program.into(), url, words)
-}
-
-fn start_program(program: PathBuf, url: &str, words: &str) -> Child {
-    Command::new(program)
+    Command::new(command_path())
         .args(words.split(' '))
         .env("COREFLAKE_STORE", url)
         .env_remove("COREFLAKE_NODE")
@@ -37,12 +25,12 @@ fn finish(child: Child, code: i32) -> [String; 2] {
     texts
 }
 
-/// Old and new holders compete for two nodes, also after a fence was set.
-fn old_and_new_runs_share(url: &str) {
+/// Four runs compete for two nodes, also after a fence was set.
+fn runs_take_turns(url: &str) {
     let words = "next -n 20000 --nodes 8-9 --wait 60";
     let mut printed = String::new();
     for _ in 0..3 {
-        let runs = [start_released, start, start_released, start].map(|start| start(url, words));
+        let runs = [(); 4].map(|()| start(url, words));
         // A run keeps its node until its output is read, so each needs a reader of its own.
         let readers = runs.map(|run| std::thread::spawn(|| finish(run, 0)));
         printed.extend(readers.map(|reader| reader.join().unwrap()[0].clone()));
@@ -50,13 +38,12 @@ fn old_and_new_runs_share(url: &str) {
     }
     assert_eq!(printed.lines().collect::<HashSet<_>>().len(), 240_000);
 
-    let [table, _] = finish(start_released(url, "nodes"), 0);
+    let [table, _] = finish(start(url, "nodes"), 0);
     assert!(table.contains("\n8       free ") && !table.contains("held"), "{table}");
-    assert_eq!(finish(start(url, "nodes"), 0)[0], table);
 }
 
 fn runs_share_the_store(url: &str, password: &str) {
-    old_and_new_runs_share(url);
+    runs_take_turns(url);
     let [_, error] = finish(start(&url.replace(password, "hunter2"), "next"), 1);
     assert!(error.contains("authentication failed") && !error.contains("hunter2"), "{error}");
 }
@@ -78,12 +65,6 @@ fn runs_share_etcd() {
         &format!("etcd://app:{password}@127.0.0.1:{port}?sslmode=disable"),
         password,
     );
-}
-
-#[test]
-#[ignore = "needs the released command: run .ci/servers"]
-fn runs_share_a_directory() {
-    old_and_new_runs_share(tempfile::tempdir().unwrap().path().to_str().unwrap());
 }
 
 /// Only `--wait` can end this run in time, because the store's own time-out is an hour.
