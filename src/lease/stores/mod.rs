@@ -11,23 +11,15 @@ pub(super) mod memory;
     feature = "store-etcd",
     feature = "store-kubernetes",
     feature = "store-postgres",
-    feature = "store-redis"
-))]
-#[allow(dead_code, reason = "no one store uses all of it")]
-mod network;
-#[cfg(any(feature = "store-postgres", feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
-pub(super) mod postgres;
-#[cfg(feature = "store-redis")]
-pub(super) mod redis;
-#[cfg(any(
-    feature = "store-etcd",
-    feature = "store-kubernetes",
-    feature = "store-postgres",
     feature = "store-redis",
     feature = "store-sqlx-0_8",
     feature = "store-sqlx-0_9"
 ))]
 #[allow(dead_code, reason = "no one store uses all of it")]
-mod server;
+mod net;
+#[cfg(any(feature = "store-postgres", feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
+pub(super) mod postgres;
+#[cfg(feature = "store-redis")]
+pub(super) mod redis;
 #[cfg(any(feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
 pub(super) mod sqlx;

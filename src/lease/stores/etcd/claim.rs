@@ -10,7 +10,7 @@ use super::{EtcdStore, kv};
 use crate::error::Error;
 use crate::lease::contract::store::{Claim, Claimed};
 use crate::lease::retry::until_no_conflict;
-use crate::lease::stores::server::request::Resend;
+use crate::lease::stores::net::Resend;
 use crate::timestamp::Timestamp;
 
 /// The candidates are searched in windows: runs of this many consecutive nodes.

@@ -9,14 +9,14 @@ use hyper::Request;
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::lease::stores::network::attempt::{Attempt, Failure};
-use crate::lease::stores::network::http::{self, Reply};
-use crate::lease::stores::network::password::Password;
-use crate::lease::stores::network::servers::Servers;
-use crate::lease::stores::network::tls::{Mode, Tls};
-use crate::lease::stores::network::url::{Dialect, Url};
-use crate::lease::stores::server::request::Resend;
-use crate::lease::stores::server::{refused, unavailable};
+use crate::lease::stores::net::Resend;
+use crate::lease::stores::net::attempt::{Attempt, Failure};
+use crate::lease::stores::net::http::{self, Reply};
+use crate::lease::stores::net::password::Password;
+use crate::lease::stores::net::servers::Servers;
+use crate::lease::stores::net::tls::{Mode, Tls};
+use crate::lease::stores::net::url::{Dialect, Url};
+use crate::lease::stores::net::{refused, unavailable};
 use crate::os::PerProcess;
 
 const DIALECT: Dialect = Dialect {

@@ -12,7 +12,7 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::lease::stores::server::refused;
+use crate::lease::stores::net::refused;
 
 /// The revision of a key that does not exist.
 pub(super) const ABSENT: u64 = 0;

@@ -25,9 +25,9 @@ use self::records::{
     Entry, NodeKeys, decode_fence, decode_namespace, encode_fence, encode_namespace, fence_key,
     namespace_key,
 };
-use super::network::password::password_from;
-use super::server::request::Resend;
-use super::server::unavailable;
+use super::net::Resend;
+use super::net::password::password_from;
+use super::net::unavailable;
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::recovery::{Lapse, Survey, apply_fence};

@@ -13,7 +13,7 @@ use super::kv::Pair;
 use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::store::Token;
-use crate::lease::stores::server::{FORMAT, decode, refused};
+use crate::lease::stores::net::{FORMAT, decode, refused};
 use crate::timestamp::Timestamp;
 
 /// A key prefix under which each node has one key. Node numbers are padded with zeroes, so that the

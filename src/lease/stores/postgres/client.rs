@@ -26,11 +26,11 @@ use super::statement::{
     Client, NO_SUCH_TABLE, Row, STATEMENT_MODE, Statement, Value, script, server_error, settings,
 };
 use crate::error::{Error, ErrorKind};
-use crate::lease::stores::network::attempt::{Attempt, Failure, Stream, closed, from_io};
-use crate::lease::stores::network::servers::Servers;
-use crate::lease::stores::network::url::Url;
-use crate::lease::stores::server::request::Resend;
-use crate::lease::stores::server::{refused, unavailable};
+use crate::lease::stores::net::Resend;
+use crate::lease::stores::net::attempt::{Attempt, Failure, Stream, closed, from_io};
+use crate::lease::stores::net::servers::Servers;
+use crate::lease::stores::net::url::Url;
+use crate::lease::stores::net::{refused, unavailable};
 use crate::os::PerProcess;
 
 #[derive(Clone)]

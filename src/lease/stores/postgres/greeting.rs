@@ -10,7 +10,7 @@ use std::io;
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use crate::lease::stores::network::attempt::Stream;
+use crate::lease::stores::net::attempt::Stream;
 
 /// The messages that can answer a login: authentication, an error, a notice, a protocol version.
 const FIRST_MESSAGES: &[u8] = b"RENv";

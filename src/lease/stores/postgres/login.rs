@@ -4,8 +4,8 @@ use tokio_postgres::Config;
 use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
 use crate::error::Error;
-use crate::lease::stores::network::tls::{Mode, Tls};
-use crate::lease::stores::network::url::{Dialect, Endpoint, Url};
+use crate::lease::stores::net::tls::{Mode, Tls};
+use crate::lease::stores::net::url::{Dialect, Endpoint, Url};
 
 pub(super) const DIALECT: Dialect = Dialect {
     server: "PostgreSQL",

@@ -10,8 +10,8 @@ use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::recovery::{Lapse, Survey};
 use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
-use crate::lease::stores::server::request::Resend;
-use crate::lease::stores::server::{refused, unavailable};
+use crate::lease::stores::net::Resend;
+use crate::lease::stores::net::{refused, unavailable};
 use crate::timestamp::Timestamp;
 
 /// How often `claim` tries. It needs another attempt only if a node was renewed or became free

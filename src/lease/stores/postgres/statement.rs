@@ -7,8 +7,8 @@ use core::fmt::Write;
 use core::time::Duration;
 
 use crate::error::Error;
-use crate::lease::stores::server::request::Resend;
-use crate::lease::stores::server::{refused, unavailable};
+use crate::lease::stores::net::Resend;
+use crate::lease::stores::net::{refused, unavailable};
 
 /// The SQLSTATE for a table that does not exist.
 pub(crate) const NO_SUCH_TABLE: &str = "42P01";

@@ -9,8 +9,8 @@ use super::tables::{DEFAULT_SCHEMA, Tables};
 use crate::error::Error;
 use crate::lease::contract::forward::pass_every_call_on;
 use crate::lease::contract::store::Store;
-use crate::lease::stores::network::password::password_from;
-use crate::lease::stores::network::url::Url;
+use crate::lease::stores::net::password::password_from;
+use crate::lease::stores::net::url::Url;
 
 /// A [`Store`] that keeps its records in PostgreSQL. Use it when IDs are generated on many hosts
 /// that can all reach one database.

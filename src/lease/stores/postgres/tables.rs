@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::recovery::Survey;
 use crate::lease::contract::store::{Claim, Hold, Record};
-use crate::lease::stores::server::{FORMAT, decode};
+use crate::lease::stores::net::{FORMAT, decode};
 use crate::timestamp::Timestamp;
 
 pub(crate) const DEFAULT_SCHEMA: &str = "public";

@@ -9,9 +9,9 @@ use core::time::Duration;
 
 use super::SqlxStore;
 use crate::error::Error;
+use crate::lease::stores::net::request::{self, DEFAULT_TIMEOUT};
+use crate::lease::stores::net::{refused, unavailable};
 use crate::lease::stores::postgres::statement::Row;
-use crate::lease::stores::server::request::{self, DEFAULT_TIMEOUT};
-use crate::lease::stores::server::{refused, unavailable};
 
 #[derive(Clone, Copy)]
 pub(super) enum Database {

@@ -13,9 +13,9 @@ use core::time::Duration;
 #[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
 pub(super) use self::drivers::mysql_store_at;
 use self::drivers::{Database, Driver};
+use super::net::request::LONGEST_TIMEOUT;
 use super::postgres::rules::Rules;
 use super::postgres::tables::{DEFAULT_SCHEMA, Tables};
-use super::server::request::LONGEST_TIMEOUT;
 use crate::lease::contract::forward::pass_every_call_on;
 use crate::lease::contract::store::Store;
 

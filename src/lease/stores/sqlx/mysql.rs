@@ -9,8 +9,8 @@ use super::drivers::{Driver, Report};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
+use crate::lease::stores::net::{refused, unavailable};
 use crate::lease::stores::postgres::statement::{Row, hex};
-use crate::lease::stores::server::{refused, unavailable};
 use crate::timestamp::Timestamp;
 
 const NO_SUCH_TABLE: &str = "42S02";

@@ -4,10 +4,10 @@ use alloc::vec::Vec;
 
 use super::drivers::{Driver, Report};
 use crate::error::Error;
+use crate::lease::stores::net::Resend;
 use crate::lease::stores::postgres::statement::{
     Client, NO_SUCH_TABLE, Row, Statement, script, server_error,
 };
-use crate::lease::stores::server::request::Resend;
 
 impl Client for Driver {
     fn transact(&self, _: Resend, statements: Vec<Statement>) -> Result<Option<Vec<Row>>, Error> {

@@ -30,14 +30,6 @@ pub(crate) fn parse_timeout(text: Option<&str>) -> Result<Duration, &'static str
     }
 }
 
-/// Whether a request that was sent and then failed may be sent to the next server. The first copy
-/// may have taken effect, so this is only for requests that are safe to run twice.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Resend {
-    Allowed,
-    Never,
-}
-
 /// `start` returns the request. It runs outside the runtime, so it may block, as a name lookup or a
 /// user's callback does. If it hangs, the caller still returns in time and leaves the thread behind.
 pub(crate) fn run<T, E, F>(

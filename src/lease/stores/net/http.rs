@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::attempt::{Attempt, Failure, closed, from_io};
 use crate::error::Error;
-use crate::lease::stores::server::{refused, unavailable};
+use crate::lease::stores::net::{refused, unavailable};
 use crate::timestamp::Timestamp;
 
 const LONGEST_BODY: usize = 256 << 20;

@@ -20,7 +20,7 @@ use super::password::Password;
 use super::tls::{Mode, Tls};
 use super::url::Endpoint;
 use crate::error::Error;
-use crate::lease::stores::server::{refused, unavailable};
+use crate::lease::stores::net::{refused, unavailable};
 
 pub(crate) enum Failure {
     /// This server has certainly not run the request, and another server may do better.

@@ -11,7 +11,7 @@ use super::password::{self, Password};
 use super::tls::Tls;
 use super::url::{Endpoint, Url};
 use crate::error::{Error, ErrorKind};
-use crate::lease::stores::server::request::{self, Resend};
+use crate::lease::stores::net::{Resend, request};
 use crate::os::PerProcess;
 
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use super::tls::anchored;
 use super::url::Url;
 use crate::error::Error;
-use crate::lease::stores::server::unavailable;
+use crate::lease::stores::net::unavailable;
 
 pub(crate) type CallbackError = Box<dyn core::error::Error + Send + Sync>;
 
@@ -77,7 +77,7 @@ macro_rules! password_from {
                 alloc::boxed::Box<dyn core::error::Error + Send + Sync>,
             > + Send + Sync + 'static,
         ) -> Self {
-            use $crate::lease::stores::network::password::Password;
+            use $crate::lease::stores::net::password::Password;
             self.$($servers).+.password = Password::Callback(alloc::sync::Arc::new(callback));
             self
         }

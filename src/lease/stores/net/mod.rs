@@ -1,5 +1,29 @@
-//! What every store on a server needs: errors that are safe to print, and a place to run requests.
+//! What the stores on a server share: URLs, TLS, passwords, connections, and errors that are safe
+//! to print.
 
+/// Declares modules for the stores that make their own connections, which sqlx does not let us do.
+macro_rules! for_own_connections {
+    ($($module:item)*) => {$(
+        #[cfg(any(
+            feature = "store-etcd",
+            feature = "store-kubernetes",
+            feature = "store-postgres",
+            feature = "store-redis"
+        ))]
+        $module
+    )*};
+}
+
+for_own_connections! {
+    pub(crate) mod attempt;
+    pub(crate) mod password;
+    pub(crate) mod servers;
+    pub(crate) mod tls;
+    pub(crate) mod url;
+    mod verifier;
+}
+#[cfg(any(feature = "store-etcd", feature = "store-kubernetes"))]
+pub(crate) mod http;
 pub(crate) mod request;
 
 use alloc::string::{String, ToString};
@@ -10,6 +34,14 @@ use crate::error::{Error, ErrorKind};
 /// The version of the PostgreSQL rows and etcd values that this release reads and writes.
 pub(crate) const FORMAT: u64 = 1;
 const LONGEST_MESSAGE: usize = 2000;
+
+/// Whether a request that was sent and then failed may be sent to the next server. The first copy
+/// may have taken effect, so this is only for requests that are safe to run twice.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Resend {
+    Allowed,
+    Never,
+}
 
 pub(crate) fn unavailable(message: impl Display) -> Error {
     Error::new(ErrorKind::StoreUnavailable, printable(message))
