@@ -2,30 +2,27 @@
 
 mod any_uuid;
 mod check;
-mod completions;
 mod echo;
 mod failure;
+mod generate;
 mod inspect;
 mod layouts;
 mod leasing;
 mod lines;
 mod memory;
-mod next;
 mod notes;
-mod oid;
 mod public;
 mod range;
 mod record;
 mod style;
 mod time;
-mod uuid;
-mod uuid_style;
 mod wrapping;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
 use crate::failure::Failure;
 use crate::leasing::{fence, init, nodes};
@@ -41,11 +38,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Print new Snowflake IDs, one a line
-    Next(next::Args),
+    Next(generate::NextArgs),
     /// Print new ObjectIds, one a line
-    Oid(oid::Args),
+    Oid(generate::OidArgs),
     /// Print new version 7 UUIDs, ULIDs or TypeIDs, one a line
-    Uuid(uuid::Args),
+    Uuid(generate::UuidArgs),
     /// Find the IDs that stand more than once, before tables or collections are merged
     Check(check::Args),
     /// Explain IDs: their kind, time, node and sequence
@@ -57,7 +54,10 @@ enum Command {
     /// List the layouts that have names
     Layouts,
     /// Print a completion script for a shell
-    Completions(completions::Args),
+    Completions {
+        /// The shell to print a script for
+        shell: Shell,
+    },
     /// List a store's nodes, with their holders and marks
     Nodes(nodes::Args),
     /// Create a namespace in a store
@@ -73,19 +73,26 @@ fn main() -> ExitCode {
 fn run() -> Result<ExitCode, Failure> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match Cli::try_parse()?.command {
-        Command::Next(args) => next::run(args, &mut out)?,
+        Command::Next(args) => generate::next(args, &mut out)?,
         Command::Nodes(args) => nodes::run(args, &mut out)?,
         Command::Init(args) => init::run(args, &mut out)?,
         Command::Fence(args) => fence::run(args, &mut out)?,
-        Command::Oid(args) => oid::run(args, &mut out)?,
-        Command::Uuid(args) => uuid::run(args, &mut out)?,
+        Command::Oid(args) => generate::oid(args, &mut out)?,
+        Command::Uuid(args) => generate::uuid(args, &mut out)?,
         Command::Check(args) => return check::run(args, &mut out),
         Command::Inspect(args) => return inspect::run(args, &mut out),
         Command::Range(args) => range::run(args, &mut out)?,
         Command::Public(args) => public::run(args, &mut out)?,
         Command::Layouts => layouts::run(&mut out)?,
-        Command::Completions(args) => completions::run(args, Cli::command(), &mut out)?,
+        Command::Completions { shell } => out.write_all(&completion_script(shell))?,
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// `clap_complete` panics if a write fails, as on a closed pipe, so it writes to memory.
+fn completion_script(shell: Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "coreflake", &mut script);
+    script
 }

@@ -1,10 +1,13 @@
-//! How a Snowflake is written.
+//! How `--format` and `--prefix` choose the way that an ID is written.
 
 use std::fmt;
 use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use coreflake::{Format, Prefix, Snowflake};
+use coreflake::{Format, Prefix, Snowflake, uuid_v7};
+
+use crate::any_uuid::Notation;
+use crate::failure::Failure;
 
 #[derive(Clone, Copy, clap::Args)]
 pub(crate) struct Style {
@@ -51,4 +54,34 @@ impl fmt::Display for Styled {
 pub(crate) fn format_parser() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
         .try_map(|name| name.parse::<Format>())
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum UuidFormat {
+    Uuid,
+    Ulid,
+}
+
+impl UuidFormat {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Uuid => "uuid",
+            Self::Ulid => "ulid",
+        }
+    }
+}
+
+pub(crate) fn notation(
+    format: Option<UuidFormat>,
+    prefix: Option<uuid_v7::Prefix>,
+) -> Result<Notation, Failure> {
+    match (format, prefix) {
+        (None | Some(UuidFormat::Uuid), None) => Ok(Notation::Uuid),
+        (Some(UuidFormat::Ulid), None) => Ok(Notation::Ulid),
+        (None, Some(prefix)) => Ok(Notation::TypeId(Box::new(prefix))),
+        (Some(format), Some(_)) => Err(Failure::BadInput(format!(
+            "--format {} cannot be used with --prefix: a prefix makes a TypeID, whose digits are always lower-case base32",
+            format.name()
+        ))),
+    }
 }

@@ -1,18 +1,20 @@
 //! `coreflake range`.
 
-mod style_args;
-
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::RangeInclusive;
+use std::str::FromStr;
 use std::time::Duration;
 
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coreflake::uuid_v7::{self, Ulid};
-use coreflake::{ErrorKind, Layout, ObjectId, Timestamp};
+use coreflake::{ErrorKind, Format, Layout, ObjectId, Timestamp};
 
-use self::style_args::StyleArgs;
+use crate::any_uuid::Notation;
 use crate::failure::Failure;
 use crate::record::Records;
+use crate::style::{self, Style, UuidFormat};
 use crate::time;
 
 #[derive(clap::Args)]
@@ -126,4 +128,65 @@ fn print(
     records.text("from", from);
     records.text("to", last_tick.saturating_add(tick - Duration::from_millis(1)));
     records.end_record()
+}
+
+#[derive(clap::Args)]
+struct StyleArgs {
+    /// A word to put before each Snowflake, as in USER_1741610183685074945. With --kind uuid, a TypeID's prefix
+    #[arg(long, value_name = "P")]
+    prefix: Option<String>,
+
+    /// How to write a Snowflake's digits (by default, decimal). With --kind uuid, either uuid or ulid
+    #[arg(long, value_name = "F", value_parser = format_parser())]
+    format: Option<AnyFormat>,
+}
+
+#[derive(Clone, Copy)]
+enum AnyFormat {
+    Snowflake(Format),
+    Uuid(UuidFormat),
+}
+
+impl StyleArgs {
+    fn for_snowflakes(&self) -> Result<Style, Failure> {
+        let format = match self.format {
+            None => Format::default(),
+            Some(AnyFormat::Snowflake(format)) => format,
+            Some(AnyFormat::Uuid(format)) => {
+                let cause = format!("--format {} is for UUIDs: give --kind uuid", format.name());
+                return Err(Failure::BadInput(cause));
+            }
+        };
+        Ok(Style { prefix: self.prefix()?, format })
+    }
+
+    fn for_uuids(&self) -> Result<Notation, Failure> {
+        let format = match self.format {
+            None => None,
+            Some(AnyFormat::Uuid(format)) => Some(format),
+            Some(AnyFormat::Snowflake(format)) => {
+                return Err(Failure::BadInput(format!(
+                    "--format {format} is for Snowflakes: with --kind uuid, the format is uuid or ulid"
+                )));
+            }
+        };
+        style::notation(format, self.prefix()?)
+    }
+
+    fn prefix<P: FromStr<Err = coreflake::Error>>(&self) -> Result<Option<P>, Failure> {
+        let Some(word) = &self.prefix else { return Ok(None) };
+        word.parse().map(Some).map_err(|error| {
+            let word = word.escape_debug();
+            Failure::BadInput(format!("invalid value '{word}' for '--prefix <P>': {error}"))
+        })
+    }
+}
+
+fn format_parser() -> impl TypedValueParser<Value = AnyFormat> {
+    let for_snowflakes = Format::ALL.iter().map(|format| format.name());
+    let for_uuids = UuidFormat::value_variants().iter().map(|format| format.name());
+    PossibleValuesParser::new(for_snowflakes.chain(for_uuids)).try_map(|name| {
+        let for_uuids = UuidFormat::from_str(&name, false).map(AnyFormat::Uuid);
+        for_uuids.or_else(|_| name.parse().map(AnyFormat::Snowflake))
+    })
 }
