@@ -1,20 +1,23 @@
 # Shared by the scripts beside it, which all run from the repository's root.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 cache="${XDG_CACHE_HOME:-$HOME/.cache}/coreflake"
 
+# Cargo's arguments for the one large build. The loom models have all their features on by default.
+everything=(--locked --workspace --exclude coreflake-loom-tests --all-features)
+
 has() { command -v "$1" >/dev/null; }
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 fail() { echo "error: $*" >&2 && exit 1; }
 
-# step NAME COMMAND...: runs the command, and prints how long it took.
+# step COMMAND...: prints the command, runs it, and prints how long it took.
 step() {
-    local TIMEFORMAT="<== $1: %0R s (CPU: %0U s user, %0S s system)"
-    echo "==> $1" >&2
-    time "${@:2}"
+    local TIMEFORMAT="<== %0R s (CPU: %0U s user, %0S s system)"
+    echo "==> $*" >&2
+    time "$@"
 }
 
 # Debian starts a service as it installs it, unless policy-rc.d forbids that.
@@ -32,27 +35,7 @@ apt_install() (
 # Diesel's tests link to these, so every build of the whole workspace with every feature needs them.
 install_database_clients() {
     has pkg-config && pkg-config --exists libpq libmariadb ||
-        step "install database clients" apt_install libpq-dev libmariadb-dev-compat pkg-config
-}
-
-# with_every_feature COMMAND ARGUMENT...: runs Cargo on the one large build, which Clippy, rustdoc
-# and the tests share. The loom models have all their features on already, in plain `cargo test`.
-with_every_feature() {
-    RUSTC_WORKSPACE_WRAPPER="$PWD/.ci/clippy-as-rustc" \
-        cargo "$1" --locked --workspace --exclude coreflake-loom-tests --all-features "${@:2}"
-}
-
-# optimised_test PACKAGE ARGUMENT...: optimises that package and its tests. Unlike `--release`, it
-# keeps the dependencies that are built.
-optimised_test() {
-    local profile=profile.dev.package.$1
-    cargo test --locked --config "$profile.opt-level=1" --config "$profile.codegen-units=1" "${@:2}"
-}
-
-# document FLAGS: runs rustdoc on each library, with flags that may be unstable.
-document() {
-    RUSTDOC="$PWD/.ci/document-in-place-of-doctests" RUSTDOCFLAGS="-D warnings $1" \
-        with_every_feature test --doc
+        step apt_install libpq-dev libmariadb-dev-compat pkg-config
 }
 
 # conda_install NAME PACKAGE...: installs packages from conda-forge in $cache/NAME.
@@ -61,7 +44,8 @@ conda_install() {
     micromamba create --yes --quiet --prefix "$cache/$1" --override-channels -c conda-forge "${@:2}"
 }
 
-# Switches to the manifest's `rust-version`, with other targets' standard libraries.
+# Switches to the manifest's `rust-version`, with other targets' standard libraries. Any warning
+# is then an error.
 use_minimum_rust() {
     local version target
     version=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' Cargo.toml)
@@ -73,7 +57,7 @@ use_minimum_rust() {
         [[ -d $toolchain/lib/rustlib/$target ]] || complete=false
     done
     # Without dependencies, which are a C toolchain: the system's does the linking.
-    $complete || step "install Rust $version" conda_install "rust-$version" --no-deps "${packages[@]}"
+    $complete || step conda_install "rust-$version" --no-deps "${packages[@]}"
 
     export PATH="$toolchain/bin:$PATH"
     export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-target}/minimum" RUSTFLAGS="-D warnings"

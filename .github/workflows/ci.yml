@@ -1,4 +1,4 @@
-# The scripts of .ci/run, side by side.
+# .ci/run and the sections of .ci/extras, side by side.
 name: CI
 
 on:
@@ -14,22 +14,23 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  CARGO_INCREMENTAL: 0
   CARGO_TERM_COLOR: always
 
 jobs:
   check:
-    name: ${{ matrix.scripts }}
+    name: ${{ matrix.command }}
     runs-on: ubuntu-24.04
     # The scripts install Debian's packages, some of which clash with the runner's own.
     container: rust:1.95.0-bookworm
-    timeout-minutes: 30
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
-        # The scripts of one job share a build. `servers` is first because it installs system
-        # libraries, after which Cargo would build Diesel again.
-        scripts: [servers lint api tests models, features languages, platforms aarch64 wasm, package]
+        command:
+          - .ci/run
+          - .ci/extras features docs languages benches
+          - .ci/extras platforms aarch64 wasm package
+          - .ci/extras races models fuzz
     steps:
       - uses: actions/checkout@v4
         with:
@@ -43,7 +44,4 @@ jobs:
         run: git config --global --add safe.directory '*'
       - name: Install the toolchain of rust-toolchain.toml
         run: rustup toolchain install
-      - name: Run the scripts
-        env:
-          SCRIPTS: ${{ matrix.scripts }}
-        run: for script in $SCRIPTS; do ".ci/$script"; done
+      - run: ${{ matrix.command }}
