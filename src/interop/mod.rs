@@ -17,5 +17,3 @@ pub mod serde;
 mod sqlx;
 #[cfg(feature = "tokio")]
 mod tokio;
-#[cfg(feature = "tokio")]
-mod tokio_leases;

@@ -1,7 +1,5 @@
 //! Column types for `postgres` and `tokio-postgres`. Those crates add arrays of them by themselves.
 
-use alloc::boxed::Box;
-
 use bytes::BytesMut;
 use postgres_types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 #[cfg(feature = "uuid")]

@@ -7,13 +7,11 @@ pub(crate) mod base32_wide;
 mod base62;
 mod buffer;
 mod decimal;
-mod explain;
 mod format;
 pub(crate) mod hex;
 mod prefix;
-mod prefixed;
 
 pub use buffer::Text;
 pub use format::Format;
 pub use prefix::Prefix;
-pub(crate) use prefixed::Prefixed;
+pub(crate) use prefix::Prefixed;
