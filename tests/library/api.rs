@@ -42,8 +42,8 @@ const _: fn() = || {
     all_are!([ExactSizeIterator + std::iter::FusedIterator] for uuid_v7::Block);
 };
 
-/// `.ci/api` notices what is taken out of the API. These are the additions that would break a
-/// program too: a required method of a trait, and a variant or field of an exhaustive enum.
+/// Some additions to the API break a program: a required method of a trait, and a variant or field
+/// of an exhaustive enum.
 #[allow(dead_code)]
 mod released_programs_still_compile {
     use std::time::Duration;

@@ -117,7 +117,7 @@ fn no_id_passes_the_mark_until_the_extension_is_recorded() {
 }
 
 #[test]
-#[ignore = "it takes over a minute, so only .ci/models runs it"]
+#[ignore = "it takes over a minute, so only .ci/extras runs it"]
 fn no_id_of_two_callers_passes_the_mark_until_the_extension_is_recorded() {
     let outcomes = extension(|store| store, [Role::Renews, Role::UsesAHandle, Role::Reserves]);
     let expected = [[NONE, NONE], [LOW, NONE], [NONE, LOW], [LOW, HIGH], [HIGH, LOW]];
@@ -204,7 +204,7 @@ fn a_release_leaves_the_mark_at_the_last_id() {
 }
 
 #[test]
-#[ignore = "it takes half a minute, so only .ci/models runs it"]
+#[ignore = "it takes half a minute, so only .ci/extras runs it"]
 fn a_release_leaves_the_mark_at_the_last_id_of_two_callers() {
     let expected = [
         (vec![], 0),

@@ -101,7 +101,7 @@ fn a_reseed_drops_a_handles_block_and_its_seed() {
 }
 
 #[test]
-#[ignore = "it takes half a minute, so only .ci/models runs it"]
+#[ignore = "it takes half a minute, so only .ci/extras runs it"]
 fn no_tick_after_a_reseed_gets_its_offset_from_an_old_seed() {
     let expected = [(11, 11, false), (11, 12, false), (12, 12, false)];
     assert_eq!(reseed_beside_a_handle(11), expected.into());
