@@ -4,6 +4,8 @@
 
 #[cfg(unix)]
 pub(crate) mod fork;
+#[cfg(target_os = "linux")]
+pub(crate) mod snapshot;
 
 use std::fmt::Debug;
 use std::time::{Duration, Instant, SystemTime};

@@ -4,6 +4,8 @@
 mod against_bson;
 mod generators;
 mod process;
+#[cfg(target_os = "linux")]
+mod snapshots;
 mod values;
 
 use coreflake::ObjectId;
