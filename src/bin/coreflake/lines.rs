@@ -1,46 +1,67 @@
-//! Reads text as numbered lines, in any common encoding and with any line ending.
+//! Reads text as numbered lines, with any line ending.
 
 use std::fmt;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Read};
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// The longest line, in bytes. This leaves room for MongoDB's largest document, 16 MiB, as JSON.
 pub(crate) const MAX_LINE: usize = 32 << 20;
+/// How many bytes are read at once, and the length of a part of a long line.
+const BLOCK: usize = 32 << 10;
+/// A byte that is not UTF-8 becomes the private-use character this far above it, so that different
+/// bytes stay different.
+const STRAY_BYTES: u32 = 0x10_ff00;
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(crate) struct Encoding {
+    /// The encoding of text with no byte order mark, such as windows-1252 or utf-16le [default: utf-8]
+    #[arg(long = "encoding", value_name = "LABEL", value_parser = labelled)]
+    label: Option<&'static encoding_rs::Encoding>,
+}
+
+fn labelled(label: &str) -> Result<&'static encoding_rs::Encoding, &'static str> {
+    encoding_rs::Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("give a label such as windows-1252, windows-1251, shift_jis, gbk or utf-16le")
+}
+
+impl Encoding {
+    /// `None` for UTF-8, which needs no decoding.
+    pub(crate) fn other_than_utf8(self) -> Option<&'static encoding_rs::Encoding> {
+        self.label.filter(|&named| named != encoding_rs::UTF_8)
+    }
+}
+
+/// Whether `text` came from bytes that are not valid in their encoding.
+pub(crate) fn is_garbled(text: &str) -> bool {
+    text.contains(|it| it == char::REPLACEMENT_CHARACTER || u32::from(it) >= STRAY_BYTES)
+}
 
 /// A line without its line ending and without a byte order mark.
 #[derive(Clone, Copy)]
 pub(crate) struct Line<'a> {
     /// Counted from 1, as an editor does.
-    pub(crate) number: u32,
+    pub(crate) number: u64,
     pub(crate) text: &'a str,
 }
 
-/// A line, or as much of one as fits in `MAX_LINE`.
+/// A line, or as much of a long one as fits in a block.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece<'a> {
+pub(crate) struct Part<'a> {
     pub(crate) line: Line<'a>,
-    /// The line goes on in the next piece.
+    /// The line goes on in the next part.
     pub(crate) is_cut: bool,
 }
 
-impl<'a> Piece<'a> {
-    pub(crate) fn whole(self) -> Result<Line<'a>, BadLine> {
-        let too_long = || format!("the line is longer than {} MiB", MAX_LINE >> 20);
-        if self.is_cut { Err(BadLine::new(self.line.number, too_long())) } else { Ok(self.line) }
-    }
-}
-
 /// What is wrong with the input, and on which line. `Display` prints only the cause.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct BadLine {
-    pub(crate) number: u32,
+    pub(crate) number: u64,
     pub(crate) cause: String,
 }
 
 impl BadLine {
-    pub(crate) fn new(number: u32, cause: impl fmt::Display) -> Self {
+    pub(crate) fn new(number: u64, cause: impl fmt::Display) -> Self {
         Self { number, cause: cause.to_string() }
     }
 }
@@ -51,96 +72,140 @@ impl fmt::Display for BadLine {
     }
 }
 
-/// Reads UTF-8 and UTF-16, with or without a byte order mark. A line that is neither is decoded as
-/// Windows-1252, in which every byte is valid. LF, CRLF and a lone CR each end a line.
+/// LF, CRLF and a lone CR each end a line.
 pub(crate) struct Lines<'a> {
-    utf8: Box<dyn BufRead + 'a>,
-    number: u32,
+    utf8: Box<dyn Read + 'a>,
+    /// Its first `undecoded` bytes are the start of a character.
+    block: Vec<u8>,
+    undecoded: usize,
+    text: String,
+    /// Where in `text` the last part began, and where the next begins.
+    last: usize,
+    next: usize,
+    number: u64,
     /// The previous line ended in CR, so an LF that comes next is the rest of a CRLF.
     after_cr: bool,
     is_cut: bool,
-    bytes: Vec<u8>,
-    recoded: String,
+    has_stray_bytes: bool,
 }
 
 impl<'a> Lines<'a> {
-    pub(crate) fn new(input: impl Read + 'a) -> io::Result<Self> {
-        let mut input = BufReader::new(input);
-        let mut start = Vec::new();
-        input.by_ref().take(2).read_to_end(&mut start)?;
-        let utf16 = match start[..] {
-            [0xff, 0xfe] | [1..=0xff, 0] => Some(UTF_16LE),
-            [0xfe, 0xff] | [0, 1..=0xff] => Some(UTF_16BE),
-            _ => None,
-        };
-        let input = Cursor::new(start).chain(input);
-        let utf8: Box<dyn BufRead> = match utf16 {
-            None => Box::new(input),
-            Some(_) => Box::new(BufReader::new(
-                DecodeReaderBytesBuilder::new().encoding(utf16).bom_sniffing(false).build(input),
-            )),
-        };
-        let (bytes, recoded) = Default::default();
-        Ok(Self { utf8, number: 0, after_cr: false, is_cut: false, bytes, recoded })
+    pub(crate) fn new(input: impl Read + 'a, encoding: Encoding) -> Self {
+        let decoder = DecodeReaderBytesBuilder::new()
+            .encoding(encoding.other_than_utf8())
+            .bom_override(true)
+            .utf8_passthru(encoding.other_than_utf8().is_none())
+            .build(input);
+        Self {
+            utf8: Box::new(decoder),
+            block: vec![0; BLOCK],
+            undecoded: 0,
+            text: String::new(),
+            last: 0,
+            next: 0,
+            number: 0,
+            after_cr: false,
+            is_cut: false,
+            has_stray_bytes: false,
+        }
     }
 
     /// Returns the next line, even a blank one. This never waits for input beyond that line's end.
     pub(crate) fn next_line(&mut self) -> Result<Option<Line<'_>>, BadLine> {
-        self.next_piece()?.map(Piece::whole).transpose()
-    }
-
-    /// As `next_line`, but a line that is too long comes in several pieces.
-    #[inline]
-    pub(crate) fn next_piece(&mut self) -> Result<Option<Piece<'_>>, BadLine> {
-        let number = self.number.checked_add(u32::from(!self.is_cut));
-        let number = number.ok_or_else(|| BadLine::new(u32::MAX, "there are too many lines"))?;
-        if !self.fill().map_err(|error| BadLine::new(number, error))? {
-            return Ok(None);
+        match self.advance(MAX_LINE)? {
+            Some(Part { line, is_cut: true }) => {
+                let limit = MAX_LINE >> 20;
+                Err(BadLine::new(line.number, format!("the line is longer than {limit} MiB")))
+            }
+            part => Ok(part.map(|part| part.line)),
         }
-        self.number = number;
-        // Concatenated files keep their byte order marks, so any line can start with one.
-        let bytes = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes);
-        let text = str::from_utf8(bytes).unwrap_or_else(|_| {
-            self.recoded = WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
-            &self.recoded
-        });
-        Ok(Some(Piece { line: Line { number, text }, is_cut: self.is_cut }))
     }
 
-    /// Puts the next piece in `bytes`, and says whether there was one.
-    fn fill(&mut self) -> io::Result<bool> {
-        self.bytes.clear();
-        self.is_cut = false;
-        loop {
-            let chunk = match self.utf8.fill_buf() {
-                Ok([]) => return Ok(!self.bytes.is_empty()),
-                Ok(chunk) => chunk,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(error) => return Err(error),
-            };
-            let start = usize::from(self.after_cr && chunk[0] == b'\n');
-            let end = memchr::memchr2(b'\n', b'\r', &chunk[start..]).map(|len| start + len);
-            let part = &chunk[start..end.unwrap_or(chunk.len())];
-            if self.bytes.len() + part.len() > MAX_LINE {
-                // Cut between two characters. None has more than three bytes after its first.
-                let is_boundary =
-                    |&at: &usize| part[at] & 0xc0 != 0x80 || self.bytes.len() + at >= MAX_LINE + 3;
-                if let Some(cut) =
-                    (MAX_LINE.saturating_sub(self.bytes.len())..part.len()).find(is_boundary)
-                {
-                    self.bytes.extend_from_slice(&part[..cut]);
-                    self.utf8.consume(start + cut);
-                    (self.after_cr, self.is_cut) = (false, true);
-                    return Ok(true);
+    /// As `next_line`, but a long line comes in several parts.
+    #[inline]
+    pub(crate) fn next_part(&mut self) -> Result<Option<Part<'_>>, BadLine> {
+        self.advance(BLOCK)
+    }
+
+    /// Makes the next call start again at the part that was cut.
+    pub(crate) fn put_back(&mut self) {
+        self.next = self.last;
+    }
+
+    /// The number of lines so far.
+    pub(crate) fn count(&self) -> u64 {
+        self.number
+    }
+
+    /// What to add to an error, if the encoding may have caused it.
+    pub(crate) fn encoding_advice(&self) -> &'static str {
+        match self.has_stray_bytes || self.text.contains(['\0', char::REPLACEMENT_CHARACTER]) {
+            true => " (if this is text that is not UTF-8, name its encoding with --encoding)",
+            false => "",
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self, limit: usize) -> Result<Option<Part<'_>>, BadLine> {
+        let number = self.number + u64::from(!self.is_cut);
+        let mut searched = 0;
+        let len = loop {
+            if self.after_cr && self.next < self.text.len() {
+                self.next += usize::from(self.text.as_bytes()[self.next] == b'\n');
+                self.after_cr = false;
+            }
+            let rest = &self.text.as_bytes()[self.next..];
+            if let Some(at) = memchr::memchr2(b'\n', b'\r', &rest[searched..]) {
+                break searched + at;
+            }
+            searched = rest.len();
+            if searched > limit || !self.fill().map_err(|error| BadLine::new(number, error))? {
+                match searched {
+                    0 => return Ok(None),
+                    _ => break searched,
                 }
             }
-            self.bytes.extend_from_slice(part);
-            self.after_cr = end.is_some_and(|end| chunk[end] == b'\r');
-            let used = end.map_or(chunk.len(), |end| end + 1);
-            self.utf8.consume(used);
-            if end.is_some() {
-                return Ok(true);
-            }
+        };
+        (self.number, self.last, self.is_cut) = (number, self.next, len > limit);
+        let mut end = self.last + len.min(limit);
+        while !self.text.is_char_boundary(end) {
+            end -= 1;
         }
+        let ending = self.text.as_bytes().get(end).filter(|_| !self.is_cut);
+        (self.next, self.after_cr) = (end + usize::from(ending.is_some()), ending == Some(&b'\r'));
+        // Concatenated files keep their byte order marks, so any line can start with one.
+        let text = &self.text[self.last..end];
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        Ok(Some(Part { line: Line { number, text }, is_cut: self.is_cut }))
+    }
+
+    /// Adds a block to `text`. Returns `false` at the end of the input.
+    fn fill(&mut self) -> io::Result<bool> {
+        self.text.drain(..self.next);
+        self.next = 0;
+        let read = match self.utf8.read(&mut self.block[self.undecoded..]) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(true),
+            read => read?,
+        };
+        let len = self.undecoded + read;
+        let mut rest = &self.block[..len];
+        if let Ok(text) = str::from_utf8(rest) {
+            self.text.push_str(text);
+            rest = &[];
+        }
+        while let Some(chunk) = rest.utf8_chunks().next() {
+            self.text.push_str(chunk.valid());
+            rest = &rest[chunk.valid().len()..];
+            if rest.len() == chunk.invalid().len() && read > 0 {
+                break;
+            }
+            let strays = chunk.invalid().iter().map(|&byte| STRAY_BYTES + u32::from(byte));
+            self.text.extend(strays.filter_map(char::from_u32));
+            self.has_stray_bytes = true;
+            rest = &rest[chunk.invalid().len()..];
+        }
+        self.undecoded = rest.len();
+        self.block.copy_within(len - self.undecoded..len, 0);
+        Ok(len > 0)
     }
 }

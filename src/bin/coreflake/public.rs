@@ -71,7 +71,7 @@ impl Ids {
         convert: fn(&Keys, &str, Format) -> Result<String, Error>,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
-        let mut print = |place: &str, number: u32, text: &str| -> Result<(), Failure> {
+        let mut print = |place: &str, number: u64, text: &str| -> Result<(), Failure> {
             let converted = convert(keys, text.trim(), self.format);
             let bad = |cause| Failure::BadInput(format!("{place} {number}: {cause}"));
             Ok(writeln!(out, "{}", converted.map_err(bad)?)?)
@@ -82,7 +82,7 @@ impl Ids {
         let unreadable = |cause: &dyn std::fmt::Display| {
             Failure::BadInput(format!("cannot read standard input: {cause}"))
         };
-        let mut lines = Lines::new(io::stdin().lock()).map_err(|cause| unreadable(&cause))?;
+        let mut lines = Lines::new(io::stdin().lock(), Default::default());
         while let Some(line) = lines.next_line().map_err(|cause| unreadable(&cause))? {
             if !line.text.trim().is_empty() {
                 print("line", line.number, line.text)?;

@@ -19,13 +19,13 @@ const MAX_NAME: usize = 255;
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {
     host: Host,
-    line: u32,
+    line: u64,
     name: String,
 }
 
 pub(super) fn check(
     path: &Path,
-    skip: u32,
+    skip: u64,
     notes: &mut Notes,
     out: &mut impl Write,
 ) -> Result<Answer, String> {
@@ -50,10 +50,10 @@ pub(super) fn check(
 
 fn read(
     input: impl Read,
-    skip: u32,
+    skip: u64,
     mut skipped: impl FnMut(Line<'_>),
 ) -> Result<Vec<Entry>, BadLine> {
-    let mut lines = Lines::new(input).map_err(|error| BadLine::new(1, error))?;
+    let mut lines = Lines::new(input, Default::default());
     let (mut titles, mut entries) = (Titles::new(Format::Decimal), Vec::new());
     while let Some(line) = lines.next_line()? {
         let name = unwrap(line.text).text;

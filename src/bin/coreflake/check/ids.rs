@@ -59,7 +59,8 @@ fn gather(
         let name = files::name(&path);
         let input = progress.wrap_read(files::open(&path)?);
         let mut suspicions = Suspicions::new(column_index.unwrap_or(0));
-        let keep = |line, found: Found<'_>| {
+        let keep = |line: u64, found: Found<'_>| {
+            let line = line as u32;
             let place = || format!("{name}:{line}");
             match found {
                 Found::Id(id) => {

@@ -48,7 +48,7 @@ pub(crate) struct Args {
 
     /// Pass over the first N lines of each file, for a title that looks like a damaged ID
     #[arg(long, value_name = "N", default_value_t = 0)]
-    skip: u32,
+    skip: u64,
 
     /// Find the host names in FILE that clash in the legacy ObjectId layout
     #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "column", "field", "separator", "format"])]

@@ -97,7 +97,7 @@ impl Inspector<'_> {
     fn explain_lines(&mut self) -> Result<(), Failure> {
         let unreadable =
             |bad: BadLine| Failure::BadInput(format!("standard input, line {}: {bad}", bad.number));
-        let mut lines = Lines::new(self.io).map_err(|error| unreadable(BadLine::new(1, error)))?;
+        let mut lines = Lines::new(self.io, Default::default());
         let mut titles = Titles::new(self.args.format.unwrap_or_default());
         // A title is an error after all if no ID follows it.
         let mut first_title_error = None;

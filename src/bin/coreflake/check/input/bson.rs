@@ -35,10 +35,10 @@ pub(super) fn has_id_first(start: &[u8]) -> bool {
 pub(super) fn read(
     input: impl Read,
     field: &mut Field<'_>,
-    report: &mut impl FnMut(u32, Found<'_>),
+    report: &mut impl FnMut(u64, Found<'_>),
 ) -> Result<(), BadLine> {
     let (mut input, mut bytes) = (BufReader::new(input), Vec::new());
-    for number in 1..u32::MAX {
+    for number in 1..u64::MAX {
         if !next_document(&mut input, &mut bytes).map_err(|cause| BadLine::new(number, cause))? {
             return Ok(());
         }
@@ -46,7 +46,7 @@ pub(super) fn read(
             .and_then(|raw| field.read(RawBsonRef::Document(raw), number, report))
             .map_err(|cause| BadLine::new(number, cause))?;
     }
-    Err(BadLine::new(u32::MAX, "there are too many documents"))
+    Err(BadLine::new(u64::MAX, "there are too many documents"))
 }
 
 /// Puts the next document in `bytes`, and says whether there was one.

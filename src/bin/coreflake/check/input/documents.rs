@@ -10,7 +10,7 @@ use super::json::Json;
 use super::mongosh::Mongosh;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use crate::any_uuid::starts_with_braced_uuid;
-use crate::lines::{BadLine, Line, MAX_LINE, Piece};
+use crate::lines::{BadLine, Line, MAX_LINE, Part};
 use crate::wrapping::unwrap;
 
 #[inline]
@@ -29,7 +29,7 @@ pub(super) fn assigned_array(line: &str) -> Option<&str> {
 
 /// A document, or a bare ID in an array, whose end has not been seen yet.
 struct Item {
-    first_line: u32,
+    first_line: u64,
     is_document: bool,
     nesting: Nesting,
 }
@@ -42,7 +42,7 @@ pub(super) struct Documents<'a> {
     /// The text of the open item, up to the current piece of input.
     text: String,
     /// The line on which each array began that is still open.
-    arrays: Vec<u32>,
+    arrays: Vec<u64>,
     has_bare_ids: bool,
     is_line_cut: bool,
 }
@@ -70,8 +70,8 @@ impl<'a> Documents<'a> {
 
     pub(super) fn read(
         &mut self,
-        Piece { line: Line { number, text }, is_cut }: Piece<'_>,
-        report: &mut impl FnMut(u32, Found<'_>),
+        Part { line: Line { number, text }, is_cut }: Part<'_>,
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<(), BadLine> {
         let is_whole_line = !self.is_open() && !is_cut;
         self.is_line_cut = is_cut;
@@ -115,7 +115,7 @@ impl<'a> Documents<'a> {
     }
 
     /// Handles a character between items.
-    fn start_item(&mut self, found: char, first_line: u32) -> Result<Option<Item>, BadLine> {
+    fn start_item(&mut self, found: char, first_line: u64) -> Result<Option<Item>, BadLine> {
         match found {
             '[' if self.arrays.len() >= MAX_DEPTH => {
                 return Err(BadLine::new(first_line, too_deep()));
@@ -148,7 +148,7 @@ impl<'a> Documents<'a> {
     fn end_item(
         &mut self,
         last_part: &str,
-        report: &mut impl FnMut(u32, Found<'_>),
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<(), BadLine> {
         self.keep(last_part)?;
         let Some(Item { first_line, is_document, nesting }) = self.open.take() else {
@@ -172,7 +172,7 @@ impl<'a> Documents<'a> {
 
     pub(super) fn finish(
         &mut self,
-        report: &mut impl FnMut(u32, Found<'_>),
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<(), BadLine> {
         let never_ends = |line, what| {
             Err(BadLine::new(line, format!("the JSON is cut short: this {what} never ends")))

@@ -69,8 +69,8 @@ impl<'a> Field<'a> {
     pub(super) fn read<V: Value>(
         &mut self,
         document: V,
-        number: u32,
-        report: &mut impl FnMut(u32, Found<'_>),
+        number: u64,
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<(), String> {
         let report = &mut |found: Found<'_>| report(number, found);
         if let Some(column) = self.wrong_column {

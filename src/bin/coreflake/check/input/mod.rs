@@ -51,7 +51,7 @@ pub(crate) struct Options {
     pub(crate) field: Option<FieldPath>,
     pub(crate) separator: Option<Separator>,
     /// How many lines to skip at the top of each file, whatever they contain.
-    pub(crate) skip: u32,
+    pub(crate) skip: u64,
 }
 
 /// What a line turned out to be.
@@ -88,7 +88,7 @@ impl Reader {
     pub(crate) fn read(
         &mut self,
         input: impl Read,
-        mut report: impl FnMut(u32, Found<'_>),
+        mut report: impl FnMut(u64, Found<'_>),
     ) -> Result<Source, BadLine> {
         match container::open(input).map_err(|cause| BadLine::new(1, cause))? {
             Content::Text(text) => {

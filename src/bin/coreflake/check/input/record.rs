@@ -39,7 +39,7 @@ impl Separator {
 pub(super) struct Record {
     parsers: [csv_core::Reader; Separator::ALL.len()],
     separator: Separator,
-    first_line: u32,
+    first_line: u64,
     /// The row's original text, with an LF after each line.
     raw: String,
     /// The cells without their quotes, concatenated. Only the first `filled` bytes are in use.

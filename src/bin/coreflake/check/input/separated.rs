@@ -14,7 +14,7 @@ struct Shape {
     separator: Separator,
     index: usize,
     width: usize,
-    line: u32,
+    line: u64,
     header: Option<String>,
 }
 

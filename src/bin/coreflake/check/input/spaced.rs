@@ -56,7 +56,7 @@ impl Spaced {
         &self,
         line: Line<'_>,
         titles: &mut Titles,
-        report: &mut impl FnMut(u32, Found<'_>),
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<(), BadLine> {
         titles.end();
         match self.id_in(line.text) {

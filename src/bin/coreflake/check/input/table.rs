@@ -37,7 +37,7 @@ impl<'a> Table<'a> {
         line: Line<'_>,
         record: &mut Record,
         titles: &mut Titles,
-        report: &mut impl FnMut(u32, Found<'_>),
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<bool, BadLine> {
         if self.is_unknown() {
             self.is_boxed |= line.text.contains(BOX_BORDERS);
@@ -65,7 +65,7 @@ impl<'a> Table<'a> {
         &mut self,
         record: &Record,
         titles: &mut Titles,
-        report: &mut impl FnMut(u32, Found<'_>),
+        report: &mut impl FnMut(u64, Found<'_>),
     ) -> Result<(), BadLine> {
         let (line, is_unknown) = (record.line(), self.is_unknown());
         let outcome = self.separated.read(record, titles, |found| {

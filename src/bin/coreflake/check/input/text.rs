@@ -8,7 +8,7 @@ use super::record::{Record, Separator};
 use super::table::Table;
 use super::{Found, Id, Options, Source, Titles, hints, is_decoration};
 use crate::echo::excerpt;
-use crate::lines::{BadLine, Line, Lines, Piece};
+use crate::lines::{BadLine, Line, Lines, Part};
 use crate::wrapping::{BOX_BORDERS, unwrap};
 
 pub(super) struct TextFile<'a, R> {
@@ -22,7 +22,7 @@ pub(super) struct TextFile<'a, R> {
     other_format: Option<BadLine>,
 }
 
-impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
+impl<'a, R: FnMut(u64, Found<'_>)> TextFile<'a, R> {
     pub(super) fn new(options: &'a Options, report: R) -> Self {
         Self {
             options,
@@ -44,8 +44,9 @@ impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
     }
 
     fn read_lines(&mut self, input: impl Read, record: &mut Record) -> Result<(), BadLine> {
-        let mut lines = Lines::new(input).map_err(|error| BadLine::new(1, error))?;
-        while let Some(piece) = lines.next_piece()? {
+        let mut lines = Lines::new(input, Default::default());
+        while let Some(line) = lines.next_line()? {
+            let piece = Part { line, is_cut: false };
             if self.documents.is_open() {
                 self.documents.read(piece, &mut self.report)?;
             } else if self.read_line(piece, record)?
@@ -60,11 +61,11 @@ impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
 
     /// Returns `true` if the line has begun a row of a table in `record`.
     #[inline]
-    fn read_line(&mut self, piece: Piece<'_>, record: &mut Record) -> Result<bool, BadLine> {
+    fn read_line(&mut self, piece: Part<'_>, record: &mut Record) -> Result<bool, BadLine> {
         let Line { number, text } = piece.line;
         let bare = unwrap(text);
         if bare.text.is_empty() && !bare.is_object_id && !text.contains('(') {
-            return piece.whole().map(|_| false);
+            return Ok(false);
         }
         let is_at_top = !self.titles.has_ended();
         if is_at_top && self.other_format.is_none() {
@@ -76,20 +77,18 @@ impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
             if matches!(bare.text, "[" | "]") && may_be_json {
                 self.documents.read(piece, &mut self.report)?;
             }
-            (self.report)(number, Found::Skipped(piece.whole()?.text));
+            (self.report)(number, Found::Skipped(piece.line.text));
         } else if may_be_json && starts_with_document(text) {
             self.read_documents(piece)?;
         } else if let Some(text) =
             (may_be_json && is_at_top).then(|| assigned_array(text)).flatten()
         {
-            self.read_documents(Piece { line: Line { number, text }, ..piece })?;
+            self.read_documents(Part { line: Line { number, text }, ..piece })?;
         } else if let Some(table) = &mut self.table {
-            return table.start_row(piece.whole()?, record, &mut self.titles, &mut self.report);
+            return table.start_row(piece.line, record, &mut self.titles, &mut self.report);
         } else if piece.is_cut {
             // Of the lines that are left, only an array may be this long.
-            if !self.documents.is_array_of_ids(text) {
-                piece.whole()?;
-            }
+            if !self.documents.is_array_of_ids(text) {}
             self.read_documents(piece)?;
         } else {
             match Id::parse(bare, self.options.format) {
@@ -104,7 +103,7 @@ impl<'a, R: FnMut(u32, Found<'_>)> TextFile<'a, R> {
         Ok(false)
     }
 
-    fn read_documents(&mut self, piece: Piece<'_>) -> Result<(), BadLine> {
+    fn read_documents(&mut self, piece: Part<'_>) -> Result<(), BadLine> {
         self.titles.end();
         self.has_documents = true;
         self.documents.read(piece, &mut self.report)

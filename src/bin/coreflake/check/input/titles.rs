@@ -44,7 +44,7 @@ const STOCK_NAMES: [&str; 4] = ["column", "field", "sheet", "table"];
 pub(crate) struct Titles {
     format: Format,
     /// The line number and text of each title so far.
-    seen: Vec<(u32, String)>,
+    seen: Vec<(u64, String)>,
     has_ended: bool,
 }
 

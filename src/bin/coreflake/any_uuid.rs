@@ -3,18 +3,16 @@
 //! The fuzz targets compile this module too, so it must use no other module of the command except
 //! `wrapping`.
 
-mod damage;
-
 use std::fmt;
 
 use coreflake::uuid_v7::{Prefix, Ulid, Uuid};
 
-pub(crate) use self::damage::explain_damage;
-use crate::wrapping::{self, Bare};
+pub(crate) use crate::any_id::known_damage as explain_damage;
+use crate::any_id::{inside_uuid_marks, is_like_uuid, is_overlong_object_id};
+use crate::wrapping::Bare;
 
 /// The length of a ULID, and of a TypeID's digits. No form of a UUID is shorter.
 const BASE32_LEN: usize = 26;
-const URN: &str = "urn:uuid:";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct AnyUuid {
@@ -82,23 +80,6 @@ impl fmt::Display for Written<'_> {
 pub(crate) fn starts_with_braced_uuid(line: &str) -> bool {
     line.trim_start().strip_prefix('{').is_some_and(|rest| {
         let (inside, after) = rest.split_at(rest.find(['}', '"', ':']).unwrap_or(rest.len()));
-        !after.starts_with(['"', ':']) && damage::is_like_uuid(inside)
+        !after.starts_with(['"', ':']) && is_like_uuid(inside)
     })
-}
-
-/// The text inside `UUID(…)` or `{…}`, or after `urn:uuid:`. [`wrapping::unwrap`] leaves these in
-/// place, because `UUID()` is also a column's name and `{` also starts JSON.
-fn inside_uuid_marks(text: &str) -> Option<&str> {
-    let after_urn = || {
-        let (scheme, rest) = text.split_at_checked(URN.len())?;
-        scheme.eq_ignore_ascii_case(URN).then_some(rest)
-    };
-    (wrapping::argument(text, "UUID").map(|inner| wrapping::unwrap(inner).text))
-        .or_else(|| text.strip_prefix('{')?.strip_suffix('}'))
-        .or_else(after_urn)
-}
-
-/// A ULID starts with `0` until the year 3084, and hardly ever has only hex digits.
-fn is_overlong_object_id(text: &str) -> bool {
-    !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

@@ -1,21 +1,76 @@
-//! Decides whether a text that is no ID was meant as a UUID, a ULID or a TypeID.
+//! Says what is wrong with a text that spells no ID.
 //!
-//! `check` never skips such a text as a title, so the rules must not match words and dates.
+//! `check` never skips a text with known damage as a title, so those rules must not match words
+//! and dates.
 
 use coreflake::uuid_v7::{Prefix, Ulid};
+use coreflake::{Format, ObjectId, Snowflake};
 
-use super::{BASE32_LEN, inside_uuid_marks};
+use super::{BASE32_LEN, hex_literal, inside_uuid_marks, is_prefix};
 use crate::wrapping::Bare;
 
 const GROUP_LENGTHS: [usize; 5] = [8, 4, 4, 4, 12];
+/// No integer is this long, so a word of at least this length gets an ObjectId's error.
+const NEARLY_AN_OBJECT_ID: usize = 21;
 
-/// What is wrong with the text, or `None` if it does not look like a UUID, a ULID or a TypeID.
 #[cold]
-pub(crate) fn explain_damage(bare: Bare<'_>) -> Option<String> {
+pub(super) fn explain(bare: Bare<'_>, format: Format) -> String {
+    let text = bare.text;
+    let digits = text.rsplit_once('_').filter(|it| is_prefix(it.0)).map_or(text, |it| it.1);
+    let is_long_word = digits.len() >= NEARLY_AN_OBJECT_ID
+        && digits.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        && !is_number(digits);
+    let from_parser = || match digits {
+        _ if bare.is_object_id => text.parse::<ObjectId>().err(),
+        _ if is_long_word => digits.parse::<ObjectId>().err(),
+        _ if text.contains('_') => coreflake::Prefix::split(text, format).err(),
+        _ => Snowflake::parse(text, format).err(),
+    };
+    (cause_and_cure(digits, format).or_else(|| known_damage(bare)))
+        .or_else(|| from_parser().map(|error| error.to_string()))
+        .unwrap_or_else(|| "it is of no known kind".into())
+}
+
+/// A cause with its cure, where that is more use than a parser's own error.
+fn cause_and_cure(text: &str, format: Format) -> Option<String> {
+    let is_zeroes = |digits: &str| is_number(digits) && digits.bytes().all(|it| it == b'0');
+    let unsigned = text.strip_prefix('-').unwrap_or(text);
+    if text.contains("://") {
+        // A parser's error may quote a part of the password.
+        Some("it is a URL".into())
+    } else if unsigned.split_once('.').is_some_and(|it| is_number(it.0) && is_zeroes(it.1)) {
+        Some("it was written as a float, which holds only about 16 digits: export the IDs as integers or as text".into())
+    } else if has_thousands_separators(unsigned) {
+        Some("it has thousands separators: export the IDs as plain digits".into())
+    } else if format == Format::Decimal && is_number(unsigned) && !unsigned.starts_with('0') {
+        Some("it is out of range: an integer ID has 64 bits".into())
+    } else {
+        let other = Format::ALL.iter().find(|&&other| Snowflake::parse(text, other).is_ok());
+        // A decimal ID with one damaged digit can be valid in another format by chance.
+        let is_plausible = format != Format::Decimal || count(text, char::is_alphabetic) > 1;
+        let other = other.filter(|&&other| other != format && is_plausible)?;
+        Some(format!("it is in {other}, not in {format}: give --format {other}"))
+    }
+}
+
+pub(crate) fn has_thousands_separators(text: &str) -> bool {
+    let mut groups = text.split([',', '.', '\'', ' ', '\u{a0}', '\u{202f}']);
+    groups.next().is_some_and(|first| is_number(first) && first.len() <= 3)
+        && groups.clone().count() >= 3
+        && groups.all(|group| is_number(group) && group.len() == 3)
+}
+
+/// What is wrong with the text, or `None` if it does not look like bytes, a UUID, a ULID or a
+/// TypeID.
+#[cold]
+pub(crate) fn known_damage(bare: Bare<'_>) -> Option<String> {
     if bare.is_object_id {
         return None;
     }
     let text = bare.text;
+    if let Some(hex) = hex_literal(text).filter(|hex| is_hex(hex)) {
+        return Some(format!("bytes are 16, 32 or 24 hex digits, but this has {}", hex.len()));
+    }
     // With words inside, `UUID(…)` is more likely the name of a column.
     let is_code = |inner: &str| has_digit(inner) && !inner.contains(' ');
     let marked = inside_uuid_marks(text).filter(|inner| is_code(inner) || is_like_uuid(inner));
@@ -23,6 +78,7 @@ pub(crate) fn explain_damage(bare: Bare<'_>) -> Option<String> {
         return uuid_fault(uuid);
     }
     match text.rsplit_once('_') {
+        Some((_, digits)) if is_like_uuid(digits) => uuid_fault(digits),
         Some((_, digits)) if is_like_type_id_digits(digits) => {
             Prefix::split(text).err().map(|error| error.to_string())
         }
@@ -51,7 +107,7 @@ fn uuid_fault(text: &str) -> Option<String> {
     Some(format!("a UUID is 32 hex digits, alone or in groups of 8-4-4-4-12, but {cause}"))
 }
 
-pub(super) fn is_like_uuid(text: &str) -> bool {
+pub(crate) fn is_like_uuid(text: &str) -> bool {
     let groups = || text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
     let hex_digits = count(text, |found| found.is_ascii_hexdigit());
     let symbols = count(text, char::is_alphanumeric);
@@ -115,4 +171,8 @@ fn has_digit(text: &str) -> bool {
 
 fn is_hex(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_number(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
