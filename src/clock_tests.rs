@@ -2,10 +2,8 @@
 //!
 //! These tests use real atomics and threads, so they stand outside `clock`, which loom compiles.
 
-use alloc::boxed::Box;
-use core::time::Duration;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::clock::cached::{self, Schedule, Ticker};
 use crate::clock::source::Kind;

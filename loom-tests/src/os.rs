@@ -1,9 +1,5 @@
 //! The twin of the shipped `os`: the same atomics, on a machine that behaves alike in every run.
 
-#[path = "../../src/os/ascii.rs"]
-mod ascii;
-#[path = "../../src/os/exclusive.rs"]
-mod exclusive;
 #[path = "../../src/os/fork.rs"]
 mod fork;
 #[path = "../../src/os/hex.rs"]
@@ -12,19 +8,17 @@ pub(crate) mod hex;
 mod once;
 #[path = "../../src/os/counter.rs"]
 mod real_counter;
-#[path = "../../src/os/static_ref.rs"]
-mod static_ref;
+#[path = "../../src/os/unchecked.rs"]
+mod unchecked;
 
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-pub(crate) use ascii::*;
-pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
-pub(crate) use static_ref::StaticRef;
+pub(crate) use unchecked::*;
 
 use crate::error::Error;
 

@@ -4,8 +4,8 @@
 //! The ticker runs for a short while and then parks, leaving zero in the word. Callers that find
 //! zero use the exact clock, and wake the ticker once their calls are frequent enough to need it.
 
-use core::ops::Range;
-use core::time::Duration;
+use std::ops::Range;
+use std::time::Duration;
 
 use crate::error::{Error, ErrorKind};
 use crate::os::{self, Generation, OnceBox, OnceMap, ProcessWords};

@@ -1,4 +1,4 @@
-//! The clock that a generator was built with.
+//! The clock that a generator was built with, and the ways to read it.
 
 use alloc::sync::Arc;
 use core::fmt;
@@ -7,13 +7,11 @@ use core::time::Duration;
 
 #[cfg(feature = "std")]
 use super::cached::{self, Ticker};
-use super::watched::WatchedWord;
-use super::{Clock, exact};
+use super::custom::Clock;
+use super::exact;
 use crate::error::Error;
 use crate::os::{self, OnceBox, ProcessWords, counter::Rate};
-#[cfg(feature = "std")]
-use crate::sync::Ordering;
-use crate::sync::process_wide;
+use crate::sync::{AtomicU64, Ordering, process_wide};
 use crate::timestamp::Timestamp;
 
 /// The clock that the user chose in a builder.
@@ -36,6 +34,31 @@ impl fmt::Debug for ClockChoice {
         })
     }
 }
+
+/// Adds the two setters for the clock to a builder that has a field `clock: ClockChoice`. The doc
+/// comment says what a user's clock means for that kind of ID.
+macro_rules! clock_setters {
+    ($(#[$with_own_clock:meta])*) => {
+        /// Uses the cached clock, which is the fastest. A background thread stores the time every
+        /// millisecond, and a call only loads it.
+        ///
+        /// An ID's time then lags behind the real time for as long as that thread has to wait for a
+        /// core. The process has one such thread, which sleeps while calls are few.
+        #[cfg(feature = "std")]
+        pub fn cached_clock(self) -> Self {
+            Self { clock: ClockChoice::Cached, ..self }
+        }
+
+        /// Takes the time from a clock of your own, such as a [`ManualClock`](crate::ManualClock).
+        ///
+        $(#[$with_own_clock])*
+        pub fn clock(self, clock: impl $crate::clock::Clock) -> Self {
+            Self { clock: ClockChoice::Custom(alloc::sync::Arc::new(clock)), ..self }
+        }
+    };
+}
+
+pub(crate) use clock_setters;
 
 /// A clock that is ready to be read.
 #[derive(Clone)]
@@ -109,14 +132,6 @@ impl ClockSource {
         None
     }
 
-    /// The cached time, if there is one. `watched` then counts as unchanged until that time changes.
-    #[inline(always)]
-    pub(crate) fn watch_cached_time(&self, watched: &WatchedWord) -> Option<Timestamp> {
-        let (now, word) = self.cached_time().unzip();
-        watched.watch(&self.process.cached_time, word);
-        now
-    }
-
     /// Tells the cached clock's thread, if there is one, that the exact clock had to give `now`.
     #[inline(always)]
     pub(super) fn note_miss(&self, now: Timestamp) -> Timestamp {
@@ -170,3 +185,47 @@ impl ClockSource {
 // A user's clock that panics leaves nothing half done, because a call reads it before any write.
 impl UnwindSafe for ClockSource {}
 impl RefUnwindSafe for ClockSource {}
+
+/// A shortcut for [`ClockSource::now`]. Everything that does not change from call to call is worked
+/// out beforehand, so that one subtraction and one comparison cover all the unusual cases.
+#[derive(Clone)]
+pub(crate) struct Stopwatch {
+    /// Set if the time comes from the exact clock, and otherwise it comes from `word`.
+    is_exact: bool,
+    rate: Rate,
+    word: &'static AtomicU64,
+    /// What the clock or the word reads at the epoch.
+    origin: u64,
+    /// Only results below this are given. It is zero if there is no shortcut.
+    limit: u64,
+}
+
+impl Stopwatch {
+    /// A stopwatch that gives the times from `epoch` to just before `span_ms` later.
+    pub(crate) fn new(source: &ClockSource, epoch: Timestamp, span_ms: u64) -> Self {
+        let (origin, limit) = match source.kind {
+            Kind::Exact => (epoch.unix_ms(), span_ms),
+            #[cfg(feature = "std")]
+            Kind::Cached(ticker) => {
+                let words = ticker.words_from(epoch);
+                (words.start, span_ms.min(words.end.wrapping_sub(words.start)))
+            }
+            Kind::Custom(_) => (0, 0),
+        };
+        let is_exact = matches!(source.kind, Kind::Exact) && limit != 0;
+        Self { is_exact, rate: source.rate, word: &source.process.cached_time, origin, limit }
+    }
+
+    /// `None` outside the span, on a user's clock, and while the cached clock's thread is parked or
+    /// belongs to another process. The caller then asks the [`ClockSource`].
+    #[inline(always)]
+    pub(crate) fn elapsed_ms(&self) -> Option<u64> {
+        let now = if self.is_exact {
+            exact::now(self.rate).unix_ms()
+        } else {
+            // Relaxed: no other data depends on this word, and uniqueness never rests on a clock.
+            self.word.load(Ordering::Relaxed)
+        };
+        Some(now.wrapping_sub(self.origin)).filter(|&elapsed| elapsed < self.limit)
+    }
+}

@@ -1,8 +1,52 @@
-//! Filling a `Vec` from as many blocks as it takes. Every kind of ID does it the same way.
+//! Many IDs at once: the block that one CAS reserves, and filling a `Vec` from as many as it takes.
 
 use alloc::vec::Vec;
 
+use super::bit_layout::{BitLayout, Grant};
+use super::step::SlotRange;
 use crate::error::Error;
+
+/// Increasing IDs of one tick. It is `Copy` so that a `Cell` can hold it. A copy repeats the IDs,
+/// which is why users get it only inside a public block type that cannot be copied.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RawBlock {
+    next: u64,
+    end: u64,
+    /// The gap between two IDs. It is 1 unless the layout has its node below its sequence.
+    stride: u64,
+}
+
+impl RawBlock {
+    pub(super) const EMPTY: Self = Self { next: 0, end: 0, stride: 1 };
+
+    #[inline]
+    pub(super) fn new(layout: &BitLayout, grant: Grant, slots: SlotRange) -> Self {
+        let first = grant.id(layout, slots.tick, slots.first_sequence);
+        Self {
+            next: first,
+            end: first + layout.sequence.place(slots.len),
+            stride: layout.sequence.place(1),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> u64 {
+        (self.end - self.next) >> self.stride.trailing_zeros()
+    }
+
+    #[inline]
+    pub(crate) fn pop(&mut self) -> Option<u64> {
+        (self.next != self.end).then(|| self.pop_unchecked())
+    }
+
+    /// The caller must know that the block is not empty, as a newly reserved one never is.
+    #[inline]
+    pub(crate) fn pop_unchecked(&mut self) -> u64 {
+        let id = self.next;
+        self.next += self.stride;
+        id
+    }
+}
 
 /// Appends `count` IDs from the blocks that `reserve` gives when asked for the number still missing.
 pub(crate) fn append<Id, T: From<Id>, Block: Iterator<Item = Id>>(

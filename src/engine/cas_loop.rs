@@ -3,13 +3,11 @@
 use alloc::sync::Arc;
 use core::time::Duration;
 
-use super::backoff::Backoff;
-use super::bit_layout::BitLayout;
-use super::grant::Grant;
-use super::raw_block::RawBlock;
+use super::batch::RawBlock;
+use super::bit_layout::{BitLayout, Grant};
 use super::state::State;
 use super::step::{Rules, Slot, SlotRange, Step};
-use super::wait::{IfExhausted, Renewer};
+use super::wait::{Backoff, IfExhausted, Renewer, Timing, Waitable};
 use crate::clock::{ClockSource, Stopwatch};
 use crate::error::{Error, ErrorKind};
 use crate::os::{Generation, Shared};
@@ -256,6 +254,16 @@ impl Engine {
     fn exhausted(&self, retry_after: Duration) -> Error {
         self.state.counters.count_exhaustion();
         Error::exhausted(retry_after)
+    }
+}
+
+impl Waitable for Engine {
+    fn timing(&self) -> Timing<'_> {
+        Timing { clock: &self.clock, max_wait: self.max_wait, counters: &self.state.counters }
+    }
+
+    fn request_renewal(&self) -> bool {
+        self.renewer.as_ref().is_some_and(|renewer| renewer.request_renewal())
     }
 }
 

@@ -2,8 +2,8 @@
 
 use core::cell::Cell;
 
+use super::batch::RawBlock;
 use super::cas_loop::Engine;
-use super::raw_block::RawBlock;
 use super::wait::IfExhausted;
 use crate::clock::LocalClock;
 use crate::error::Error;

@@ -1,9 +1,10 @@
-//! Waiting for the next tick or for a renewal, up to a deadline.
+//! How a call waits: for the next tick or for a renewal, up to a deadline, and after a lost CAS.
 
 use core::panic::RefUnwindSafe;
 use core::time::Duration;
 
-use super::cas_loop::Engine;
+use super::state::Counters;
+use crate::clock::ClockSource;
 use crate::error::{Error, ErrorKind};
 use crate::os;
 
@@ -24,21 +25,17 @@ pub(crate) trait Renewer: Send + Sync + RefUnwindSafe {
 
 /// What a call can wait for: one node, or a set of them.
 pub(crate) trait Waitable {
-    /// The engine whose clock and `max_wait` set the deadline.
-    fn timing(&self) -> &Engine;
+    fn timing(&self) -> Timing<'_>;
 
     /// Asks for a renewal of each lease, and says whether any is worth waiting for.
     fn request_renewal(&self) -> bool;
 }
 
-impl Waitable for Engine {
-    fn timing(&self) -> &Engine {
-        self
-    }
-
-    fn request_renewal(&self) -> bool {
-        self.renewer.as_ref().is_some_and(|renewer| renewer.request_renewal())
-    }
+/// What sets a call's deadline, and where its waits are counted.
+pub(crate) struct Timing<'a> {
+    pub(super) clock: &'a ClockSource,
+    pub(super) max_wait: Duration,
+    pub(super) counters: &'a Counters,
 }
 
 /// The deadline of one waiting call.
@@ -56,20 +53,20 @@ impl<'a, Source: Waitable> Deadline<'a, Source> {
 
     /// How long to pause before the next attempt, or the error that ends the call.
     pub(crate) fn pause_after(&mut self, error: Error) -> Result<Duration, Error> {
-        let engine = self.source.timing();
+        let Timing { clock, max_wait, counters } = self.source.timing();
         let (pause, at_the_deadline) = match error.retry_after() {
-            Some(pause) => (pause, Error::timed_out(engine.max_wait)),
+            Some(pause) => (pause, Error::timed_out(max_wait)),
             None if is_about_a_lease(&error) && self.source.request_renewal() => {
                 (RENEWAL_POLL, error)
             }
             None => return Err(error),
         };
-        let elapsed = engine.clock.monotonic().saturating_sub(self.started);
-        if elapsed.max(self.paused).saturating_add(pause) > engine.max_wait {
+        let elapsed = clock.monotonic().saturating_sub(self.started);
+        if elapsed.max(self.paused).saturating_add(pause) > max_wait {
             return Err(at_the_deadline);
         }
         self.paused = self.paused.saturating_add(pause.max(SHORTEST_PAUSE));
-        engine.state.counters.count_wait();
+        counters.count_wait();
         Ok(pause)
     }
 }
@@ -116,5 +113,50 @@ fn sleep_and_retry<T>(
             Ok(value) => return Ok(value),
             Err(next) => error = next,
         }
+    }
+}
+
+const RETRIES_AT_ONCE: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_nanos(32);
+const LONGEST_PAUSE: Duration = Duration::from_nanos(512);
+
+/// What a call does after it loses the CAS.
+///
+/// Most losses are chance collisions, and the next attempt wins. Any pause would go straight into
+/// the slowest calls' latency, so the first retries come at once. But when many cores retry without
+/// a pause, they mostly pass the cache line around, so a call that keeps losing does pause.
+///
+/// Pauses are measured on the clock, because a spin hint takes from 3 to 45 ns depending on the CPU.
+#[derive(Default)]
+pub(super) struct Backoff {
+    losses: u32,
+}
+
+impl Backoff {
+    #[inline]
+    pub(super) fn after_loss(&mut self) {
+        if let Some(pause) = self.next_pause() {
+            os::spin_for(pause);
+        }
+    }
+
+    #[inline]
+    fn next_pause(&mut self) -> Option<Duration> {
+        let earlier_pauses = self.losses.checked_sub(RETRIES_AT_ONCE);
+        self.losses = self.losses.saturating_add(1);
+        Some(FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(earlier_pauses?)).min(LONGEST_PAUSE))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_first_retries_come_at_once_and_then_pauses_double_up_to_a_limit() {
+        let mut backoff = Backoff::default();
+        let pauses = [(); 100].map(|()| backoff.next_pause().map_or(0, |pause| pause.as_nanos()));
+        assert_eq!(pauses[..9], [0, 0, 0, 32, 64, 128, 256, 512, 512]);
+        assert_eq!(pauses[99], 512);
     }
 }

@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 use core::ops::Deref;
 
 use crate::error::Error;
-use crate::os::ProcessWords;
+use crate::os::fork::ProcessWords;
 
 pub(crate) use time::{HAS_CLOCK, monotonic, sleep, wall};
 
@@ -38,7 +38,7 @@ pub(crate) fn coarse_second(_limit_ns: u32) -> Option<u32> {
 
 /// Empty if the system has none.
 #[cfg(feature = "std")]
-pub(crate) fn host_name() -> alloc::string::String {
+pub(crate) fn host_name() -> String {
     std::env::var("COMPUTERNAME").unwrap_or_default()
 }
 

@@ -1,7 +1,7 @@
 //! The clocks of a JavaScript host, and a sleep for a target that has none.
 
-use core::sync::atomic::{AtomicU64, Ordering};
-use core::time::Duration;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 use std::sync::LazyLock;
 
 use web_time::{Instant, SystemTime};

@@ -1,25 +1,19 @@
 //! What the crate needs from the machine, and the home of all its `unsafe`.
 
-mod ascii;
 pub(crate) mod counter;
-mod exclusive;
 mod fork;
 pub(crate) mod hex;
 mod once;
 #[cfg(feature = "std")]
 mod per_process;
 mod random;
-#[cfg(feature = "diesel-2")]
-mod signed;
 mod spin;
-mod static_ref;
+mod unchecked;
 
 #[cfg_attr(all(feature = "std", unix), path = "unix/mod.rs")]
 #[cfg_attr(not(all(feature = "std", unix)), path = "forkless.rs")]
 mod platform;
 
-pub(crate) use ascii::ascii_prefix;
-pub(crate) use exclusive::Exclusive;
 pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
 #[cfg(feature = "std")]
@@ -32,7 +26,5 @@ pub(crate) use platform::{ParentOnlyFile, host_name, spawn};
 pub(crate) use random::random;
 #[cfg(any(feature = "public-id", feature = "uuid"))]
 pub(crate) use random::random_bytes;
-#[cfg(feature = "diesel-2")]
-pub(crate) use signed::as_signed;
 pub(crate) use spin::spin_for;
-pub(crate) use static_ref::StaticRef;
+pub(crate) use unchecked::{Exclusive, StaticRef, ascii_prefix};

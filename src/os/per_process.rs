@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{Generation, OnceMap, process_words};
+use super::fork::Generation;
+use super::once::OnceMap;
+use super::platform::process_words;
 use crate::error::Error;
 
 /// A forked child starts from the default value. It could have inherited its parent's mutex in a

@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use super::{HAS_CLOCK, monotonic, sleep};
+use super::platform::{HAS_CLOCK, monotonic, sleep};
 use crate::sync::spin_loop;
 
 /// Keeps the core busy for `span`, and for at most one spin hint and one clock read longer.

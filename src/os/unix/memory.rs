@@ -1,12 +1,13 @@
 //! Memory that `fork` treats specially: shared with the child, or wiped in it.
 
-use alloc::sync::Arc;
-use core::ops::Deref;
-use core::ptr::{self, NonNull};
+use std::sync::Arc;
+use std::ops::Deref;
+use std::ptr::{self, NonNull};
 use std::io;
 
 use crate::error::{Error, ErrorKind};
-use crate::os::{OnceBox, ProcessWords};
+use crate::os::fork::ProcessWords;
+use crate::os::once::OnceBox;
 
 /// One value in an anonymous mapping of its own. The value is never dropped.
 struct Mapping<T>(NonNull<T>);
@@ -18,7 +19,7 @@ unsafe impl<T: Sync> Sync for Mapping<T> {}
 
 impl<T> Mapping<T> {
     fn new(value: T, sharing: libc::c_int) -> Result<Self, Error> {
-        const { assert!(align_of::<T>() <= 4096 && !core::mem::needs_drop::<T>()) };
+        const { assert!(align_of::<T>() <= 4096 && !std::mem::needs_drop::<T>()) };
         let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, sharing | libc::MAP_ANON);
         // SAFETY: a new anonymous mapping at an address of the kernel's choice aliases nothing.
         let address = unsafe { libc::mmap(ptr::null_mut(), size_of::<T>(), access, flags, -1, 0) };

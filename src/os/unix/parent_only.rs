@@ -3,17 +3,17 @@
 //! A file lock lasts until every copy of its descriptor is closed. So a child that kept its copies
 //! would keep its parent's locks held after the parent has died.
 
-use alloc::vec::Vec;
-use core::cell::Cell;
-use core::mem::ManuallyDrop;
-use core::ops::Deref;
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::ops::Deref;
 use std::fs::File;
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::memory::{add_fork_handlers, process_words};
 use crate::error::Error;
-use crate::os::{Generation, OnceBox};
+use crate::os::fork::Generation;
+use crate::os::once::OnceBox;
 
 type Descriptors = MutexGuard<'static, Vec<RawFd>>;
 

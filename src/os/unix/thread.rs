@@ -4,10 +4,9 @@
 //! that lock during a `fork`, it stays held in the child, and every new `std` thread there hangs
 //! before it runs. The C library resets its own locks in a child, so these threads are made with it.
 
-use alloc::boxed::Box;
-use core::ffi::{CStr, c_void};
-use core::mem::MaybeUninit;
-use core::ptr;
+use std::ffi::{CStr, c_void};
+use std::mem::MaybeUninit;
+use std::ptr;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

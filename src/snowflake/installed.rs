@@ -1,13 +1,13 @@
 //! The process-wide generator, and the block that each thread has reserved from it.
 
-use core::cell::Cell;
+use std::cell::Cell;
 
 use super::generator::Generator;
+use super::id::Snowflake;
 use super::per_core::PerCore;
 use crate::engine::{Engine, IfExhausted, LocalBlock};
 use crate::error::{Error, ErrorKind};
 use crate::os::OnceBox;
-use crate::snowflake::value::Snowflake;
 use crate::sync::{process_wide, thread_local};
 use crate::timestamp::Timestamp;
 

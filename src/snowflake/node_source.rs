@@ -11,10 +11,10 @@ use alloc::sync::Arc;
 use core::fmt::Debug;
 use core::time::Duration;
 
+use super::layout::Layout;
 use crate::clock::ClockSource;
 use crate::engine::{Engine, Grant, Renewer, Slot};
 use crate::error::Error;
-use crate::snowflake::value::Layout;
 use crate::timestamp::Timestamp;
 
 /// The settings of a lease, as the builder sees them.

@@ -1,5 +1,6 @@
 //! What the bits of an ID mean.
 
+use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use super::id::Snowflake;
@@ -9,11 +10,9 @@ use crate::timestamp::Timestamp;
 
 /// What the bits of a [`Snowflake`] mean.
 ///
-/// An ID has three fields. Its *time* counts *ticks*, usually milliseconds, from a starting time
-/// called the *epoch*. Its *node* says which process made it. Its *sequence* counts the IDs that
-/// this node made within that tick. A layout gives the width and the order of these fields, the
-/// epoch, and the length of a tick. The widths decide how many years the layout lasts, how many
-/// processes can make IDs at once, and how many IDs each can make in a tick.
+/// A layout gives the width and the order of an ID's [three fields](crate#terms), the length of a
+/// tick, and the *epoch* from which ticks are counted. The widths decide how many years the layout
+/// lasts, how many processes can make IDs at once, and how many IDs each can make in a tick.
 ///
 /// An ID does not say which layout made it, so keep to one layout for one set of keys.
 ///
@@ -92,6 +91,33 @@ impl Layout {
             sequence: self.bits.sequence.read(id.to_u64()) as u32,
             worker_bits: self.worker_bits,
         }
+    }
+
+    /// The least ID of the first time's tick and the greatest of the last's, for range queries.
+    ///
+    /// A range that only partly lies within the layout's time is cut to fit.
+    ///
+    /// ```
+    /// use coreflake::{Layout, Timestamp};
+    ///
+    /// let time = Timestamp::from_unix_ms(1_704_067_200_000);
+    /// let (least, greatest) = Layout::TWITTER.bounds(time..=time)?.into_inner();
+    /// assert_eq!(least.to_u64(), 1741610183685046272);
+    /// assert_eq!(greatest.to_u64(), 1741610183689240575);
+    /// # Ok::<(), coreflake::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the range runs backwards, ends before the epoch or starts after the last tick.
+    pub fn bounds(
+        &self,
+        times: RangeInclusive<Timestamp>,
+    ) -> Result<RangeInclusive<Snowflake>, Error> {
+        let (from, to) = Timestamp::ends_of(times)?;
+        let first = self.bits.checked_tick_at(from.max(self.bits.epoch))?;
+        let last = self.bits.checked_tick_at(to.min(self.last_time()))?;
+        let (least, above) = (self.bits.time.place(first), self.bits.time.place(last + 1));
+        Ok(Snowflake::from_fields(least)..=Snowflake::from_fields(above - 1))
     }
 
     /// The node of a datacenter and a worker.

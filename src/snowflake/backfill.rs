@@ -3,8 +3,9 @@
 use alloc::collections::BTreeMap;
 use core::fmt;
 
+use super::id::Snowflake;
+use super::layout::Layout;
 use crate::error::{Error, ErrorKind};
-use crate::snowflake::value::{Layout, Snowflake};
 use crate::timestamp::Timestamp;
 
 /// Gives old rows IDs that carry their own times, in any order.

@@ -1,12 +1,40 @@
-//! A clock for tests.
+//! Clocks that the user supplies, and one for tests.
 
 use alloc::sync::Arc;
 use core::fmt;
 use core::time::Duration;
 
-use super::Clock;
 use crate::sync::{AtomicU64, Ordering};
 use crate::timestamp::Timestamp;
+
+/// A clock of your own, for [`Builder::clock`](crate::Builder::clock).
+///
+/// A generator reads it on every call, from whichever thread makes the call. No value that it
+/// returns can cause a duplicate or a panic. For tests, [`ManualClock`] is ready to use.
+///
+/// ```
+/// use std::time::{Duration, Instant};
+///
+/// /// The wall time at start-up, carried forward by a clock that never steps.
+/// struct Steady(Duration, Instant);
+///
+/// impl coreflake::Clock for Steady {
+///     fn wall(&self) -> Duration {
+///         self.0 + self.monotonic()
+///     }
+///     fn monotonic(&self) -> Duration {
+///         self.1.elapsed()
+///     }
+/// }
+/// ```
+pub trait Clock: Send + Sync + 'static {
+    /// Time since the Unix epoch. It may step either way.
+    fn wall(&self) -> Duration;
+
+    /// Time since any fixed moment, which should never go back. It times deadlines, and says when a
+    /// generator whose wall clock went back may move on to another tick.
+    fn monotonic(&self) -> Duration;
+}
 
 /// A clock that moves only when told to, in either direction. Clones share its time.
 ///

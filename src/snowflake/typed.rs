@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::str::FromStr;
 
 use super::id::Snowflake;
-use super::{Layout, Parts};
+use super::layout::{Layout, Parts};
 use crate::error::Error;
 use crate::tagged::impl_tagged;
 use crate::text::{Format, Prefix};

@@ -9,13 +9,10 @@ use core::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
-use super::block::Block;
-use super::generator::Generator;
-use super::handle::Handle;
-use super::roaming::RoamingHandle;
-use crate::engine::{Engine, IfExhausted, Waitable, batch};
+use super::generator::{Block, Builder, Generator};
+use super::id::Snowflake;
+use crate::engine::{Engine, IfExhausted, Timing, Waitable, batch};
 use crate::error::Error;
-use crate::snowflake::value::Snowflake;
 use crate::sync::{AtomicU64, Ordering};
 
 /// A set of generators on different nodes, for more IDs in a tick than one node has.
@@ -147,25 +144,6 @@ impl PerCore {
         batch::append(ids, count, |missing| self.reserve(missing))
     }
 
-    /// A handle that keeps to one node. Each call gives the next node, and the first again after
-    /// the last, so threads that take a handle each are spread over the nodes.
-    ///
-    /// ```
-    /// let set = coreflake::Generator::builder().node(8).build_per_core(2)?;
-    /// let (first, second) = (set.handle(), set.handle());
-    /// assert_eq!((first.generator().node(), second.generator().node()), (8, 9));
-    /// # Ok::<(), coreflake::Error>(())
-    /// ```
-    pub fn handle(&self) -> Handle {
-        self.generators()[self.next_in_turn()].handle()
-    }
-
-    /// A handle that starts on a node as [`handle`](Self::handle) does, and moves on to another
-    /// whenever its node has no IDs left.
-    pub fn roaming_handle(&self) -> RoamingHandle {
-        RoamingHandle::new(self.clone(), self.next_in_turn())
-    }
-
     /// The generators, for a thread that picks its own, or to read each node's status.
     #[inline]
     pub fn generators(&self) -> &[Generator] {
@@ -228,9 +206,30 @@ impl PerCore {
     }
 }
 
+impl Builder {
+    /// Builds a set of `count` generators: on the fixed node and those that follow it, or on any
+    /// that the lease can get. Like [`build`](Self::build), it may wait for up to one tick in all.
+    ///
+    /// # Errors
+    /// If `count` is 0, or as [`build`](Self::build) for any of the nodes.
+    pub fn build_per_core(self, count: u32) -> Result<PerCore, Error> {
+        let (fixed, max) = (self.fixed_node()?, self.layout.max_node());
+        let first = fixed.unwrap_or(0);
+        if count.saturating_sub(1) > max - first {
+            return Err(Error::setting(format_args!(
+                "{count} nodes from node {first} are out of range: the layout allows 0 to {max}"
+            )));
+        }
+        let built = (0..count).map(|offset| self.build_node(fixed.map(|first| first + offset)));
+        let (generators, usable_from): (Vec<_>, Vec<_>) = built.collect::<Result<_, _>>()?;
+        self.wait_until(usable_from.into_iter().flatten().max());
+        PerCore::new(generators)
+    }
+}
+
 impl Waitable for PerCore {
-    fn timing(&self) -> &Engine {
-        self.first_engine()
+    fn timing(&self) -> Timing<'_> {
+        self.first_engine().timing()
     }
 
     fn request_renewal(&self) -> bool {

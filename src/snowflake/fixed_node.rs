@@ -3,11 +3,8 @@
 
 use core::time::Duration;
 
-use super::bit_layout::{BitLayout, Field};
-use super::grant::Grant;
-use super::state::State;
-use super::step::Rules;
 use crate::clock::ClockSource;
+use crate::engine::{BitLayout, Field, Grant, Rules, State};
 use crate::error::Error;
 use crate::os::{OnceMap, Shared};
 use crate::sync::process_wide;
