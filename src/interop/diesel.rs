@@ -8,7 +8,6 @@ use diesel::serialize::{self, Output, ToSql};
 use diesel::sql_types::{BigInt, Binary, Unsigned};
 
 use super::mapping::{Bytes, Column, for_each_id};
-use crate::os::as_signed;
 
 /// Maps an ID to one SQL type. Diesel writes the `$written` that `$borrow` gives, and reads a `$read`
 /// that `$convert` makes into the ID's stored type.
@@ -37,7 +36,7 @@ macro_rules! column {
 
 macro_rules! impl_traits {
     ($tag:tt $id:ty as i64) => {
-        column!($tag $id, BigInt, write i64: as_signed, read i64: i64::try_from);
+        column!($tag $id, BigInt, write i64: bytemuck::cast_ref, read i64: i64::try_from);
         // Many MySQL schemas keep IDs unsigned.
         column!($tag $id, Unsigned<BigInt>, write u64: core::convert::identity, read u64: i64::try_from);
     };

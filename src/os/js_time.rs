@@ -1,8 +1,8 @@
 //! The clocks of a JavaScript host, and a sleep for a target that has none.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
-use std::sync::LazyLock;
 
 use web_time::{Instant, SystemTime};
 

@@ -350,7 +350,10 @@ impl Builder {
     }
 
     /// Also returns the time from which the generator has IDs, if that may still be to come.
-    pub(super) fn build_node(&self, node: Option<u32>) -> Result<(Generator, Option<Timestamp>), Error> {
+    pub(super) fn build_node(
+        &self,
+        node: Option<u32>,
+    ) -> Result<(Generator, Option<Timestamp>), Error> {
         let (mut engine, usable_from) = self.engine(node)?;
         let control = || NodeControl::new(engine.clone(), self.layout);
         let lease = self.node_source.as_ref().map(|source| source.claim(control(), node));

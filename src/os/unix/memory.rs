@@ -1,9 +1,9 @@
 //! Memory that `fork` treats specially: shared with the child, or wiped in it.
 
-use std::sync::Arc;
+use std::io;
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
-use std::io;
+use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind};
 use crate::os::fork::ProcessWords;

@@ -4,9 +4,9 @@
 //! would keep its parent's locks held after the parent has died.
 
 use std::cell::Cell;
+use std::fs::File;
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::fs::File;
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -5,10 +5,10 @@
 //! before it runs. The C library resets its own locks in a child, so these threads are made with it.
 
 use std::ffi::{CStr, c_void};
-use std::mem::MaybeUninit;
-use std::ptr;
 use std::io;
+use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ptr;
 
 /// This is what `std` gives a thread. Some C libraries' default is too small for a TLS handshake.
 const STACK_BYTES: usize = 2 << 20;
