@@ -33,6 +33,7 @@ mod command;
 mod etcd;
 #[path = "../../../support/fleet/mod.rs"]
 mod fleet;
+mod fuzz;
 mod holders;
 mod kubernetes;
 mod losses;
@@ -41,6 +42,7 @@ mod postgres;
 mod postgres_operations;
 mod records;
 mod redis;
+mod released;
 mod reused_kubernetes;
 mod server;
 mod servers;

@@ -1,13 +1,18 @@
 //! Compares the library's ID parsers and encoders with simple parsers that take one digit at a
 //! time.
 
-#![no_main]
-
 use coreflake::{ErrorKind, Format, ObjectId, Prefix, Snowflake};
 
-libfuzzer_sys::fuzz_target!(|input: (u64, u64, &str)| {
-    let (a, b, text) = input;
-    let [a, b] = [a, b].map(|bits| Snowflake::from_u64(bits >> 1).unwrap());
+use crate::fuzz::{Choices, Result, damaged, number};
+
+pub(crate) fn id_text(choices: &mut Choices<'_>) -> Result<()> {
+    let [a, b] =
+        [number(choices)?, number(choices)?].map(|it| Snowflake::from_u64(it >> 1).unwrap());
+    let digits = a.encode(*choices.choose(Format::ALL)?).to_string();
+    let object_id = ObjectId::from_bytes(choices.arbitrary()?).to_string();
+    let samples = [format!("USER_{digits}"), digits, object_id, "line_item".into()];
+    let sound = choices.choose(&samples)?;
+    let text = &*damaged(choices, sound, &["_", "O", "l", "U", "z", "F"])?;
     for &format in Format::ALL {
         let parsed = Snowflake::parse(text, format).map_err(|error| error.kind());
         assert_eq!(parsed, snowflake(text, format).ok_or(ErrorKind::InvalidId));
@@ -39,7 +44,30 @@ libfuzzer_sys::fuzz_target!(|input: (u64, u64, &str)| {
         assert_eq!(id.to_bytes(), u128::from_str_radix(text, 16).unwrap().to_be_bytes()[4..]);
         assert_eq!(id.to_string(), text.to_lowercase());
     }
-});
+    Ok(())
+}
+
+/// No text but the one that was given out reveals an ID, and no error shows a key.
+#[cfg(feature = "public-id")]
+pub(crate) fn public_ids(choices: &mut Choices<'_>) -> Result<()> {
+    use coreflake::public_id::{Keys, Public};
+
+    let secret = "5ec2e7a1b2c3d4e5f60718293a4b5c6d";
+    let sound = format!("{}:{secret}", choices.int_in_range(0..=31)?);
+    let keys: Keys = sound.parse().unwrap();
+    let id = Snowflake::from_u64(number(choices)? >> 1).unwrap();
+    let hidden = keys.hide(id).to_string();
+    let text = damaged(choices, &hidden, &["_", "o", "l", "Z"])?;
+    let revealed = text.parse::<Public<Snowflake>>().and_then(|public| keys.reveal(public));
+    assert_eq!(revealed.ok(), (text == hidden).then_some(id), "{text:?}");
+
+    let text = damaged(choices, &sound, &[":", ",", " ", &sound])?;
+    match text.parse::<Keys>() {
+        Ok(keys) => assert_eq!(keys.reveal(keys.hide(id)), Ok(id)),
+        Err(error) => assert!(text != sound && !error.to_string().contains(&secret[8..16])),
+    }
+    Ok(())
+}
 
 fn snowflake(text: &str, format: Format) -> Option<Snowflake> {
     const DIGITS: &str = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";

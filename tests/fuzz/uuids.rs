@@ -1,33 +1,34 @@
 //! Compares the library's ULID and TypeID parsers and encoders with a simple parser that takes one
 //! digit at a time.
 
-#![no_main]
-
 use coreflake::ErrorKind;
 use coreflake::uuid_v7::{Prefix, Ulid, Uuid};
 
-libfuzzer_sys::fuzz_target!(|input: (u128, u128, u8, &str)| {
-    let (a, b, place, text) = input;
-    let [a, b] = [a, b].map(Uuid::from_u128);
+use crate::fuzz::{Choices, Result, damaged};
+
+const WORDS: &[&str] = &["_", "8", "i", "o", "u", "Z", "z"];
+
+pub(crate) fn uuid_text(choices: &mut Choices<'_>) -> Result<()> {
+    let [a, b] = choices.arbitrary::<[u128; 2]>()?.map(Uuid::from_u128);
     let [first, second] = [a, b].map(|id| Ulid::from(id).to_string());
     assert_eq!(ulid(&first), Some(a));
     assert_eq!(first, first.to_ascii_uppercase());
     assert_eq!(first.cmp(&second), a.cmp(&b));
 
+    let text = &*damaged(choices, "line_item", WORDS)?;
     let prefix = text.parse::<Prefix>().ok();
     assert_eq!((prefix.is_some(), prefix), (is_word(text), Prefix::new(text)));
     if let Some(prefix) = prefix {
         assert_eq!(type_id(&prefix.display(a).to_string()), Some((text, a)));
     }
 
-    // Random text is hardly ever nearly valid, so also put it into and before valid digits.
     let digits = first.to_ascii_lowercase();
-    let (before, after) = digits.split_at(usize::from(place) % digits.len());
-    compare(text);
     compare(&format!("{text}_{digits}"));
-    compare(&format!("{before}{text}{}", &after[1..]));
-    compare(&format!("user_{before}{text}{}", &after[1..]));
-});
+    for sound in [&first, &digits, &format!("user_{digits}")] {
+        compare(&damaged(choices, sound, WORDS)?);
+    }
+    Ok(())
+}
 
 fn compare(text: &str) {
     let parsed = text.parse::<Ulid>().map(Uuid::from).map_err(|error| error.kind());
