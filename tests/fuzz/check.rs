@@ -6,7 +6,7 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bson3::{Bson, doc};
 use coreflake::ObjectId;
-use coreflake::uuid_v7::{Prefix, Ulid, Uuid};
+use coreflake::uuid_v7::{Ulid, Uuid};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 
@@ -184,9 +184,8 @@ impl Id {
                 let binary = json!({ "base64": BASE64_STANDARD.encode(id), "subType": "04" });
                 let digits = id.simple().to_string().to_uppercase();
                 let ulid = Ulid::from(id).to_string();
-                let type_id = Prefix::new("user").unwrap().display(id).to_string();
                 (
-                    ["@", "{@}", "urn:uuid:@", "UUID(\"@\")", &digits, &ulid, &type_id]
+                    ["@", "{@}", "urn:uuid:@", "UUID(\"@\")", &digits, &ulid]
                         .map(String::from)
                         .into(),
                     vec![r#"{"$uuid":"@"}"#.into(), json!({ "$binary": binary }).to_string()],

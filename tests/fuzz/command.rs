@@ -28,7 +28,6 @@ pub(crate) fn run(arguments: &[&str], files: &[(&str, &[u8])]) -> Outcome {
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     let outcome = Outcome { code: output.status.code().unwrap_or(-1), out, err };
 
-    // The test harness shows this if the case fails.
     let input = files.iter().map(|(name, content)| format!("{name}: {}\n", content.escape_ascii()));
     let case = format!("{arguments:?}\n{}{outcome:?}", String::from_iter(input));
     assert!(matches!(outcome.code, 0..=2), "{case}");
