@@ -1,11 +1,11 @@
 //! A point in time, to the millisecond.
 
-mod text;
+mod input;
 
-use core::ops::RangeInclusive;
+use core::fmt;
 use core::time::Duration;
 
-use crate::error::Error;
+const DAYS_IN_400_YEARS: u64 = 146_097;
 
 /// Milliseconds since 1970-01-01T00:00:00Z. It prints and parses in RFC 3339 form.
 ///
@@ -50,16 +50,6 @@ impl Timestamp {
         Duration::from_millis(self.0.saturating_sub(earlier.0))
     }
 
-    /// The ends of a range of times, which must not run backwards.
-    pub(crate) fn ends_of(times: RangeInclusive<Self>) -> Result<(Self, Self), Error> {
-        match times.into_inner() {
-            (from, to) if from <= to => Ok((from, to)),
-            (from, to) => Err(Error::setting(format_args!(
-                "the time range runs backwards, from {from} to {to}"
-            ))),
-        }
-    }
-
     /// The millisecond that a reading of the wall clock lies in.
     #[inline]
     pub(crate) const fn from_wall(since_unix_epoch: Duration) -> Self {
@@ -99,4 +89,67 @@ impl From<Timestamp> for std::time::SystemTime {
         let mut spans = core::iter::successors(Some(time.to_wall()), |span| Some(*span / 2));
         spans.find_map(|span| Self::UNIX_EPOCH.checked_add(span)).unwrap_or(Self::UNIX_EPOCH)
     }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (seconds, ms) = (self.0 / 1000, self.0 % 1000);
+        let (year, month, day) = civil_date(seconds / 86_400);
+        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+        if year > 9999 {
+            write!(f, "{}", year / 10_000)?;
+        }
+        // Filling in the digits is several times faster than `write!` with widths.
+        let mut text = *b"0000-00-00T00:00:00.000Z";
+        let pairs = [
+            (0, year / 100 % 100),
+            (2, year % 100),
+            (5, month),
+            (8, day),
+            (11, hour),
+            (14, minute),
+            (17, second),
+            (20, ms / 10),
+        ];
+        for (at, pair) in pairs {
+            text[at] += (pair / 10) as u8;
+            text[at + 1] += (pair % 10) as u8;
+        }
+        text[22] += (ms % 10) as u8;
+        f.write_str(str::from_utf8(&text).map_err(|_| fmt::Error)?)
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// The Gregorian year, month and day of a count of days since 1970-01-01.
+fn civil_date(days: u64) -> (u64, u64, u64) {
+    let leap_days_before = |year: u64| (year - 1) / 4 - (year - 1) / 100 + (year - 1) / 400;
+    let start_of = |year| (year - 1970) * 365 + leap_days_before(year) - leap_days_before(1970);
+    // Going by the mean length of a year is off by less than one, so this is never too early.
+    let mut year = 1971 + days * 400 / DAYS_IN_400_YEARS;
+    while start_of(year) > days {
+        year -= 1;
+    }
+    let mut days = days - start_of(year);
+    let mut month = 1;
+    for length in month_lengths(year) {
+        if days < length {
+            break;
+        }
+        (month, days) = (month + 1, days - length);
+    }
+    (year, month, days + 1)
+}
+
+fn month_lengths(year: u64) -> [u64; 12] {
+    [31, 28 + u64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
+}
+
+fn is_leap(year: u64) -> bool {
+    year.is_multiple_of(4) && !year.is_multiple_of(100) || year.is_multiple_of(400)
 }

@@ -50,6 +50,21 @@ fn times_follow_rfc_3339() {
         assert_eq!(text.parse(), Ok(T), "{text}");
     }
     assert_eq!("1969-12-31T23:00:00.5-01:00".parse(), Ok(Timestamp::from_unix_ms(500)));
+    // As PostgreSQL prints them, and as `%z` does.
+    for text in [
+        "2024-01-01 00:00:00.000456+00",
+        "2023-12-31 19:00:00-05",
+        "2024-01-01 05:45:00+05:45",
+        "2023-12-31 23:15:30-00:44:30",
+        "2024-01-01T05:30:00+0530",
+    ] {
+        assert_eq!(text.parse(), Ok(T), "{text}");
+    }
+    for offset in
+        ["+", "+0", "+000", "+00:", "+00:0", "+24", "+00:60", "+0000:00", "+00:00:", "++0"]
+    {
+        assert!(format!("2024-01-01 00:00:00{offset}").parse::<Timestamp>().is_err(), "{offset}");
+    }
     for text in [
         "2024-01-01",
         "2024-01-01T00:00:00",

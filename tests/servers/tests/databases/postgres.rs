@@ -1,6 +1,6 @@
 //! The `postgres` crate.
 
-use coreflake::{ObjectId, Snowflake};
+use coreflake::{ObjectId, Snowflake, Timestamp};
 use coreflake_server_tests::Postgres;
 use postgres::types::{FromSqlOwned, ToSql};
 use postgres::{Client, NoTls};
@@ -52,4 +52,20 @@ fn columns_and_arrays() {
     assert_refused(value::<ObjectId>(client, r"'\x0102'::bytea"), "the length is 2");
     assert_refused(value::<ObjectId>(client, "'order-000001'::text"), "text");
     assert_refused(client.query("SELECT $1::int4", &[&Snowflake::MAX]), "int4");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_time_is_read_as_the_server_prints_it_in_every_zone() {
+    let server = Postgres::start();
+    let client = &mut Client::connect(&server.url(), NoTls).unwrap();
+    let zones = client.query("SELECT name FROM pg_timezone_names", &[]).unwrap();
+    assert!(zones.len() > 100);
+    for zone in zones.iter().map(|row| row.get::<_, &str>(0)) {
+        client.execute("SELECT set_config('timezone', $1, false)", &[&zone]).unwrap();
+        for (seconds, unix_ms) in [("1706702400.123456", 1_706_702_400_123), ("0", 0)] {
+            let text: String = value(client, &format!("to_timestamp({seconds})::text")).unwrap();
+            assert_eq!(text.parse(), Ok(Timestamp::from_unix_ms(unix_ms)), "{text} in {zone}");
+        }
+    }
 }
