@@ -39,6 +39,9 @@ pub(super) use for_each_id;
 
 pub(super) type Bytes = Vec<u8>;
 
+/// What schemas and errors show, for the form of an ID's text.
+pub(super) const EXAMPLE_SNOWFLAKE: Snowflake = Snowflake::from_u64(1741610183685074945).unwrap();
+
 /// How an ID is kept in a database column.
 pub(super) trait Column: Sized {
     /// A type that database drivers already know.

@@ -1,6 +1,6 @@
 //! XML, CSV, MessagePack and CBOR, and the forms that other systems send.
 
-use std::fmt::Debug;
+use std::fmt::{self, Debug, Display};
 use std::time::Duration;
 
 use coreflake::lease::{Fault, Lease, MemoryStore};
@@ -8,6 +8,7 @@ use coreflake::public_id::{Keys, Public};
 use coreflake::uuid_v7::Ulid;
 use coreflake::{Generator, ManualClock, ObjectId, Snowflake, Timestamp};
 use serde::de::DeserializeOwned;
+use serde::de::value::U64Deserializer;
 use serde::{Deserialize, Serialize};
 use serde_json::{from_value, json, to_value};
 
@@ -78,6 +79,47 @@ fn a_flattened_csv_row_keeps_its_snowflake() {
     assert!(read("1.74161E+18").unwrap_err().to_string().contains("digits were lost"));
     let error = from_csv::<Flattened<One<ObjectId>>>("id\n65920080123456789e123456\n").unwrap_err();
     assert!(error.to_string().contains("keep an ObjectId out of `flatten`"), "{error}");
+}
+
+#[test]
+fn a_large_integer_is_read_from_formats_that_keep_it() {
+    let flat = Flattened { inner: ROW };
+    let packed = rmp_serde::to_vec_named(&flat).unwrap();
+    assert_eq!(rmp_serde::from_slice::<Flattened<Row>>(&packed).unwrap(), flat);
+    assert_eq!(ciborium::from_reader::<Flattened<Row>, _>(&cbor(&flat)[..]).unwrap(), flat);
+    assert_eq!(from_csv::<Flattened<One<Snowflake>>>(&format!("id\n{ID}\n")).unwrap().inner.id, ID);
+    assert_eq!(from_csv::<One<UserId>>(&format!("id\n{ID}\n")).unwrap().id, USER);
+    assert_eq!(toml::from_str::<One<Snowflake>>(&format!("id = {ID}")).unwrap().id, ID);
+}
+
+#[test]
+fn an_unknown_format_may_round_unless_a_buffer_hides_that_it_is_binary() {
+    #[derive(Debug)]
+    struct Unknown(String);
+
+    impl Display for Unknown {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str(&self.0)
+        }
+    }
+
+    impl std::error::Error for Unknown {}
+
+    impl serde::de::Error for Unknown {
+        fn custom<T: Display>(cause: T) -> Self {
+            Self(cause.to_string())
+        }
+    }
+
+    #[derive(Debug, PartialEq, Deserialize)]
+    #[serde(untagged)]
+    enum Buffered {
+        Id(Snowflake),
+    }
+
+    let number = U64Deserializer::<Unknown>::new(ID.to_u64());
+    assert!(Snowflake::deserialize(number).unwrap_err().0.contains("may have rounded it"));
+    assert_eq!(Buffered::deserialize(number).unwrap(), Buffered::Id(ID));
 }
 
 #[test]

@@ -93,8 +93,18 @@ fn derived_schemas_refer_to_each_id_by_its_name() {
     #[allow(dead_code)]
     fn users() {}
 
+    #[derive(ToSchema)]
+    #[allow(dead_code)]
+    struct Page<T> {
+        items: Vec<T>,
+    }
+
+    #[utoipa::path(get, path = "/page", responses((status = 200, body = Page<UserId>)))]
+    #[allow(dead_code)]
+    fn page() {}
+
     #[derive(OpenApi)]
-    #[openapi(paths(users), components(schemas(Order)))]
+    #[openapi(paths(users, page), components(schemas(Order)))]
     struct Api;
 
     let names =
@@ -105,6 +115,6 @@ fn derived_schemas_refer_to_each_id_by_its_name() {
     let api = to_value(Api::openapi()).unwrap();
     assert_eq!(
         names(&api["components"]["schemas"]),
-        ["AccountId", "Order", "PublicPostId", "UserId"]
+        ["AccountId", "Order", "Page_UserId", "PublicPostId", "UserId"]
     );
 }

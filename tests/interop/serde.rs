@@ -56,9 +56,61 @@ fn a_typed_id_keeps_its_format() {
 }
 
 #[test]
-fn integers_are_read() {
-    assert_eq!(from_str::<Snowflake>("1741610183685074945").unwrap(), ID);
-    assert_eq!(from_str::<UserId>("1741610183685074945").unwrap(), USER);
+fn integers_that_javascript_keeps_are_read() {
+    assert_eq!(from_str::<Snowflake>("9007199254740991").unwrap().to_u64(), (1 << 53) - 1);
+    assert_eq!(from_str::<UserId>("9007199254740991").unwrap().to_u64(), (1 << 53) - 1);
+}
+
+#[test]
+fn a_number_that_javascript_may_have_rounded_is_refused_on_every_path() {
+    #[track_caller]
+    fn check<T: DeserializeOwned + Debug>(template: &str) {
+        let json = |number: &str| template.replace('@', number);
+        from_str::<T>(&json("9007199254740991")).unwrap();
+        // JavaScript makes the second of 652650180310526562.
+        for number in ["9007199254740992", "652650180310526600"] {
+            let value: Value = from_str(&json(number)).unwrap();
+            for result in [from_str(&json(number)), T::deserialize(&value), T::deserialize(value)] {
+                let error = result.unwrap_err().to_string();
+                // An untagged enum drops the cause.
+                assert!(error.contains("as a string") || error.contains("untagged"), "{error}");
+            }
+        }
+    }
+    check::<Snowflake>("@");
+    check::<UserId>("@");
+    check::<Vec<Option<UserId>>>("[null, @]");
+    for fields in [r#""id": @, "user": 1"#, r#""id": 1, "user": @"#] {
+        let row = format!(r#"{{"kind": "Row", {fields}, "oid": "{HEX}"}}"#);
+        check::<Row>(&row);
+        check::<Flattened<Row>>(&row);
+        check::<Untagged>(&row);
+        check::<Tagged>(&row);
+        check::<Flattened<Event>>(&format!(r#"{{"Created": {{"row": {row}}}}}"#));
+    }
+}
+
+#[test]
+fn the_string_that_an_error_asks_for_is_read() {
+    fn check<T: DeserializeOwned + Debug>() {
+        for number in ["652650180310526600", "6.5e17"] {
+            let error = from_str::<T>(number).unwrap_err().to_string();
+            let (_, advice) = error.split_once("as a string, like ").unwrap();
+            from_str::<T>(advice.split(' ').next().unwrap()).unwrap();
+        }
+    }
+    coreflake::typed_id!(KeyId: KeyTag = "key", Base62);
+    check::<Snowflake>();
+    check::<UserId>();
+    check::<KeyId>();
+}
+
+#[test]
+fn the_modules_that_write_a_number_read_it_out_of_a_buffer() {
+    let json = serde_json::to_string(&numbers()).unwrap();
+    assert_eq!(from_str::<Flattened<Numbers>>(&json).unwrap().inner, numbers());
+    let json = serde_json::to_string(&NATIVES).unwrap();
+    assert_eq!(from_str::<Flattened<Natives>>(&json).unwrap().inner, NATIVES);
 }
 
 #[test]
@@ -73,7 +125,7 @@ fn floats_are_refused() {
 #[test]
 fn the_range_is_that_of_a_positive_bigint() {
     assert_json(Snowflake::MAX, json!("9223372036854775807"));
-    assert_eq!(from_str::<Snowflake>("9223372036854775807").unwrap(), Snowflake::MAX);
+    assert_postcard(Snowflake::MAX, &postcard::to_allocvec(&(u64::MAX >> 1)).unwrap());
     for outside in ["9223372036854775808", r#""9223372036854775808""#, "-1"] {
         assert_refused::<Snowflake>(outside, "out of range");
     }
@@ -83,7 +135,7 @@ fn the_range_is_that_of_a_positive_bigint() {
 
 #[test]
 fn errors_name_their_cause() {
-    assert_refused::<Snowflake>("true", "expected a Snowflake ID, as a string or an integer");
+    assert_refused::<Snowflake>("true", "expected a Snowflake ID, as a string at");
     assert_refused::<UserId>(r#""ORDER_123""#, "ORDER");
     assert_refused::<UserId>(r#""ORDER_123""#, "USER");
     assert_refused::<UserId>(r#""123""#, "USER");

@@ -20,6 +20,30 @@ pub(crate) struct Account {
     pub(crate) ulid: Ulid,
 }
 
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Binaries {
+    #[serde(with = "coreflake::serde::bson_uuid")]
+    uuid: Uuid,
+    #[serde(with = "coreflake::serde::bson_uuid")]
+    id: Option<AccountId>,
+    #[serde(with = "coreflake::serde::bson_uuid")]
+    ulids: Vec<Ulid>,
+}
+
+pub(crate) fn binaries() -> Binaries {
+    Binaries { uuid: UUID, id: Some(ACCOUNT.id), ulids: vec![ACCOUNT.ulid] }
+}
+
+#[test]
+fn the_module_for_bson_changes_no_other_format() {
+    let golden = json!({ "uuid": UUID.to_string(), "id": TYPE_ID, "ulids": [ULID] });
+    assert_eq!(serde_json::to_value(binaries()).unwrap(), golden);
+    assert_eq!(serde_json::from_value::<Binaries>(golden).unwrap(), binaries());
+    let bytes = postcard::to_allocvec(&(UUID, Some(UUID), vec![UUID])).unwrap();
+    assert_eq!(postcard::to_allocvec(&binaries()).unwrap(), bytes);
+    assert_eq!(postcard::from_bytes(&bytes), Ok(binaries()));
+}
+
 #[test]
 fn json_has_the_text() {
     let golden = json!({ "id": TYPE_ID, "ulid": ULID });

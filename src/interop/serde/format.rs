@@ -1,10 +1,13 @@
-//! Telling serde's formats apart.
+//! Tells serde's formats apart, and reads the maps in which some of them wrap a value.
 //!
 //! Serde says only whether a format is human-readable, which is not enough. So a format is recognised
 //! by its error type, which is also visible through the buffers for `flatten` and for enums.
 
+use alloc::string::String;
 use core::any::type_name;
+use core::fmt;
 
+use serde::de::{self, DeserializeSeed, Expected, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserializer, Serializer};
 
 /// The kinds of format in which an ID looks different.
@@ -77,6 +80,69 @@ pub(super) fn records_types<'de, D: Deserializer<'de>>() -> bool {
 #[inline]
 pub(super) fn guesses_types<'de, D: Deserializer<'de>>() -> bool {
     type_name::<D::Error>().starts_with("csv::")
+}
+
+/// Whether a large integer in a text format may have been rounded by JavaScript.
+///
+/// A Snowflake is written as a string to every text format, so refusing one loses nothing that we
+/// wrote, and a format that we do not know is refused. But serde's buffers for `flatten` and enums
+/// call every format text, and may hold our own integer from a binary one. There, only JSON is.
+pub(super) fn may_round<'de, D: Deserializer<'de>>() -> bool {
+    const JSON: [&str; 3] = ["json", "sonic_rs::", "graphql"];
+    /// Settings that a person typed, and values that never left Rust.
+    const EXACT: [&str; 8] =
+        ["toml", "yaml", "yml", "ron::", "config::", "figment::", "envy::", "::de::value::Error"];
+
+    let is_one_of = |names: &[&str]| names.iter().any(|it| type_name::<D::Error>().contains(it));
+    if guesses_types::<D>() || records_types::<D>() {
+        return false;
+    }
+    let is_buffer = type_name::<D>().contains("::content::");
+    is_one_of(&JSON) || !(is_buffer || is_one_of(&EXACT))
+}
+
+/// How `quick-xml` presents the text of an element.
+pub(super) const XML_TEXT: &str = "$text";
+
+/// The key of Extended JSON. `bson` turns a struct of this name into its own ObjectId.
+pub(super) const OID: &str = "$oid";
+
+/// Returns the key, which must be one of `keys`, and its value.
+pub(super) fn only_entry<'de, A: MapAccess<'de>>(
+    mut entries: A,
+    keys: &[&str],
+    expected: &dyn Expected,
+) -> Result<(String, String), A::Error> {
+    if let Some(key) = entries.next_key::<String>()?.filter(|key| keys.contains(&key.as_str())) {
+        let value = entries.next_value_seed(ValueOf(&key))?;
+        if entries.next_key::<IgnoredAny>()?.is_none() {
+            return Ok((key, value));
+        }
+    }
+    Err(de::Error::invalid_value(de::Unexpected::Map, expected))
+}
+
+/// Reads the string under a key.
+struct ValueOf<'a>(&'a str);
+
+impl<'de> DeserializeSeed<'de> for ValueOf<'_> {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
+        deserializer.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for ValueOf<'_> {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.0 == OID { "a string of 24 hex digits" } else { "a string" })
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<String, E> {
+        Ok(text.into())
+    }
 }
 
 #[cfg(all(test, feature = "bson-2", feature = "bson-3"))]

@@ -8,8 +8,7 @@ use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::field::{AsBson, AsString, Field, In};
-use super::format::{Family, guesses_types, records_types};
-use super::wrapped::{OID, XML_TEXT, only_entry};
+use super::format::{Family, OID, XML_TEXT, guesses_types, only_entry, records_types};
 use crate::interop::mapping::AsText;
 use crate::object_id::{ObjectId, Tag, TypedObjectId};
 

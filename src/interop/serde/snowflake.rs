@@ -8,12 +8,14 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::field::{AsBase32, AsBson, AsNumber, AsString, Field};
-use super::format::{Family, records_types};
-use super::wrapped::{XML_TEXT, only_entry};
+use super::format::{Family, XML_TEXT, may_round, only_entry, records_types};
 use crate::error::Error;
-use crate::interop::mapping::AsText;
+use crate::interop::mapping::{AsText, EXAMPLE_SNOWFLAKE};
 use crate::snowflake::{Id, Snowflake, Tag};
 use crate::text::Format;
+
+/// JavaScript's `Number.MAX_SAFE_INTEGER`. Any greater number may stand for one of its neighbours.
+const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 
 /// A Snowflake with or without a type. Other crates cannot name this trait.
 pub trait AnySnowflake: Copy + AsText + From<Snowflake> + Into<Snowflake> {}
@@ -29,7 +31,7 @@ impl Serialize for Snowflake {
 
 impl<'de> Deserialize<'de> for Snowflake {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Field::<AsNumber>::read(deserializer)
+        read(deserializer)
     }
 }
 
@@ -44,7 +46,7 @@ impl<'de, T: Tag> Deserialize<'de> for Id<T> {
         if T::IS_TEXT_ONLY && Family::reading(&deserializer) == Family::Text {
             return Field::<AsString>::read(deserializer);
         }
-        Field::<AsNumber>::read(deserializer)
+        read(deserializer)
     }
 }
 
@@ -56,6 +58,14 @@ fn write<I: AnySnowflake, S: Serializer>(id: &I, serializer: S) -> Result<S::Ok,
     }
 }
 
+fn read<'de, I: AnySnowflake, D: Deserializer<'de>>(deserializer: D) -> Result<I, D::Error> {
+    if Family::reading(&deserializer) == Family::Text {
+        deserializer.deserialize_any(Reader { may_round: may_round::<D>, id: PhantomData })
+    } else {
+        Field::<AsNumber>::read(deserializer)
+    }
+}
+
 impl<I: AnySnowflake> Field<AsNumber> for I {
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_u64((*self).into().to_u64())
@@ -64,10 +74,8 @@ impl<I: AnySnowflake> Field<AsNumber> for I {
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Family::reading(&deserializer) {
             // A format that does not record types must be told which one to expect.
-            Family::Binary if !records_types::<D>() => {
-                deserializer.deserialize_u64(Reader(PhantomData))
-            }
-            _ => deserializer.deserialize_any(Reader(PhantomData)),
+            Family::Binary if !records_types::<D>() => deserializer.deserialize_u64(Reader::EXACT),
+            _ => deserializer.deserialize_any(Reader::EXACT),
         }
     }
 }
@@ -79,10 +87,8 @@ impl<I: AnySnowflake> Field<AsBson> for I {
 
     fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Family::reading(&deserializer) {
-            Family::Binary if !records_types::<D>() => {
-                deserializer.deserialize_i64(Reader(PhantomData))
-            }
-            _ => deserializer.deserialize_any(Reader(PhantomData)),
+            Family::Binary if !records_types::<D>() => deserializer.deserialize_i64(Reader::EXACT),
+            _ => deserializer.deserialize_any(Reader::EXACT),
         }
     }
 }
@@ -116,13 +122,44 @@ impl AsText for Base32 {
 }
 
 /// Takes every form, since serde's buffers for `flatten` and enums hide which format they hold.
-struct Reader<I>(PhantomData<I>);
+struct Reader<I> {
+    /// It searches the names of types, so it is asked only about a large integer.
+    may_round: fn() -> bool,
+    id: PhantomData<I>,
+}
+
+impl<I: AnySnowflake> Reader<I> {
+    const EXACT: Self = Self { may_round: || false, id: PhantomData };
+
+    fn accept<E: de::Error>(self, id: Result<Snowflake, Error>) -> Result<I, E> {
+        match id.map_err(E::custom)? {
+            id if id.to_u64() > MAX_SAFE_INTEGER && (self.may_round)() => {
+                Err(Self::lost_digits(format_args!(
+                    "ID {id} is a number above 2^53 - 1, so JavaScript may have rounded it"
+                )))
+            }
+            id => Ok(id.into()),
+        }
+    }
+
+    /// The example shows the prefix and the format. It is not the value that came, which is wrong.
+    #[cold]
+    fn lost_digits<E: de::Error>(cause: fmt::Arguments<'_>) -> E {
+        I::from(EXAMPLE_SNOWFLAKE).with_text(|example| {
+            E::custom(format_args!("{cause}: send the original ID as a string, like {example:?}"))
+        })
+    }
+}
 
 impl<'de, I: AnySnowflake> Visitor<'de> for Reader<I> {
     type Value = I;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a Snowflake ID, as a string or an integer")
+        f.write_str(if (self.may_round)() {
+            I::EXPECTED
+        } else {
+            "a Snowflake ID, as a string or an integer"
+        })
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<I, E> {
@@ -130,11 +167,11 @@ impl<'de, I: AnySnowflake> Visitor<'de> for Reader<I> {
     }
 
     fn visit_u64<E: de::Error>(self, value: u64) -> Result<I, E> {
-        Snowflake::try_from(value).map(I::from).map_err(E::custom)
+        self.accept(value.try_into())
     }
 
     fn visit_i64<E: de::Error>(self, value: i64) -> Result<I, E> {
-        Snowflake::try_from(value).map(I::from).map_err(E::custom)
+        self.accept(value.try_into())
     }
 
     /// An XML element, or an integer in MongoDB's Extended JSON.
@@ -151,9 +188,8 @@ impl<'de, I: AnySnowflake> Visitor<'de> for Reader<I> {
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<I, E> {
         // JSON parsers also fall back on a float for an integer too long for 64 bits.
-        Err(E::custom(format_args!(
-            "ID {value:?} is a float, so digits may have been lost: send a string, or an integer from 0 to {}",
-            Snowflake::MAX
+        Err(Self::lost_digits(format_args!(
+            "ID {value:?} is a float, so digits may have been lost"
         )))
     }
 }

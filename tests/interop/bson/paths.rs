@@ -7,9 +7,11 @@ use coreflake::Snowflake;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::bson::{self, Bson, Document, doc, rawdoc};
+use super::bson::spec::BinarySubtype;
+use super::bson::{self, Binary, Bson, Document, doc, rawdoc};
 use super::{from_document, from_slice, to_bson, to_document, to_vec};
 use crate::samples::*;
+use crate::uuids::{ACCOUNT, Account, TYPE_ID, ULID, UUID, binaries};
 
 const NUMBER: i64 = 1741610183685074945;
 
@@ -70,12 +72,43 @@ fn filters_hold_what_was_inserted() {
 
 #[test]
 fn type_ids_and_ulids_are_strings_on_every_path_and_in_filters() {
-    use crate::uuids::{ACCOUNT, TYPE_ID, ULID};
-
     let golden = doc! { "id": TYPE_ID, "ulid": ULID };
     assert_bson(ACCOUNT, golden.clone());
     assert_bson(Flattened { inner: ACCOUNT }, golden.clone());
     assert_eq!(doc! { "id": ACCOUNT.id, "ulid": ACCOUNT.ulid }, golden);
+}
+
+fn binary(subtype: BinarySubtype) -> Bson {
+    Binary { subtype, bytes: UUID.as_bytes().into() }.into()
+}
+
+#[test]
+fn type_ids_and_ulids_are_read_from_a_binary_uuid() {
+    let account = |subtype| doc! { "id": binary(subtype), "ulid": binary(subtype) };
+    for subtype in [BinarySubtype::Uuid, BinarySubtype::Generic] {
+        assert_read(account(subtype), ACCOUNT);
+        assert_read(account(subtype), Flattened { inner: ACCOUNT });
+    }
+    for (document, cause) in [
+        (account(BinarySubtype::UuidOld), "subtype 3"),
+        (account(BinarySubtype::Md5), "expected a TypeID"),
+        (doc! { "id": OID }, "expected a TypeID"),
+    ] {
+        for error in read::<Account>(&document).map(Result::unwrap_err) {
+            assert!(error.contains(cause), "{document}: {error}");
+        }
+    }
+}
+
+#[test]
+fn the_uuid_module_writes_subtype_4_and_reads_what_was_stored_without_it() {
+    let uuid = binary(BinarySubtype::Uuid);
+    let golden = doc! { "uuid": &uuid, "id": &uuid, "ulids": [&uuid] };
+    assert_bson(binaries(), golden.clone());
+    assert_bson(Flattened { inner: binaries() }, golden);
+    for uuid in [binary(BinarySubtype::Generic), UUID.to_string().into()] {
+        assert_read(doc! { "uuid": uuid, "id": TYPE_ID, "ulids": [ULID] }, binaries());
+    }
 }
 
 #[test]

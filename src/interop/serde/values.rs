@@ -1,4 +1,4 @@
-//! Times, statistics and a lease's status.
+//! The values that are not IDs: times, layouts, statistics and a lease's status.
 
 use core::fmt;
 
@@ -6,8 +6,10 @@ use serde::de::{self, Visitor};
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::format::Family;
+use super::field::parse;
+use super::format::{Family, XML_TEXT, only_entry};
 use crate::engine::Stats;
+use crate::snowflake::Layout;
 use crate::timestamp::{Timestamp, whole_ms};
 
 impl Serialize for Timestamp {
@@ -56,8 +58,20 @@ impl<'de> Visitor<'de> for TimeReader {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, entries: A) -> Result<Timestamp, A::Error> {
-        let (_, text) = super::wrapped::only_entry(entries, &[super::wrapped::XML_TEXT], &self)?;
+        let (_, text) = only_entry(entries, &[XML_TEXT], &self)?;
         self.visit_str(&text)
+    }
+}
+
+impl Serialize for Layout {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Layout {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        parse(deserializer, "a layout's name or fields, as a string")
     }
 }
 
@@ -75,8 +89,6 @@ impl Serialize for Stats {
 #[cfg(feature = "std")]
 impl Serialize for crate::lease::Status {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use alloc::string::ToString;
-
         let mut fields = serializer.serialize_struct("Status", 6)?;
         fields.serialize_field("node", &self.node)?;
         fields.serialize_field("time_left_ms", &whole_ms(self.time_left))?;
