@@ -1,18 +1,19 @@
 //! Column types for SeaORM. They defer to the stored types, and so work with all of its backends.
 
-use alloc::string::{String, ToString};
-use alloc::sync::Arc;
+use std::sync::Arc;
 
+use sea_orm::sea_query::postgres_array::NotU8;
 use sea_orm::sea_query::{ArrayType, ColumnType, Nullable, ValueType, ValueTypeErr};
 use sea_orm::{
     ActiveValue, ColIdx, DbErr, IntoActiveValue, QueryResult, TryFromU64, TryGetError, TryGetable,
-    Value,
+    TryGetableArray, Value,
 };
 #[cfg(feature = "uuid")]
 use uuid::Uuid;
 
 use super::mapping::{Bytes, Column, for_each_id};
 use crate::error::Error;
+use crate::snowflake::Snowflake;
 
 macro_rules! column_type {
     // MySQL makes no key of a binary column whose length is open.
@@ -21,6 +22,15 @@ macro_rules! column_type {
     };
     ($stored:ident) => {
         <$stored as ValueType>::column_type()
+    };
+}
+
+macro_rules! get_stored {
+    (i64) => {
+        signed_or_unsigned
+    };
+    ($stored:ident) => {
+        <$stored as TryGetable>::try_get_by
     };
 }
 
@@ -34,7 +44,17 @@ macro_rules! impl_traits {
 
         impl<$($tag)?> TryGetable for $id {
             fn try_get_by<I: ColIdx>(row: &QueryResult, index: I) -> Result<Self, TryGetError> {
-                Ok(Self::from_stored($stored::try_get_by(row, index)?).map_err(not_an_id::<Self>)?)
+                Ok(Self::from_stored(get_stored!($stored)(row, index)?).map_err(not_an_id::<Self>)?)
+            }
+        }
+
+        /// With this, a `Vec` of IDs is an array in PostgreSQL, and `eq_any` takes IDs.
+        impl<$($tag)?> NotU8 for $id {}
+
+        impl<$($tag)?> TryGetableArray for $id {
+            fn try_get_by<I: ColIdx>(row: &QueryResult, index: I) -> Result<Vec<Self>, TryGetError> {
+                let ids = <Vec<$stored>>::try_get_by(row, index)?.into_iter().map(Self::from_stored);
+                Ok(ids.collect::<Result<_, _>>().map_err(not_an_id::<Self>)?)
             }
         }
 
@@ -75,6 +95,18 @@ macro_rules! impl_traits {
             }
         }
     };
+}
+
+/// Many MySQL schemas keep IDs unsigned. SeaORM does not show a column's type, so this tries both.
+fn signed_or_unsigned<I: ColIdx>(row: &QueryResult, index: I) -> Result<i64, TryGetError> {
+    match i64::try_get_by(row, index) {
+        Err(not_signed @ TryGetError::DbErr(_)) => {
+            let unsigned = u64::try_get_by(row, index).map_err(|_| not_signed)?;
+            let id: Snowflake = unsigned.try_into().map_err(not_an_id::<Snowflake>)?;
+            Ok(id.to_i64())
+        }
+        signed_or_null => signed_or_null,
+    }
 }
 
 fn not_an_id<I>(cause: Error) -> DbErr {
