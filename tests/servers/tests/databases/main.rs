@@ -7,5 +7,6 @@ mod mongodb;
 mod postgres;
 mod samples;
 mod sea_orm;
+mod sonyflake;
 mod sqlx;
 mod uuids;
