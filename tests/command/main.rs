@@ -5,6 +5,7 @@ mod generate;
 mod leases;
 #[path = "../support/scratch.rs"]
 mod scratch;
+mod secrets;
 #[path = "../support/mod.rs"]
 mod support;
 mod tools;

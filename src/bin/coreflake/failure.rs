@@ -1,12 +1,13 @@
 //! How the command ends when it cannot do its job.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::error::ErrorKind as UsageKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind as UsageKind};
 use coreflake::ErrorKind;
 
-use crate::echo::{escaped, without_password};
+use crate::echo::{escaped, without_secret_arguments, without_secrets};
 
 pub(crate) enum Failure {
     /// An error from clap. Clap also reports `--help` and `--version` this way.
@@ -25,12 +26,12 @@ impl Failure {
         let (cause, code) = match self {
             Self::ClosedPipe => return ExitCode::SUCCESS,
             Self::Usage(error) if is_help(&error) => error.exit(),
-            Self::Usage(error) => (first_paragraph(&error), 2),
+            Self::Usage(error) => (first_paragraph(error), 2),
             Self::BadInput(cause) => (cause, 2),
             Self::Environment(cause) => (cause, 1),
         };
         // If standard error is closed, only the exit code can report the failure.
-        let _ = writeln!(io::stderr(), "error: {}", escaped(&cause));
+        let _ = writeln!(io::stderr(), "error: {}", escaped(&without_secret_arguments(cause)));
         ExitCode::from(code)
     }
 }
@@ -40,21 +41,26 @@ fn is_help(error: &clap::Error) -> bool {
 }
 
 /// Clap's error message as one line, without the usage text that follows it.
-fn first_paragraph(error: &clap::Error) -> String {
+fn first_paragraph(mut error: clap::Error) -> String {
+    // Clap quotes what it could not use, and the cause that follows may quote any part of that.
+    for kind in [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue]
+    {
+        if let Some(ContextValue::String(text)) = error.get(kind)
+            && let Cow::Owned(hidden) = without_secrets(text)
+        {
+            if let (ContextKind::InvalidValue, Some(flag)) =
+                (kind, error.get(ContextKind::InvalidArg))
+            {
+                return format!(
+                    "invalid value '{hidden}' for '{flag}': it looks like a key or a password"
+                );
+            }
+            error.insert(kind, ContextValue::String(hidden));
+        }
+    }
     let text = error.to_string();
     let lines = text.trim_start_matches("error: ").lines().map(str::trim);
-    without_url(&lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" "))
-}
-
-/// Hides everything after a URL's scheme. Clap quotes unexpected arguments in its errors, and a
-/// store's URL may contain a password.
-fn without_url(cause: &str) -> String {
-    match cause.split_once("://") {
-        Some((before, after)) => {
-            format!("{before}://…{}", after.rfind('\'').map_or("", |end| &after[end..]))
-        }
-        None => without_password(cause).into(),
-    }
+    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 impl From<clap::Error> for Failure {

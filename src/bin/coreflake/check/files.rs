@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use indicatif::ProgressBar;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::echo::{is_steering, without_password};
+use crate::echo::{is_steering, without_secrets};
 use crate::notes::Notes;
 
 const STANDARD_INPUT: &str = "-";
@@ -87,7 +87,7 @@ pub(super) fn name(path: &Path) -> String {
 }
 
 fn cannot_read(path: &Path, cause: impl std::fmt::Display) -> String {
-    format!("cannot read {}: {cause}", without_password(&name(path)))
+    format!("cannot read {}: {cause}", without_secrets(&name(path)))
 }
 
 /// Collects files and skips repeats, because every ID in a file that was read twice would be

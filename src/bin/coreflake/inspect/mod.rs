@@ -17,7 +17,7 @@ use self::flushing_io::FlushingIo;
 use self::pasted::Pasted;
 use self::recognize::{Found, Recognizer};
 use crate::check::{Titles, is_decoration};
-use crate::echo::excerpt;
+use crate::echo::{self, excerpt};
 use crate::failure::Failure;
 use crate::lines::{BadLine, Line, Lines};
 use crate::notes::Notes;
@@ -152,7 +152,7 @@ impl Inspector<'_> {
                     "cannot read {text}: it is no web link that ends in an ID"
                 )));
             }
-            Err(cause) => return Ok(Err(format!("cannot read {}: {cause}", excerpt(id_text)))),
+            Err(cause) => return Ok(Err(echo::unreadable(id_text, cause))),
         }
         record.end_record().map(Ok)
     }
