@@ -6,11 +6,17 @@ use alloc::sync::Arc;
 use super::store::Store;
 
 /// Implements every method of [`Store`] by calling `$inner`, in which `$this` stands for `self`.
+/// Claims can be sent to another store than the rest.
 macro_rules! pass_every_call_on {
     ($this:ident => $inner:expr) => {
+        pass_every_call_on!($this => $inner, claim => $inner);
+    };
+    ($this:ident => $inner:expr, claim => $for_claims:expr) => {
+        pass_every_call_on! { $this => $for_claims;
+            claim(claim: &$crate::lease::Claim) -> $crate::lease::Claimed;
+        }
         pass_every_call_on! { $this => $inner;
             open(name: &$crate::lease::Name, proposed: &$crate::lease::Namespace) -> $crate::lease::Namespace;
-            claim(claim: &$crate::lease::Claim) -> $crate::lease::Claimed;
             extend(hold: &$crate::lease::Hold, mark: $crate::Timestamp) -> bool;
             release(hold: &$crate::lease::Hold, mark: $crate::Timestamp) -> ();
             list(name: &$crate::lease::Name) -> alloc::vec::Vec<$crate::lease::Record>;
