@@ -1,6 +1,36 @@
-//! The traits that every typed ID has.
+//! What the three kinds of typed ID have in common.
 
-/// Implements them for `struct $typed<T>($plain, PhantomData<…>)`, where a `Tag` is in scope.
+/// The body of `typed_id!`, `typed_object_id!` and `typed_uuid!`. After the user's declaration come
+/// the kind's name, its three types, the rule for its prefixes, and any further items of its tag.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __declare_tag {
+    (
+        $(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr;
+        $kind:literal, $id_type:ty, $tag_trait:path, $prefix_type:ty, $rule:literal;
+        $($items:tt)*
+    ) => {
+        $(#[$meta])*
+        #[doc = ::core::concat!("\n\n", $kind, " with the prefix `", ::core::stringify!($prefix), "`.")]
+        $vis type $name = $id_type;
+
+        #[doc = ::core::concat!("The tag of [`", ::core::stringify!($name), "`].")]
+        #[derive(Debug)]
+        $vis enum $tag {}
+
+        impl $tag_trait for $tag {
+            const PREFIX: $prefix_type = <$prefix_type>::new($prefix).expect($rule);
+            const SCHEMA_NAME: ::core::option::Option<&'static str> =
+                ::core::option::Option::Some(::core::stringify!($name));
+            $($items)*
+        }
+
+        // This makes a bad prefix a compile error even if the type is never used.
+        const _: $prefix_type = <$tag as $tag_trait>::PREFIX;
+    };
+}
+
+/// Implements the standard traits for `struct $typed<T>($plain, PhantomData<…>)`, where a `Tag` is in scope.
 ///
 /// They are written out because deriving them would require the tag to have the same traits.
 macro_rules! impl_tagged {

@@ -8,6 +8,8 @@ pub(crate) mod hex;
 mod once;
 #[path = "../../src/os/counter.rs"]
 mod real_counter;
+#[path = "../../src/os/signal.rs"]
+mod signal;
 #[path = "../../src/os/unchecked.rs"]
 mod unchecked;
 
@@ -18,6 +20,7 @@ use std::time::Duration;
 
 pub(crate) use fork::{Generation, ProcessWords};
 pub(crate) use once::{OnceBox, OnceMap};
+pub(crate) use signal::Unnested;
 pub(crate) use unchecked::*;
 
 use crate::error::Error;
@@ -109,6 +112,11 @@ pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
     let mut bytes = [0; LEN];
     bytes[..8].copy_from_slice(&random()?.to_le_bytes());
     Ok(bytes)
+}
+
+/// A generator that adds nothing, so that a model can tell which seed an ID came from.
+pub(crate) fn entropy() -> Result<u64, Error> {
+    Ok(0)
 }
 
 pub(crate) fn spawn(_: &std::ffi::CStr, work: impl FnOnce() + 'static) -> std::io::Result<()> {

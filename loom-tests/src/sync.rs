@@ -36,6 +36,8 @@ pub(crate) enum Sabotage {
     CasIsRelaxed,
     FetchOrOnlyLoads,
     RaiseDoesNothing,
+    AddIsALoadAndAStore,
+    StoreIsRelaxed,
 }
 
 std::thread_local! {
@@ -71,6 +73,20 @@ impl AtomicU64 {
             }
             _ => self.0.compare_exchange(old, new, success, failure),
         }
+    }
+
+    pub(crate) fn fetch_add(&self, value: u64, order: Ordering) -> u64 {
+        if SABOTAGE.get() != Some(Sabotage::AddIsALoadAndAStore) {
+            return self.0.fetch_add(value, order);
+        }
+        let before = self.0.load(Ordering::Acquire);
+        self.0.store(before + value, Ordering::Release);
+        before
+    }
+
+    pub(crate) fn store(&self, value: u64, order: Ordering) {
+        let is_relaxed = SABOTAGE.get() == Some(Sabotage::StoreIsRelaxed);
+        self.0.store(value, if is_relaxed { Ordering::Relaxed } else { order });
     }
 
     pub(crate) fn fetch_or(&self, bits: u64, order: Ordering) -> u64 {

@@ -197,9 +197,6 @@ impl Engine {
     /// The tick of `now`. Once IDs have been issued, a clock that reads a time before the epoch is
     /// treated as a long step back, and gives a negative tick.
     fn signed_tick_at(&self, now: Timestamp, last: Slot) -> Result<i64, Error> {
-        if self.rules.never_waits() {
-            return Ok(self.layout.tick_at(now).unwrap_or(0) as i64);
-        }
         let to_epoch = self.layout.epoch.unix_ms().saturating_sub(now.unix_ms());
         if to_epoch > 0 && last != Slot(0) {
             return Ok(-(to_epoch.div_ceil(self.layout.tick_ms.into()) as i64));

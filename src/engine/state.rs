@@ -97,14 +97,6 @@ impl State {
         self.last.fetch_max(slot.0, Ordering::Release);
     }
 
-    /// Marks the rest of the last slot's tick as used, whichever tick that is by now.
-    #[cfg(feature = "uuid")]
-    pub(crate) fn end_tick(&self, rules: &super::step::Rules) {
-        // Release: whoever takes a later slot and then calls `last` sees all that the caller did
-        // before this, because every later write to the word is a read-modify-write (1).
-        self.last.fetch_or(rules.end_of(0).0, Ordering::Release);
-    }
-
     /// While the wall clock is behind, one caller in each tick of monotonic time may open a new
     /// tick. This wins that right, or returns how long to wait for it. A wait of zero means that
     /// another caller has just won it.

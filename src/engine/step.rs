@@ -48,17 +48,6 @@ impl Rules {
         Self { per_tick, max_sequence: per_tick - 1, max_lead, max_rollback }
     }
 
-    /// Rules under which a call runs as far ahead of the clock as it must, and so never waits or
-    /// fails. The engine also ignores a clock reading that lies outside the layout's time.
-    #[cfg(feature = "uuid")]
-    pub(crate) fn never_waiting(per_tick: u64) -> Self {
-        Self::new(per_tick, u64::MAX, u64::MAX)
-    }
-
-    pub(super) fn never_waits(&self) -> bool {
-        self.max_lead == u64::MAX
-    }
-
     /// Up to `wanted` slots of `tick` that come after `last`, or `None` if the tick has none left.
     #[inline]
     pub(super) fn slots_in(&self, tick: u64, last: Slot, wanted: u64) -> Option<SlotRange> {

@@ -12,23 +12,18 @@
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 
-mod block;
-mod builder;
 pub(crate) mod counter;
 mod generator;
-mod handle;
 mod id;
 #[cfg(feature = "legacy")]
 pub mod legacy;
+mod local;
 #[cfg(feature = "std")]
 mod process_wide;
 pub(crate) mod suffix;
 mod typed;
 
-pub use block::Block;
-pub use builder::Builder;
-pub use generator::Generator;
-pub use handle::Handle;
+pub use generator::{Block, Builder, Generator, Handle};
 pub use id::ObjectId;
 #[cfg(feature = "std")]
 pub use process_wide::{next_id, reseed};

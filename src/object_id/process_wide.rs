@@ -1,11 +1,11 @@
 //! The generator behind `ObjectId::new`, which starts itself on first use.
 
 use super::generator::Generator;
-use super::handle::LocalBlock;
 use super::id::ObjectId;
+use super::local::Local;
 use super::suffix;
 use crate::error::Error;
-use crate::os::OnceBox;
+use crate::os::{self, OnceBox, Unnested};
 use crate::sync::{process_wide, thread_local};
 
 process_wide! {
@@ -13,7 +13,7 @@ process_wide! {
 }
 
 thread_local! {
-    static LOCAL: LocalBlock = const { LocalBlock::new() };
+    static LOCAL: Unnested<Local> = const { Unnested::new(Local::new()) };
 }
 
 #[inline]
@@ -50,15 +50,25 @@ impl ObjectId {
 #[inline]
 pub fn next_id() -> Result<ObjectId, Error> {
     let generator = default_generator()?;
-    // Where thread-locals are emulated, even one without a destructor is gone as its thread ends.
-    LOCAL.try_with(|block| block.next_id(generator)).unwrap_or_else(|_| generator.next_id())
+    let own = LOCAL.try_with(|local| Some(generator.next_id_through(&mut *local.enter()?)));
+    // The thread's handle may be gone as the thread ends, or in use by an interrupted call.
+    own.ok().flatten().unwrap_or_else(next_id_without_a_handle)
 }
 
-/// Draws a new random field, for every thread and handle. Call it when a snapshot of the process
-/// is restored, since each copy would otherwise issue the same IDs. A `fork` needs no call.
+#[cold]
+#[inline(never)]
+fn next_id_without_a_handle() -> Result<ObjectId, Error> {
+    ObjectId::try_new()
+}
+
+/// Draws a new random field, for every thread and handle.
+///
+/// A forked child does that by itself, and so does the copy of a snapshot once its wall clock has been
+/// set forward. Call it after a restore that may leave the clocks as they were, or that may come
+/// within a second of the snapshot, since the copies would otherwise issue the same IDs.
 ///
 /// # Errors
 /// If the operating system has no random bytes. The old field then stays.
 pub fn reseed() -> Result<(), Error> {
-    suffix::replace_process_field()
+    suffix::replace_field(&os::process_words()?.object_id_field)
 }

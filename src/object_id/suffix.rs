@@ -3,6 +3,10 @@
 //! At full speed the counter goes through all its values several times a second. Each time that it
 //! comes back to where it started, which is one *lap*, the random field grows by one. A suffix
 //! therefore never repeats, whatever the clock says.
+//!
+//! The copies of a snapshot have the same field and counter. MongoDB's specification has one field
+//! for each process, so it is drawn again only on evidence of a restore: the first ID of each second
+//! checks whether the wall clock has jumped against the monotonic one.
 
 use alloc::sync::Arc;
 
@@ -12,6 +16,8 @@ use crate::os::{self, OnceBox};
 use crate::sync::{AtomicU64, Ordering, process_wide};
 
 const COUNTER_MASK: u64 = 0xff_ffff;
+/// Time services slew both clocks alike, so only a step or a suspend changes their offset this much.
+const LEAST_JUMP_MS: u64 = 100;
 
 /// A random field in its place, minus the value that the counter started from. Adding a number from
 /// the counter then carries into the field exactly when a lap ends.
@@ -40,6 +46,10 @@ pub(crate) struct Suffixes {
     pub(super) field: &'static AtomicU64,
     /// The part of the seed that never changes. With a fixed seed, that is all of it.
     fixed: Seed,
+    is_random: bool,
+    /// The second of the latest check for a restore, and the clocks' offset at that check.
+    checked_second: AtomicU64,
+    clock_offset: AtomicU64,
 }
 
 process_wide! {
@@ -56,9 +66,13 @@ impl Suffixes {
     pub(crate) fn of_process() -> Result<Arc<Self>, Error> {
         let suffixes = OF_PROCESS.get_or_make(|| {
             let field = &os::process_words()?.object_id_field;
-            Ok(Arc::new(Self { field, ..Self::starting_at(os::random()? & COUNTER_MASK) }))
+            Ok(Arc::new(Self {
+                field,
+                is_random: true,
+                ..Self::starting_at(os::random()? & COUNTER_MASK)
+            }))
         })?;
-        suffixes.read_field()?;
+        suffixes.field_or_first()?;
         Ok(Arc::clone(suffixes))
     }
 
@@ -66,18 +80,48 @@ impl Suffixes {
         Self {
             counter: Counter::new((first_suffix & COUNTER_MASK) as u32),
             field: &NOT_RANDOM,
+            is_random: false,
             fixed: Seed((first_suffix & !COUNTER_MASK).wrapping_sub(first_suffix & COUNTER_MASK)),
+            checked_second: AtomicU64::new(0),
+            clock_offset: AtomicU64::new(clock_offset_ms()),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn seed(&self) -> Result<Seed, Error> {
-        Ok(self.seed_from(self.read_field()?))
+    pub(crate) fn seed(&self, now: u32) -> Result<Seed, Error> {
+        Ok(self.seed_from(self.field_at(now)?))
+    }
+
+    /// The random field for the IDs that are made in the second `now`.
+    #[inline(always)]
+    pub(super) fn field_at(&self, now: u32) -> Result<u64, Error> {
+        // Acquire: whoever finds its second checked also sees any field that the check drew.
+        if self.checked_second.load(Ordering::Acquire) != u64::from(now) {
+            self.check_for_restore(now)?;
+        }
+        self.field_or_first()
+    }
+
+    /// Threads that race here may each draw a field, which is as harmless as two reseeds.
+    #[cold]
+    #[inline(never)]
+    fn check_for_restore(&self, now: u32) -> Result<(), Error> {
+        // Acquire and Release: as for `checked_second`, since a thread that finds the new offset
+        // draws no field of its own.
+        let (before, offset) = (self.clock_offset.load(Ordering::Acquire), clock_offset_ms());
+        let has_jumped = (offset.wrapping_sub(before) as i64).unsigned_abs() > LEAST_JUMP_MS;
+        if has_jumped && self.is_random {
+            replace_field(self.field)?;
+        }
+        self.clock_offset.store(offset, Ordering::Release);
+        // Release: pairs with the load in `field_at`.
+        self.checked_second.store(now.into(), Ordering::Release);
+        Ok(())
     }
 
     /// Fails only if the process is new or just forked, and the OS has no random bytes.
     #[inline(always)]
-    pub(super) fn read_field(&self) -> Result<u64, Error> {
+    fn field_or_first(&self) -> Result<u64, Error> {
         // Relaxed: no other data depends on this word. Any value that it has had gives distinct suffixes.
         match self.field.load(Ordering::Relaxed) {
             0 => first_field(self.field),
@@ -104,9 +148,18 @@ fn first_field(word: &AtomicU64) -> Result<u64, Error> {
 }
 
 /// The counter is not reset, so calls that are under way get distinct IDs with either field.
-#[cfg(feature = "std")]
-pub(crate) fn replace_process_field() -> Result<(), Error> {
+pub(super) fn replace_field(word: &AtomicU64) -> Result<(), Error> {
     // Relaxed: no other data depends on this word.
-    os::process_words()?.object_id_field.store(draw_field()?, Ordering::Relaxed);
+    word.store(draw_field()?, Ordering::Relaxed);
     Ok(())
+}
+
+/// The wall clock minus the monotonic one. A pause between the two reads makes it too large, so the
+/// lesser of two tries counts.
+fn clock_offset_ms() -> u64 {
+    let read = || {
+        let monotonic = os::monotonic();
+        (os::wall().as_millis() as i64).wrapping_sub(monotonic.as_millis() as i64)
+    };
+    read().min(read()) as u64
 }

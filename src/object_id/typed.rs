@@ -34,24 +34,11 @@ use crate::timestamp::Timestamp;
 #[macro_export]
 macro_rules! typed_object_id {
     ($(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr $(,)?) => {
-        $(#[$meta])*
-        #[doc = ::core::concat!("\n\nAn ObjectId with the prefix `", ::core::stringify!($prefix), "`.")]
-        $vis type $name = $crate::object_id::TypedObjectId<$tag>;
-
-        #[doc = ::core::concat!("The tag of [`", ::core::stringify!($name), "`].")]
-        #[derive(Debug)]
-        $vis enum $tag {}
-
-        impl $crate::object_id::Tag for $tag {
-            const PREFIX: $crate::Prefix = $crate::Prefix::new($prefix).expect(
-                "a prefix is 1 to 32 ASCII letters, digits and underscores, starting with a letter",
-            );
-            const SCHEMA_NAME: ::core::option::Option<&'static str> =
-                ::core::option::Option::Some(::core::stringify!($name));
+        $crate::__declare_tag! {
+            $(#[$meta])* $vis $name: $tag = $prefix;
+            "An ObjectId", $crate::object_id::TypedObjectId<$tag>, $crate::object_id::Tag, $crate::Prefix,
+            "a prefix is 1 to 32 ASCII letters, digits and underscores, starting with a letter";
         }
-
-        // This makes a bad prefix a compile error even if the type is never used.
-        const _: $crate::Prefix = <$tag as $crate::object_id::Tag>::PREFIX;
     };
 }
 

@@ -7,6 +7,8 @@ mod once;
 #[cfg(feature = "std")]
 mod per_process;
 mod random;
+#[cfg(feature = "std")]
+mod signal;
 mod spin;
 mod unchecked;
 
@@ -23,8 +25,12 @@ pub(crate) use platform::{
 };
 #[cfg(feature = "std")]
 pub(crate) use platform::{ParentOnlyFile, host_name, spawn};
+#[cfg(feature = "uuid")]
+pub(crate) use random::entropy;
 pub(crate) use random::random;
 #[cfg(any(feature = "public-id", feature = "uuid"))]
 pub(crate) use random::random_bytes;
+#[cfg(feature = "std")]
+pub(crate) use signal::Unnested;
 pub(crate) use spin::spin_for;
 pub(crate) use unchecked::{Exclusive, StaticRef, ascii_prefix};

@@ -1,5 +1,5 @@
-//! Random bytes from the operating system. Unlike the state of a generator in the process, they
-//! are not copied by `fork`.
+//! Random bits from outside the process. Unlike the state of a generator in its memory, they are
+//! not copied by a `fork` or a snapshot.
 
 use crate::error::{Error, ErrorKind};
 
@@ -10,6 +10,35 @@ pub(crate) fn random() -> Result<u64, Error> {
 pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
     let mut bytes = [0; LEN];
     fill(&mut bytes).map(|()| bytes)
+}
+
+/// Random bits to mix into a keyed generator, and never to use alone. They come from the processor if
+/// it has a generator, which is some thirty times faster than a system call.
+#[cfg(feature = "uuid")]
+#[inline]
+pub(crate) fn entropy() -> Result<u64, Error> {
+    // Some AMD processors give all ones after a suspend, and still report success.
+    from_processor().filter(|&bits| bits != u64::MAX).map_or_else(random, Ok)
+}
+
+#[cfg(feature = "uuid")]
+#[inline]
+fn from_processor() -> Option<u64> {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    if std::arch::is_x86_feature_detected!("rdrand") {
+        let mut bits = 0;
+        // SAFETY: the processor has the instruction.
+        return (unsafe { core::arch::x86_64::_rdrand64_step(&mut bits) } == 1).then_some(bits);
+    }
+    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    if std::arch::is_aarch64_feature_detected!("rand") {
+        let bits: u64;
+        // SAFETY: the processor has this register, `RNDR`, and reading it touches no memory.
+        unsafe { core::arch::asm!("mrs {}, s3_3_c2_c4_0", out(reg) bits, options(nomem, nostack)) };
+        // It reads zero after a failure.
+        return (bits != 0).then_some(bits);
+    }
+    None
 }
 
 #[cfg(all(feature = "std", not(target_os = "unknown")))]

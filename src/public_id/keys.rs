@@ -1,25 +1,22 @@
-//! The keys, and their text.
+//! The keys, which hide and reveal IDs, and their own text.
 
-use alloc::boxed::Box;
-use alloc::format;
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::fmt;
 use core::str::FromStr;
 use std::path::Path;
+use std::sync::Arc;
 use std::{env, fs};
 
 use aes::Aes128;
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};
 use zeroize::Zeroizing;
 
-use super::block::{Block, Hideable, Plain};
-use super::hidden::{Hidden, KEY_NUMBERS};
-use super::public::Public;
+use super::block::{Block, Hideable, Plain, constant};
+use super::public::{Hidden, KEY_NUMBERS, Public};
 use crate::error::{Error, ErrorKind};
+use crate::object_id::ObjectId;
 use crate::os;
-use crate::text::hex;
+use crate::snowflake::Snowflake;
+use crate::text::{Prefix, hex};
 
 const VARIABLE: &str = "COREFLAKE_KEYS";
 
@@ -106,15 +103,40 @@ impl Keys {
         I::Plain::from_block(self.decrypt(public.0)?, I::CONSTANT).map(I::from).ok_or(NOT_REAL)
     }
 
+    /// The text that [`hide`](Self::hide) gives for an ID type with this prefix, or with none.
+    pub fn hide_any(&self, prefix: Option<Prefix>, id: AnyId) -> String {
+        let block = match id {
+            AnyId::Snowflake(id) => to_block(id, prefix),
+            AnyId::ObjectId(id) => to_block(id, prefix),
+        };
+        self.encrypt(block).with_str(prefix, |text| text.into())
+    }
+
+    /// Reveals a public ID of any type, and returns its prefix too.
+    ///
+    /// This is for tools. A service should call [`reveal`](Self::reveal), which takes only the one
+    /// type that it expects.
+    ///
+    /// # Errors
+    /// If `text` is not a public ID that these keys made.
+    pub fn reveal_any(&self, text: &str) -> Result<(Option<Prefix>, AnyId), Error> {
+        let prefix = Prefix::of(text)?;
+        let start = prefix.map_or(Ok(0), |prefix| prefix.skip(text))?;
+        let block = self.decrypt(Hidden::parse(text, start)?)?;
+        let id = from_block(block, prefix).map(AnyId::Snowflake);
+        let id = id.or_else(|| from_block(block, prefix).map(AnyId::ObjectId));
+        Ok((prefix, id.ok_or(NOT_REAL)?))
+    }
+
     #[inline]
-    pub(super) fn encrypt(&self, block: Block) -> Hidden {
+    fn encrypt(&self, block: Block) -> Hidden {
         let mut block = block.into();
         self.0.hiding.encrypt_block(&mut block);
         Hidden { key_number: self.0.hiding_number, block: block.into() }
     }
 
     #[inline]
-    pub(super) fn decrypt(&self, hidden: Hidden) -> Result<Block, Error> {
+    fn decrypt(&self, hidden: Hidden) -> Result<Block, Error> {
         let Some(Some(cipher)) = self.0.revealing.get(usize::from(hidden.key_number)) else {
             let message = "the public ID is not valid: there is no key with its number";
             return Err(Error::fixed(ErrorKind::InvalidId, message));
@@ -125,7 +147,24 @@ impl Keys {
     }
 }
 
-pub(super) const NOT_REAL: Error = Error::fixed(
+/// An ID of either kind that has a public form, for [`Keys::hide_any`] and [`Keys::reveal_any`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AnyId {
+    /// A Snowflake.
+    Snowflake(Snowflake),
+    /// An ObjectId.
+    ObjectId(ObjectId),
+}
+
+fn to_block<P: Plain>(id: P, prefix: Option<Prefix>) -> Block {
+    id.to_block(constant(P::KIND, prefix))
+}
+
+fn from_block<P: Plain>(block: Block, prefix: Option<Prefix>) -> Option<P> {
+    P::from_block(block, constant(P::KIND, prefix))
+}
+
+const NOT_REAL: Error = Error::fixed(
     ErrorKind::InvalidId,
     "the public ID is not valid: it is mistyped or forged, or was made for another type or under another key",
 );

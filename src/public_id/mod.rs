@@ -22,13 +22,10 @@
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 
-mod any;
 mod block;
-mod hidden;
 mod keys;
 mod public;
 
-pub use any::AnyId;
 pub use block::Hideable;
-pub use keys::Keys;
+pub use keys::{AnyId, Keys};
 pub use public::Public;

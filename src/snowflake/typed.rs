@@ -61,26 +61,13 @@ macro_rules! typed_id {
         const IS_TEXT_ONLY: bool = true;
     };
     ($(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr $(, $format:ident)? $(,)? $(; $option:ident)?) => {
-        $(#[$meta])*
-        #[doc = ::core::concat!("\n\nAn ID with the prefix `", ::core::stringify!($prefix), "`.")]
-        $vis type $name = $crate::Id<$tag>;
-
-        #[doc = ::core::concat!("The tag of [`", ::core::stringify!($name), "`].")]
-        #[derive(Debug)]
-        $vis enum $tag {}
-
-        impl $crate::Tag for $tag {
-            const PREFIX: $crate::Prefix = $crate::Prefix::new($prefix).expect(
-                "a prefix is 1 to 32 ASCII letters, digits and underscores, starting with a letter",
-            );
+        $crate::__declare_tag! {
+            $(#[$meta])* $vis $name: $tag = $prefix;
+            "An ID", $crate::Id<$tag>, $crate::Tag, $crate::Prefix,
+            "a prefix is 1 to 32 ASCII letters, digits and underscores, starting with a letter";
             $(const FORMAT: $crate::Format = $crate::Format::$format;)?
             $($crate::typed_id!(@$option);)?
-            const SCHEMA_NAME: ::core::option::Option<&'static str> =
-                ::core::option::Option::Some(::core::stringify!($name));
         }
-
-        // This makes a bad prefix a compile error even if the type is never used.
-        const _: $crate::Prefix = <$tag as $crate::Tag>::PREFIX;
     };
 }
 

@@ -31,6 +31,19 @@ impl RawUuid {
     pub(super) const fn to_uuid(self) -> Uuid {
         Uuid::from_u64_pair(self.high, self.low)
     }
+
+    /// The UUID whose counter is `steps` higher, with `word` mixed into its random bits. The counter
+    /// must not reach [`next_carry`].
+    #[inline(always)]
+    pub(super) const fn advanced(self, steps: usize, word: u32) -> Self {
+        Self { high: self.high, low: self.low.wrapping_add((steps as u64) << 32) ^ word as u64 }
+    }
+
+    /// The value that must be [advanced](Self::advanced) by `steps` to give this one.
+    #[inline(always)]
+    pub(super) const fn rewound(self, steps: usize) -> Self {
+        Self { high: self.high, low: self.low.wrapping_sub((steps as u64) << 32) }
+    }
 }
 
 /// `unix_ms` and `counter` must fit their fields.
@@ -39,6 +52,12 @@ pub(super) const fn compose(unix_ms: u64, counter: u64, fresh: u32) -> RawUuid {
     let high = unix_ms << 16 | VERSION | counter >> LOW_COUNTER_BITS;
     let low = VARIANT | (counter & ((1 << LOW_COUNTER_BITS) - 1)) << 32 | fresh as u64;
     RawUuid { high, low }
+}
+
+/// The first counter above this one that differs from it in the UUID's high word.
+#[inline]
+pub(super) const fn next_carry(counter: u64) -> u64 {
+    (counter | ((1 << LOW_COUNTER_BITS) - 1)) + 1
 }
 
 /// The value of the time field for `time`.

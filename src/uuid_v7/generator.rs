@@ -1,24 +1,21 @@
-//! The UUID generator that threads share.
+//! The UUID generator that threads share, with its builder, its blocks and its handles.
 
-use alloc::sync::Arc;
-use alloc::vec::Vec;
 use core::fmt;
+use core::iter::FusedIterator;
+use std::sync::Arc;
 
-use chacha20::ChaCha12Rng;
-use chacha20::rand_core::{Rng, SeedableRng};
 use uuid::Uuid;
 
-use super::bits::{self, COUNTER_BITS, RawUuid};
-use super::block::Block;
-use super::builder::Builder;
-use super::handle::Handle;
-use super::source::{Source, with_random};
-use crate::engine::{IfExhausted, batch};
+use super::bits::{self, RawUuid};
+use super::local::{Local, Reserved};
+use super::random::Stream;
+use super::slots::LARGEST_BLOCK;
+use super::source::Source;
+use crate::clock::{ClockChoice, clock_setters};
+use crate::engine::batch;
 use crate::error::Error;
+use crate::os::Exclusive;
 use crate::timestamp::Timestamp;
-
-/// Reserved IDs use up their millisecond even if nobody takes them, so this limits one call's waste.
-const LARGEST_BLOCK: u64 = 4096;
 
 /// Makes version 7 UUIDs for any number of threads, without a lock and without ever waiting.
 ///
@@ -37,7 +34,7 @@ const LARGEST_BLOCK: u64 = 4096;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Generator(pub(super) Arc<Source>);
+pub struct Generator(Arc<Source>);
 
 impl Generator {
     /// A generator on the default clock.
@@ -58,28 +55,32 @@ impl Generator {
     /// # Errors
     /// Only if the operating system has no random bytes when a thread needs a seed: on its first
     /// call, and on its first after a fork or a reseed.
-    #[inline]
+    #[inline(always)]
     pub fn next_id(&self) -> Result<Uuid, Error> {
         self.0.next_id().map(RawUuid::to_uuid)
     }
 
-    /// A new ID that carries `time`, for backfills. All its other 74 bits are random, so IDs for one
-    /// millisecond come in no order.
+    /// A new ID that carries `time`, for backfills.
+    ///
+    /// The IDs for one millisecond increase from call to call, whatever other times are asked for
+    /// in between. So rows that are sorted by time get IDs in the same order.
+    ///
+    /// ```
+    /// use coreflake::{Timestamp, uuid_v7::Generator};
+    ///
+    /// let ids = Generator::new()?;
+    /// let mut keys = Vec::new();
+    /// for created_ms in [1_500_000_000_000, 1_500_000_000_000, 1_500_000_000_007] {
+    ///     keys.push(ids.next_id_at(Timestamp::from_unix_ms(created_ms))?);
+    /// }
+    /// assert!(keys.is_sorted());
+    /// # Ok::<(), coreflake::Error>(())
+    /// ```
     ///
     /// # Errors
     /// If `time` is after the year 10889, or as [`next_id`](Self::next_id).
     pub fn next_id_at(&self, time: Timestamp) -> Result<Uuid, Error> {
-        let unix_ms = bits::unix_ms_of(time)?;
-        // The slot is not part of the ID. Under a user's seed, it makes each call's bits differ.
-        let slot = self.0.engine.next(IfExhausted::Fail)?;
-        let make = |generator: &mut ChaCha12Rng| {
-            bits::compose(
-                unix_ms,
-                generator.next_u64() >> (64 - COUNTER_BITS),
-                generator.next_u32(),
-            )
-        };
-        with_random(|random| self.0.with_generator(slot, random, make)).map(RawUuid::to_uuid)
+        self.0.next_id_at(bits::unix_ms_of(time)?).map(RawUuid::to_uuid)
     }
 
     /// Reserves up to `count` increasing IDs in one step. The block has at least one ID, and at most
@@ -92,18 +93,8 @@ impl Generator {
     /// If `count` is 0, or as [`next_id`](Self::next_id).
     pub fn reserve(&self, count: usize) -> Result<Block, Error> {
         let count = Error::check_count(count)?.min(LARGEST_BLOCK);
-        loop {
-            let slots = self.0.engine.try_reserve(count)?;
-            let make = |offset, generator: &mut ChaCha12Rng| Block {
-                slots,
-                offset,
-                generator: ChaCha12Rng::from_rng(generator),
-            };
-            let first = { slots }.pop_unchecked();
-            if let Some(block) = with_random(|random| self.0.with_offset(first, random, make))? {
-                return Ok(block);
-            }
-        }
+        let (counters, stream) = self.0.reserve(count)?;
+        Ok(Block { ids: Reserved::new(counters), stream })
     }
 
     /// Appends exactly `count` increasing IDs to `ids`, which may hold UUIDs or
@@ -117,12 +108,129 @@ impl Generator {
 
     /// A [`Handle`], through which one thread gets IDs faster.
     pub fn handle(&self) -> Handle {
-        Handle::new(self.clone())
+        Handle { local: Exclusive::new(Local::new()), generator: self.clone() }
     }
 }
 
 impl fmt::Debug for Generator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Generator").finish_non_exhaustive()
+    }
+}
+
+/// The settings of a UUID [`Generator`]. None is required.
+///
+/// With a clock and a seed, a test gets the same IDs in every run, and in every release:
+///
+/// ```
+/// use coreflake::{ManualClock, Timestamp, uuid_v7::Generator};
+///
+/// let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
+/// let ids = Generator::builder().clock(clock).seed(1).build()?;
+/// assert_eq!(ids.next_id()?.to_string(), "018cc251-f400-7167-8261-51a1fc94b5c2");
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Builder {
+    clock: ClockChoice,
+    seed: Option<u64>,
+}
+
+impl Builder {
+    clock_setters! {
+        /// The generator's IDs are then in order among themselves, but not with those of other
+        /// generators. They still get random bits from the operating system.
+    }
+
+    /// Takes all the random bits from `seed`. This is for tests: the IDs can be guessed, and take
+    /// longer to make.
+    ///
+    /// Such a generator shares its state only with its clones. A second one with the same seed and
+    /// the same clock repeats its IDs.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed: Some(seed), ..self }
+    }
+
+    /// Builds the generator.
+    ///
+    /// # Errors
+    /// If the operating system refuses random bytes, memory or the cached clock's thread.
+    pub fn build(self) -> Result<Generator, Error> {
+        let source = Source::new(&self.clock, self.seed)?;
+        source.check_seed()?;
+        Ok(Generator(Arc::new(source)))
+    }
+}
+
+/// Increasing UUIDs of one millisecond, from [`Generator::reserve`].
+///
+/// A block is an iterator. Its IDs count as issued from the moment they are reserved, so no `fork`,
+/// snapshot or reseed changes them: if two processes go on to use one block, they get the same IDs.
+#[must_use = "the IDs of a block are lost unless it is iterated"]
+pub struct Block {
+    ids: Reserved,
+    /// The block has random bits of its own, so that taking an ID cannot fail.
+    stream: Stream,
+}
+
+impl Iterator for Block {
+    type Item = Uuid;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Uuid> {
+        self.ids.pop(&mut self.stream).map(RawUuid::to_uuid)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = self.ids.len(&self.stream);
+        (len, Some(len))
+    }
+}
+
+impl ExactSizeIterator for Block {}
+impl FusedIterator for Block {}
+
+/// The random bits are left out, since they would give the IDs away.
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Block").field("len", &self.len()).finish_non_exhaustive()
+    }
+}
+
+/// Gives one thread the IDs of a [`Generator`] faster than the generator itself does.
+///
+/// A handle reserves a small block of IDs, so most calls write no memory that other threads use.
+/// Its IDs strictly increase. The IDs of two handles are ordered by their milliseconds only.
+///
+/// Get one from [`Generator::handle`], and keep it: its first call takes a seed from the operating
+/// system. It stays correct across a `fork` and the restore of a snapshot, and can
+/// be sent to another thread.
+#[repr(align(64))] // Handles that sit side by side must not share a cache line.
+pub struct Handle {
+    local: Exclusive<Local>,
+    generator: Generator,
+}
+
+impl Handle {
+    /// The next ID.
+    ///
+    /// # Errors
+    /// As [`Generator::next_id`].
+    #[inline(always)]
+    pub fn next_id(&mut self) -> Result<Uuid, Error> {
+        self.local.get_mut().next_id(&self.generator.0).map(RawUuid::to_uuid)
+    }
+
+    /// The generator that this handle draws from.
+    pub fn generator(&self) -> &Generator {
+        &self.generator
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Handle").field(&self.generator).finish()
     }
 }

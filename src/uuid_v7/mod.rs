@@ -1,4 +1,5 @@
-//! Version 7 UUIDs (RFC 9562) that are in order across threads, take no lock, and are safe to fork.
+//! Version 7 UUIDs (RFC 9562) that are in order across threads, take no lock, and stay distinct
+//! after a fork or the restore of a snapshot.
 //!
 //! A UUIDv7 starts with the time, so it makes a good database key, and it needs no node. This module
 //! returns the [`Uuid`] of the `uuid` crate, so [`now`] replaces `Uuid::now_v7` and nothing else in
@@ -24,27 +25,22 @@
 //! [Guarantees](crate::manual::guarantees#uuids) says what is certain, and gives the odds of a clash
 //! between processes.
 
+// To follow one ID, read `bits` for where its fields stand, `slots` for its place in the order,
+// `random` for the rest, and `source`, which puts them together. `local` is the inside of a handle.
 mod bits;
-mod block;
-mod builder;
 mod generator;
-mod handle;
-mod offset;
-mod prefix;
+mod local;
 mod process_wide;
 mod random;
+mod slots;
 mod source;
 mod type_id;
 mod ulid;
 
 pub use bits::{bounds, time_of};
-pub use block::Block;
-pub use builder::Builder;
-pub use generator::Generator;
-pub use handle::Handle;
-pub use prefix::Prefix;
+pub use generator::{Block, Builder, Generator, Handle};
 pub use process_wide::{next_id, now, reseed, try_now};
-pub use type_id::{Tag, TypeId};
+pub use type_id::{Prefix, Tag, TypeId};
 pub use ulid::Ulid;
 #[doc(no_inline)]
 pub use uuid::Uuid;

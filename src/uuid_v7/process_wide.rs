@@ -1,15 +1,13 @@
 //! The generator behind `now`, which starts itself on first use.
 
-use core::cell::RefCell;
-
 use uuid::Uuid;
 
 use super::bits::RawUuid;
-use super::handle::Local;
+use super::local::Local;
 use super::source::Source;
 use crate::clock::ClockChoice;
 use crate::error::Error;
-use crate::os::OnceBox;
+use crate::os::{OnceBox, Unnested};
 use crate::sync::{process_wide, thread_local};
 
 process_wide! {
@@ -17,7 +15,7 @@ process_wide! {
 }
 
 thread_local! {
-    static LOCAL: RefCell<Local> = const { RefCell::new(Local::new()) };
+    static LOCAL: Unnested<Local> = const { Unnested::new(Local::new()) };
 }
 
 #[inline]
@@ -56,7 +54,7 @@ pub fn try_now() -> Result<Uuid, Error> {
 #[inline]
 pub fn next_id() -> Result<Uuid, Error> {
     let source = default_source()?;
-    let own = LOCAL.try_with(|local| Some(local.try_borrow_mut().ok()?.next_id(source)));
+    let own = LOCAL.try_with(|local| Some(local.enter()?.next_id(source)));
     // The thread's handle may be gone as the thread ends, or in use by an interrupted call.
     own.ok().flatten().unwrap_or_else(|| next_id_without_a_handle(source)).map(RawUuid::to_uuid)
 }
@@ -66,12 +64,13 @@ fn next_id_without_a_handle(source: &Source) -> Result<RawUuid, Error> {
     source.next_id()
 }
 
-/// Gives every thread and handle of this process a new seed. Call it when a snapshot of the process
-/// or of its machine is restored, since each copy would otherwise draw the same random bits. A
-/// `fork` needs no call.
+/// Gives every thread and handle of this process a new seed from the operating system, at once.
 ///
-/// Later IDs are still greater than earlier ones. To keep it so, the rest of the current millisecond
-/// is skipped. [Guarantees](crate::manual::guarantees#uuids) lists what a reseed does not reach.
+/// A `fork` needs no call. Nor does the restore of a snapshot, whose copies differ from their next
+/// millisecond on. A call right after the restore also covers the rest of the snapshot's own
+/// millisecond, which it skips. Later IDs are still greater than earlier ones, and however often you
+/// call it, it puts their time at most one millisecond ahead.
+/// [Guarantees](crate::manual::guarantees#uuids) lists what a reseed does not reach.
 ///
 /// # Errors
 /// If the operating system has no random bytes. The old seeds are dropped all the same, so other

@@ -1,87 +1,190 @@
-//! One thread's cryptographic random generator, which is ChaCha12 with a seed from the OS.
+//! The random bits of UUIDs: ChaCha12 under a key from the operating system, and a *salt*.
+//!
+//! A snapshot copies the key, and nothing tells the copies that they are copies. So in each
+//! millisecond a thread fetches a new salt from outside its memory, and all that it then draws
+//! depends on that salt. The salt is only ever mixed in, so a bad one takes nothing away.
 
-use core::mem::ManuallyDrop;
+use chacha20::rand_core::SeedableRng;
+use chacha20::rand_core::block::Generator as _;
+use chacha20::variants::Legacy;
+use chacha20::{ChaChaCore, R12};
 
-use chacha20::ChaCha12Rng;
-use chacha20::rand_core::{Rng, SeedableRng};
-
+use super::slots::{OFFSET_BITS, PART_BITS};
 use crate::clock::WatchedWord;
 use crate::error::Error;
 use crate::os::{self, ProcessWords};
 use crate::sync::const_fn;
 
-/// A seed is replaced after this many milliseconds of IDs. So the copies of a snapshot that is
-/// restored later than this draw different bits, even if nobody calls `reseed`.
-const SEED_LIFE_MS: u64 = 10_000;
+/// The cipher makes 64 words at a time.
+const BATCH: usize = 64;
+/// More words would lower the mean cost of an ID, and raise that of the call which refills them.
+pub(super) const WORDS: usize = 2 * BATCH;
 
+/// The cipher's output, and a buffer of it.
+pub(super) struct Stream {
+    words: [u32; WORDS],
+    /// How many of `words` have been drawn.
+    used: usize,
+    /// The salt enters the key at each refill. That is too costly to do in every millisecond, so it
+    /// also masks the words that are already in the buffer.
+    salt: u64,
+    key: [u8; 32],
+    /// The cipher's position. It never goes back, so not even a salt that repeats can repeat a word.
+    position: u64,
+}
+
+impl Stream {
+    pub(super) const fn new(key: [u8; 32], salt: u64) -> Self {
+        Self { words: [0; WORDS], used: WORDS, salt, key, position: 0 }
+    }
+
+    /// 32 random bits.
+    #[inline(always)]
+    pub(super) fn draw(&mut self) -> u32 {
+        let index = self.next_index();
+        self.used = index + 1;
+        self.words[index % WORDS] ^ self.mask()
+    }
+
+    /// A random offset for a tick. Its mask is the salt's high bits, as a word's is the low bits.
+    #[inline]
+    pub(super) fn draw_offset(&mut self) -> u64 {
+        let mut part = |bits: u32| u64::from(self.draw() >> (32 - bits));
+        let (low, middle, high) =
+            (part(PART_BITS), part(PART_BITS), part(OFFSET_BITS - 2 * PART_BITS));
+        (low | middle << PART_BITS | high << (2 * PART_BITS)) ^ self.salt >> (64 - OFFSET_BITS)
+    }
+
+    /// A stream that has no word in common with this one.
+    pub(super) fn split_off(&mut self) -> Self {
+        let mut key = [0; 32];
+        key.as_chunks_mut().0.fill_with(|| self.draw().to_le_bytes());
+        Self::new(key, self.salt)
+    }
+
+    /// The index of the next word, after a refill if none was left.
+    #[inline(always)]
+    pub(super) fn next_index(&mut self) -> usize {
+        if self.used == WORDS {
+            self.refill();
+        }
+        self.used
+    }
+
+    /// The next word with its index, if that is below `end`. The caller must apply the [`mask`](Self::mask).
+    #[inline(always)]
+    pub(super) fn draw_unmasked_below(&mut self, end: usize) -> Option<(usize, u32)> {
+        let index = self.used;
+        (index < end).then(|| {
+            self.used = index + 1;
+            (index, self.words[index % WORDS])
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn mask(&self) -> u32 {
+        self.salt as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn used(&self) -> usize {
+        self.used
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&mut self) {
+        let mut key = self.key;
+        key.iter_mut().zip(self.salt.to_le_bytes()).for_each(|(byte, salt)| *byte ^= salt);
+        let mut cipher = ChaChaCore::<R12, Legacy>::from_seed(key);
+        cipher.set_block_pos(self.position);
+        self.words.as_chunks_mut::<BATCH>().0.iter_mut().for_each(|batch| cipher.generate(batch));
+        (self.position, self.used) = (cipher.get_block_pos(), 0);
+    }
+}
+
+/// One thread's stream, and what tells when it needs a new key or salt. It has no destructor, so a
+/// thread-local one needs no set-up and stays usable while its thread shuts down.
 pub(super) struct Random {
-    /// `None` until the first ID. It owns no memory, and without a destructor a thread-local one
-    /// needs no set-up and stays usable while its thread shuts down.
-    generator: Option<ManuallyDrop<ChaCha12Rng>>,
-    /// A fork or a reseed changes this word, after which the generator must not be used.
+    pub(super) stream: Stream,
+    /// A fork or a reseed changes this word, after which the stream must not be used.
     seed_version: WatchedWord,
-    /// The tick in which the seed was taken.
-    seeded_in: u64,
+    /// The clock's millisecond and the IDs' tick when the salt was fetched. Both count, because
+    /// either can stand still while the other moves.
+    salted_at: Option<(u64, u64)>,
 }
 
 impl Random {
     const_fn! {
         pub(super) fn new() -> Self {
-            Self { generator: None, seed_version: WatchedWord::new(), seeded_in: 0 }
+            Self { stream: Stream::new([0; 32], 0), seed_version: WatchedWord::new(), salted_at: None }
         }
     }
 
-    /// 32 random bits, if the seed is still good for an ID in `tick`.
+    /// The bits for one slot under a user's seed. They depend on nothing else, so a test gets the same
+    /// IDs on whichever thread it asks. The result never counts as [seeded](Self::is_seeded).
+    #[cold]
+    pub(super) fn from_users_seed(seed: u64, slot: u64) -> Self {
+        let mut key = [0; 32];
+        key[..8].copy_from_slice(&seed.to_le_bytes());
+        key[8..16].copy_from_slice(&slot.to_le_bytes());
+        Self { stream: Stream::new(key, 0), ..Self::new() }
+    }
+
+    /// Whether the key came from the operating system, with no fork or reseed since.
     #[inline(always)]
-    pub(super) fn quick_draw(&mut self, tick: u64) -> Option<u32> {
-        if !self.seed_version.is_unchanged() || !self.is_young(tick) {
-            return None;
-        }
-        Some(self.generator.as_mut()?.next_u32())
+    pub(super) fn is_seeded(&self) -> bool {
+        self.seed_version.is_unchanged()
     }
 
-    /// The generator, with a new seed if it needs one.
-    pub(super) fn renewed(
-        &mut self,
-        process: &'static ProcessWords,
-        tick: u64,
-    ) -> Result<&mut ChaCha12Rng, Error> {
-        if !self.seed_version.is_unchanged() {
-            self.generator = None;
-        } else if !self.is_young(tick) {
-            self.seeded_in = tick;
-            // Replacing an old seed is only a precaution, so a failure here is no reason to stop.
-            if let Ok(seed) = os::random_bytes() {
-                self.generator = Some(from_seed(seed));
-            }
-        }
-        match &mut self.generator {
-            Some(generator) => Ok(generator),
-            empty => {
-                // The version is read first, so that a reseed during the draw is noticed later.
-                self.seed_version.watch(&process.seed_version, Some(process.seed_version()));
-                self.seeded_in = tick;
-                Ok(empty.insert(from_seed(os::random_bytes()?)))
-            }
-        }
+    #[cold]
+    pub(super) fn seed(&mut self, process: &'static ProcessWords) -> Result<(), Error> {
+        // The version is read first, so that a reseed during the draw is noticed later.
+        let version = process.seed_version();
+        self.stream = Stream::new(os::random_bytes()?, 0);
+        self.seed_version.watch(&process.seed_version, Some(version));
+        Ok(())
     }
 
-    #[inline(always)]
-    fn is_young(&self, tick: u64) -> bool {
-        tick.wrapping_sub(self.seeded_in) < SEED_LIFE_MS
+    /// Fetches a new salt, unless this one was fetched at the same `now_ms` and for the same `tick`.
+    #[inline]
+    pub(super) fn salt(&mut self, now_ms: u64, tick: u64) {
+        // The key alone still gives secure bits, so a failure here is no reason to stop.
+        if self.salted_at.replace((now_ms, tick)) != Some((now_ms, tick))
+            && let Ok(salt) = os::entropy()
+        {
+            self.stream.salt = salt;
+        }
     }
 }
 
-fn from_seed(seed: [u8; 32]) -> ManuallyDrop<ChaCha12Rng> {
-    ManuallyDrop::new(ChaCha12Rng::from_seed(seed))
-}
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
 
-/// The generator for one slot under a user's seed. It depends on nothing else, so a test gets the
-/// same IDs on whichever thread it asks.
-#[cold]
-pub(super) fn from_users_seed(seed: u64, slot: u64) -> ChaCha12Rng {
-    let mut key = [0; 32];
-    key[..8].copy_from_slice(&seed.to_le_bytes());
-    key[8..16].copy_from_slice(&slot.to_le_bytes());
-    ChaCha12Rng::from_seed(key)
+    use super::*;
+
+    fn words(stream: &mut Stream) -> [u32; WORDS] {
+        [(); WORDS].map(|()| stream.draw())
+    }
+
+    #[test]
+    fn a_salt_that_never_changes_repeats_no_word() {
+        let mut stream = Stream::new([1; 32], u64::MAX);
+        let all = [(); 4].map(|()| words(&mut stream));
+        assert_eq!(HashSet::<_>::from_iter(all.as_flattened()).len(), 4 * WORDS);
+    }
+
+    #[test]
+    fn a_salt_masks_the_buffer_at_once_and_changes_the_cipher_at_the_next_refill() {
+        let [mut first, mut second] = [(); 2].map(|()| Stream::new([1; 32], 0));
+        assert_eq!([first.next_index(), second.next_index()], [0, 0]);
+        second.salt = 5;
+        let mut differences = || {
+            let pairs = words(&mut first).into_iter().zip(words(&mut second));
+            pairs.map(|(first, second)| first ^ second).collect::<HashSet<_>>()
+        };
+        assert_eq!(differences(), [5].into());
+        assert_eq!(differences().len(), WORDS);
+    }
 }

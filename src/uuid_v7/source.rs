@@ -1,76 +1,111 @@
-//! Turns the engine's slots into UUIDs. Every public way to get a UUID goes through here.
-//!
-//! The engine gives order and uniqueness within a process. Random bits give them across processes.
+//! Puts UUIDs together. Slots give order and uniqueness within a process, and random bits give
+//! uniqueness across processes.
 
-use core::cell::RefCell;
-use core::time::Duration;
+use core::hash::Hasher;
+use core::ops::Range;
 
-use chacha20::ChaCha12Rng;
-use chacha20::rand_core::Rng;
-
-use super::bits::{self, RawUuid};
-use super::offset::Offsets;
-use super::random::{self, Random};
-use crate::clock::{ClockChoice, ClockSource};
-use crate::engine::{BitLayout, Engine, Field, Grant, IfExhausted, Rules, Slot, State};
+use super::bits::{self, COUNTER_BITS, RawUuid};
+use super::random::{Random, Stream};
+use super::slots::{self, END_OF_CLOCK_MS, OFFSET_BITS, Slots};
+use crate::clock::{ClockChoice, ClockSource, Stopwatch};
 use crate::error::Error;
-use crate::os::{OnceBox, Shared};
-use crate::sync::{process_wide, thread_local};
+use crate::os::{self, OnceBox, Shared, Unnested};
+use crate::sync::{const_fn, process_wide, thread_local};
 use crate::timestamp::Timestamp;
 
-const SEQUENCE_BITS: u8 = 19;
-
-/// There is no node, so the engine's numbers are plain slots, and a tick is a Unix millisecond.
-const LAYOUT: BitLayout = BitLayout {
-    epoch: Timestamp::UNIX_EPOCH,
-    // A clock reading after the year 2492 is ignored. That keeps the last sixteenth of the ticks
-    // for running ahead, which is more than any process can use up.
-    span_ms: 15 << 40,
-    tick_ms: 1,
-    time: Field::new(44, SEQUENCE_BITS),
-    node: Field::new(0, 0),
-    sequence: Field::new(SEQUENCE_BITS, 0),
-};
-
-/// The words that keep IDs in order. Forked children go on sharing them.
-#[derive(Clone)]
-struct Words {
-    state: Shared<State>,
-    offsets: Shared<Offsets>,
+/// Slots of one tick, and that tick's offset.
+pub(super) struct Counters {
+    pub(super) slots: Range<u64>,
+    pub(super) offset: u64,
 }
 
-impl Words {
-    fn new() -> Result<Self, Error> {
-        let state = Shared::new(State::new(Grant::unlimited(&LAYOUT, 0), Slot(0)))?;
-        Ok(Self { state, offsets: Shared::new(Offsets::new())? })
+impl Counters {
+    pub(super) const EMPTY: Self = Self { slots: 0..0, offset: 0 };
+
+    #[inline(always)]
+    pub(super) fn tick(&self) -> u64 {
+        slots::tick_of(self.slots.start)
+    }
+
+    #[inline(always)]
+    pub(super) fn first(&self) -> u64 {
+        self.offset + slots::sequence_of(self.slots.start)
+    }
+
+    #[inline(always)]
+    pub(super) fn first_id(&self, fresh: u32) -> RawUuid {
+        bits::compose(self.tick(), self.first(), fresh)
     }
 }
 
-process_wide! {
-    static OF_PROCESS: OnceBox<Words> = OnceBox::new();
+/// What a thread keeps for the calls that it makes without a handle.
+struct Caller {
+    random: Random,
+    /// The clock's millisecond at the thread's last ID from the process's slots, and that ID's tick
+    /// and offset.
+    now_ms: u64,
+    tick: u64,
+    offset: u64,
 }
 
 thread_local! {
-    static RANDOM: RefCell<Random> = const { RefCell::new(Random::new()) };
+    static CALLER: Unnested<Caller> = const { Unnested::new(Caller::new()) };
 }
 
-/// Runs `work` with the calling thread's random generator.
-#[inline(always)]
-pub(super) fn with_random<T>(mut work: impl FnMut(&mut Random) -> T) -> T {
-    let own = RANDOM.try_with(|random| Some(work(&mut *random.try_borrow_mut().ok()?)));
-    // The thread's generator may be gone as the thread ends, or in use by an interrupted call.
-    own.ok().flatten().unwrap_or_else(|| with_new_random(work))
+impl Caller {
+    const_fn! {
+        fn new() -> Self {
+            Self { random: Random::new(), now_ms: u64::MAX, tick: 0, offset: 0 }
+        }
+    }
+
+    /// Runs `work` on the calling thread's own, or on a new one if that is gone as the thread ends or
+    /// is in use by a call that a signal has interrupted.
+    #[inline(always)]
+    fn with<T>(mut work: impl FnMut(&mut Self) -> T) -> T {
+        Self::with_own(|caller| Some(work(caller))).unwrap_or_else(|| Self::with_new(work))
+    }
+
+    #[inline(always)]
+    fn with_own<T>(work: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        CALLER.try_with(|caller| work(&mut *caller.enter()?)).ok().flatten()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn with_new<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        work(&mut Self::new())
+    }
 }
 
-#[cold]
-#[inline(never)]
-fn with_new_random<T>(mut work: impl FnMut(&mut Random) -> T) -> T {
-    work(&mut Random::new())
+/// What the generators share whose IDs are in one order.
+#[derive(Clone)]
+struct Order {
+    slots: Shared<Slots>,
+    /// Gives each past millisecond its offset.
+    backfill_key: u128,
 }
 
+process_wide! {
+    static OF_PROCESS: OnceBox<Order> = OnceBox::new();
+}
+
+impl Order {
+    fn new(users_seed: Option<u64>) -> Result<Self, Error> {
+        let backfill_key = match users_seed {
+            Some(seed) => seed.into(),
+            None => u128::from_ne_bytes(os::random_bytes()?),
+        };
+        Ok(Self { slots: Shared::new(Slots::new())?, backfill_key })
+    }
+}
+
+/// The inside of a generator.
 pub(super) struct Source {
-    pub(super) engine: Engine,
-    offsets: Shared<Offsets>,
+    order: Order,
+    pub(super) clock: ClockSource,
+    /// It gives a time only if `order` is the process's, which is the one that a `Caller` remembers.
+    stopwatch: Stopwatch,
     users_seed: Option<u64>,
 }
 
@@ -78,98 +113,137 @@ impl Source {
     pub(super) fn new(clock: &ClockChoice, users_seed: Option<u64>) -> Result<Self, Error> {
         let clock = ClockSource::start(clock)?;
         // A test's clock or seed must not affect the rest of the process.
-        let Words { state, offsets } = if clock.is_system() && users_seed.is_none() {
-            OF_PROCESS.get_or_make(Words::new)?.clone()
+        let (order, span_ms) = if clock.is_system() && users_seed.is_none() {
+            (OF_PROCESS.get_or_make(|| Order::new(None))?.clone(), END_OF_CLOCK_MS)
         } else {
-            Words::new()?
+            (Order::new(users_seed)?, 0)
         };
-        let rules = Rules::never_waiting(LAYOUT.ids_per_tick());
-        let engine = Engine::new(state, clock, LAYOUT, rules, Duration::ZERO);
-        Ok(Self { engine, offsets, users_seed })
+        let stopwatch = Stopwatch::new(&clock, Timestamp::UNIX_EPOCH, span_ms);
+        Ok(Self { order, clock, stopwatch, users_seed })
+    }
+
+    /// Shows at start-up whether threads will be able to take their seeds.
+    pub(super) fn check_seed(&self) -> Result<(), Error> {
+        Caller::with(|caller| self.seed_if_needed(&mut caller.random).map(drop))
     }
 
     /// The next ID, straight from the shared word.
     #[inline(always)]
     pub(super) fn next_id(&self) -> Result<RawUuid, Error> {
-        let slot = self.engine.next(IfExhausted::Fail)?;
-        let draw = |tick| {
-            let fresh = RANDOM.try_with(|random| random.try_borrow_mut().ok()?.quick_draw(tick));
-            fresh.ok().flatten()
+        let Some(now_ms) = self.stopwatch.elapsed_ms() else {
+            return self.next_id_without_stopwatch();
         };
-        self.quick_id(slot, draw).map_or_else(|| self.next_id_slowly(slot), Ok)
+        // Within one millisecond, the salt and the offset of the thread's last ID still hold.
+        let quick = Caller::with_own(|caller| {
+            if caller.now_ms != now_ms || !caller.random.is_seeded() {
+                return None;
+            }
+            let fresh = caller.random.stream.draw();
+            let slot = self.order.slots.take_next();
+            let counter = caller.offset + slots::sequence_of(slot);
+            (slots::tick_of(slot) == caller.tick)
+                .then(|| bits::compose(caller.tick, counter, fresh))
+        });
+        quick.map_or_else(|| self.next_id_slowly(now_ms), Ok)
     }
 
     #[inline(never)]
-    fn next_id_slowly(&self, mut slot: u64) -> Result<RawUuid, Error> {
-        loop {
-            if let Some(id) = with_random(|random| self.id_of(slot, random))? {
-                return Ok(id);
+    fn next_id_slowly(&self, now_ms: u64) -> Result<RawUuid, Error> {
+        Caller::with(|caller| {
+            let counters = self.take(now_ms, 1, &mut caller.random)?;
+            (caller.now_ms, caller.tick, caller.offset) =
+                (now_ms, counters.tick(), counters.offset);
+            Ok(counters.first_id(caller.random.stream.draw()))
+        })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_id_without_stopwatch(&self) -> Result<RawUuid, Error> {
+        let now_ms = self.clock.now().unix_ms();
+        Caller::with(|Caller { random, .. }| {
+            Ok(self.take(now_ms, 1, random)?.first_id(random.stream.draw()))
+        })
+    }
+
+    /// From 1 to `count` counters, and a stream for their random bits.
+    pub(super) fn reserve(&self, count: u64) -> Result<(Counters, Stream), Error> {
+        let now_ms = self.clock.now().unix_ms();
+        Caller::with(|Caller { random, .. }| {
+            Ok((self.take(now_ms, count, random)?, random.stream.split_off()))
+        })
+    }
+
+    /// An ID for `unix_ms`, whose counter is a keyed hash of that time plus a count of such calls.
+    /// That keeps each millisecond's IDs in order, with nothing to store for it.
+    pub(super) fn next_id_at(&self, unix_ms: u64) -> Result<RawUuid, Error> {
+        let Order { slots, backfill_key: key } = &self.order;
+        #[allow(deprecated, reason = "its successor takes no key, and may change in any release")]
+        let mut hash = core::hash::SipHasher::new_with_keys(*key as u64, (key >> 64) as u64);
+        hash.write(&unix_ms.to_le_bytes());
+        let (now_ms, count) = (self.clock.now().unix_ms(), slots.count_backfilled());
+        let counter = ((hash.finish() >> (64 - OFFSET_BITS)) + count) % (1 << COUNTER_BITS);
+        Caller::with(|Caller { random, .. }| {
+            self.seed_if_needed(random)?;
+            match self.users_seed {
+                Some(seed) => *random = Random::from_users_seed(seed, !count),
+                None => random.salt(now_ms, now_ms),
             }
-            slot = self.engine.next(IfExhausted::Fail)?;
-        }
+            Ok(bits::compose(unix_ms, counter, random.stream.draw()))
+        })
     }
 
-    /// The ID of `slot`, in the usual case that neither an offset nor a seed has to be drawn.
-    /// `draw` gives the fresh bits for a tick.
+    /// Takes 1 to `count` counters, and leaves `random` ready for their IDs.
     #[inline(always)]
-    pub(super) fn quick_id(
+    pub(super) fn take(
         &self,
-        slot: u64,
-        draw: impl FnOnce(u64) -> Option<u32>,
-    ) -> Option<RawUuid> {
-        let tick = LAYOUT.tick_of(slot);
-        let offset = self.offsets.get(tick).filter(|_| self.users_seed.is_none())?;
-        Some(compose(slot, offset, draw(tick)?))
-    }
-
-    /// The ID of `slot`, or `None` if the slot's tick is over and the caller must take another.
-    pub(super) fn id_of(&self, slot: u64, random: &mut Random) -> Result<Option<RawUuid>, Error> {
-        self.with_offset(slot, random, |offset, generator| {
-            compose(slot, offset, generator.next_u32())
-        })
-    }
-
-    /// Calls `make` with the offset for `slot` and a random generator, unless the slot's tick is over.
-    pub(super) fn with_offset<T>(
-        &self,
-        slot: u64,
+        now_ms: u64,
+        count: u64,
         random: &mut Random,
-        make: impl FnOnce(u64, &mut ChaCha12Rng) -> T,
-    ) -> Result<Option<T>, Error> {
-        self.with_generator(slot, random, |generator| {
-            let offset = self.offsets.get_or_draw(LAYOUT.tick_of(slot), || generator.next_u32())?;
-            Some(make(offset, generator))
-        })
-    }
-
-    /// Calls `work` with the random generator that `slot` must use.
-    pub(super) fn with_generator<T>(
-        &self,
-        slot: u64,
-        random: &mut Random,
-        work: impl FnOnce(&mut ChaCha12Rng) -> T,
-    ) -> Result<T, Error> {
-        if let Some(seed) = self.users_seed {
-            return Ok(work(&mut random::from_users_seed(seed, slot)));
+    ) -> Result<Counters, Error> {
+        self.seed_if_needed(random)?;
+        loop {
+            if let Some(counters) =
+                self.prepare(self.order.slots.take(now_ms, count), now_ms, random)
+            {
+                return Ok(counters);
+            }
         }
-        // This call is here only for its `Acquire` load. If the slot was taken after a reseed ended
-        // its tick, that load makes the new seed version visible below. So no thread of this process
-        // draws a later tick's offset from an old seed.
-        self.engine.state.last();
-        Ok(work(random.renewed(self.engine.clock.process, LAYOUT.tick_of(slot))?))
+    }
+
+    /// Gives `random` a key if it has none or must not use the one it has, and says whether it did.
+    #[inline(always)]
+    pub(super) fn seed_if_needed(&self, random: &mut Random) -> Result<bool, Error> {
+        let is_needed = !random.is_seeded() && self.users_seed.is_none();
+        if is_needed {
+            random.seed(self.clock.process)?;
+        }
+        Ok(is_needed)
+    }
+
+    /// Makes a seeded `random` ready for `slots`, and finds their offset, unless their tick is over.
+    #[inline(always)]
+    pub(super) fn prepare(
+        &self,
+        slots: Range<u64>,
+        now_ms: u64,
+        random: &mut Random,
+    ) -> Option<Counters> {
+        let tick = slots::tick_of(slots.start);
+        match self.users_seed {
+            Some(seed) => *random = Random::from_users_seed(seed, slots.start),
+            None => random.salt(now_ms, tick),
+        }
+        let offset = self.order.slots.offset_of(tick, || random.stream.draw_offset())?;
+        Some(Counters { slots, offset })
     }
 
     /// Makes every thread take a new seed, and drop any slots that it has reserved.
     pub(super) fn reseed(&self) -> Result<(), Error> {
-        self.engine.clock.process.change_seed_version();
-        // The current tick's offset is in the snapshot too, so the tick must not be used again.
-        self.engine.state.end_tick(&self.engine.rules);
-        // Taking an ID replaces that offset, which makes the slots of all earlier ticks useless.
-        self.next_id().map(drop)
+        // The current tick's offset is in the snapshot too. The tick ends first, so that whoever sees
+        // the new seed version, which is stored with `Release`, takes its slots from a later one.
+        self.order.slots.end_tick(self.clock.true_now().unix_ms());
+        self.clock.process.change_seed_version();
+        self.check_seed()
     }
-}
-
-#[inline(always)]
-pub(super) fn compose(slot: u64, offset: u64, fresh: u32) -> RawUuid {
-    bits::compose(LAYOUT.tick_of(slot), offset + LAYOUT.sequence.read(slot), fresh)
 }

@@ -1,4 +1,4 @@
-//! UUIDs whose prefix is part of their type.
+//! TypeIDs: UUIDs with a prefix, written as version 0.3 of the TypeID specification defines.
 
 use core::fmt;
 use core::marker::PhantomData;
@@ -6,9 +6,12 @@ use core::str::FromStr;
 
 use uuid::Uuid;
 
-use super::prefix::Prefix;
-use crate::error::Error;
+use super::bits::time_of;
+use super::process_wide::now;
+use crate::error::{Error, ErrorKind};
+use crate::os;
 use crate::tagged::impl_tagged;
+use crate::text::base32_wide::{self, Case, WIDTH};
 use crate::timestamp::Timestamp;
 
 /// Declares a TypeID: a prefixed UUID that cannot be mixed up with any other.
@@ -44,24 +47,11 @@ use crate::timestamp::Timestamp;
 #[macro_export]
 macro_rules! typed_uuid {
     ($(#[$meta:meta])* $vis:vis $name:ident: $tag:ident = $prefix:expr $(,)?) => {
-        $(#[$meta])*
-        #[doc = ::core::concat!("\n\nA TypeID with the prefix `", ::core::stringify!($prefix), "`.")]
-        $vis type $name = $crate::uuid_v7::TypeId<$tag>;
-
-        #[doc = ::core::concat!("The tag of [`", ::core::stringify!($name), "`].")]
-        #[derive(Debug)]
-        $vis enum $tag {}
-
-        impl $crate::uuid_v7::Tag for $tag {
-            const PREFIX: $crate::uuid_v7::Prefix = $crate::uuid_v7::Prefix::new($prefix).expect(
-                "a TypeID's prefix is up to 63 lower-case ASCII letters and underscores, with a letter at each end",
-            );
-            const SCHEMA_NAME: ::core::option::Option<&'static str> =
-                ::core::option::Option::Some(::core::stringify!($name));
+        $crate::__declare_tag! {
+            $(#[$meta])* $vis $name: $tag = $prefix;
+            "A TypeID", $crate::uuid_v7::TypeId<$tag>, $crate::uuid_v7::Tag, $crate::uuid_v7::Prefix,
+            "a TypeID's prefix is up to 63 lower-case ASCII letters and underscores, with a letter at each end";
         }
-
-        // This makes a bad prefix a compile error even if the type is never used.
-        const _: $crate::uuid_v7::Prefix = <$tag as $crate::uuid_v7::Tag>::PREFIX;
     };
 }
 
@@ -95,7 +85,7 @@ impl<T> TypeId<T> {
     /// As [`uuid_v7::now`](super::now).
     #[inline]
     pub fn now() -> Self {
-        Self::from_uuid(super::now())
+        Self::from_uuid(now())
     }
 
     /// `id`, which may be a UUID of any version, as an ID of this kind.
@@ -112,7 +102,7 @@ impl<T> TypeId<T> {
 
     /// When the ID was made, or `None` if it is not of version 7.
     pub fn time(self) -> Option<Timestamp> {
-        super::time_of(self.0)
+        time_of(self.0)
     }
 }
 
@@ -130,5 +120,182 @@ impl<T: Tag> FromStr for TypeId<T> {
 impl<T: Tag> fmt::Display for TypeId<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         T::PREFIX.display(self.0).fmt(f)
+    }
+}
+
+const MAX_LEN: usize = 63;
+const SEPARATOR: char = '_';
+
+/// The word that says what a TypeID is for: the `user` of `user_01h455vb4pex5vsknk084sn02q`.
+///
+/// It is up to 63 lower-case ASCII letters and underscores, with a letter at each end. It may also
+/// be empty, and the TypeID then has no underscore. Use this type for a prefix that is chosen at run
+/// time, and [`typed_uuid!`](crate::typed_uuid!) for one that is known at compile time.
+///
+/// ```
+/// use coreflake::uuid_v7::Prefix;
+///
+/// let (prefix, id) = Prefix::split("line_item_01h455vb4pex5vsknk084sn02q")?;
+/// assert_eq!(prefix.as_str(), "line_item");
+/// assert_eq!(id.to_string(), "01890a5d-ac96-774b-bcce-b302099a8057");
+///
+/// let user: Prefix = "user".parse()?;
+/// assert_eq!(user.display(id).to_string(), "user_01h455vb4pex5vsknk084sn02q");
+/// # Ok::<(), coreflake::Error>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Prefix {
+    /// Zeroes follow the word, so the derived order is that of the strings.
+    ascii: [u8; MAX_LEN + 1],
+    len: u8,
+}
+
+impl Prefix {
+    /// The prefix, or `None` if `word` is not one. [`str::parse`] also says what is wrong.
+    pub const fn new(word: &str) -> Option<Self> {
+        let word = word.as_bytes();
+        if word.len() > MAX_LEN || matches!(word, [b'_', ..] | [.., b'_']) {
+            return None;
+        }
+        let (mut ascii, mut index) = ([0; MAX_LEN + 1], 0);
+        while index < word.len() {
+            if !is_allowed(word[index] as char) {
+                return None;
+            }
+            ascii[index] = word[index];
+            index += 1;
+        }
+        Some(Self { ascii, len: word.len() as u8 })
+    }
+
+    /// The prefix, without the underscore that follows it.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        os::ascii_prefix(&self.ascii, self.len.into())
+    }
+
+    /// The TypeID with this prefix for `id`, which may be a UUID of any version. Printing it
+    /// allocates nothing.
+    #[inline]
+    pub fn display(self, id: Uuid) -> impl fmt::Display + Copy {
+        Prefixed(self, id)
+    }
+
+    /// Reads a TypeID that has this prefix.
+    ///
+    /// # Errors
+    /// If the prefix is missing or is another one, or if the rest is not a TypeID's 26 digits.
+    #[inline]
+    pub fn parse(self, text: &str) -> Result<Uuid, Error> {
+        let (word, start) = word_of(text)?;
+        if word != self.as_str() {
+            return Err(self.mismatch(word));
+        }
+        digits_of(text, start)
+    }
+
+    /// Reads a TypeID whose prefix is not known beforehand.
+    ///
+    /// # Errors
+    /// If `text` is not a TypeID.
+    pub fn split(text: &str) -> Result<(Self, Uuid), Error> {
+        let (word, start) = word_of(text)?;
+        let prefix = Self::new(word).ok_or_else(|| invalid(explain(word)))?;
+        Ok((prefix, digits_of(text, start)?))
+    }
+
+    /// Writes the TypeID for `id` on the stack, and hands it to `read`.
+    #[inline]
+    pub(crate) fn with_str<R>(&self, id: Uuid, read: impl FnOnce(&str) -> R) -> R {
+        let mut ascii = [SEPARATOR as u8; (MAX_LEN + 1 + WIDTH).next_multiple_of(8)];
+        let word = self.as_str().as_bytes();
+        let start = word.len() + usize::from(!word.is_empty());
+        ascii[..word.len()].copy_from_slice(word);
+        ascii[start..start + WIDTH]
+            .copy_from_slice(&base32_wide::encode(id.as_u128(), Case::Lower));
+        read(os::ascii_prefix(&ascii, start + WIDTH))
+    }
+
+    #[cold]
+    fn mismatch(self, word: &str) -> Error {
+        let expected =
+            if self.len == 0 { "no prefix".into() } else { format!("the prefix {self}_") };
+        let found = match Self::new(word) {
+            Some(_) if word.is_empty() => "the ID has none".into(),
+            Some(other) => format!("found {other}_"),
+            None => explain(word),
+        };
+        invalid(format_args!("expected {expected}, but {found}"))
+    }
+}
+
+const fn is_allowed(found: char) -> bool {
+    found.is_ascii_lowercase() || found == SEPARATOR
+}
+
+fn invalid(cause: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::InvalidId, cause)
+}
+
+/// What stands before the last underscore, and the byte at which the digits begin.
+#[inline]
+fn word_of(text: &str) -> Result<(&str, usize), Error> {
+    match text.rsplit_once(SEPARATOR) {
+        None => Ok(("", 0)),
+        Some(("", _)) => {
+            Err(invalid("a TypeID without a prefix must not start with an underscore"))
+        }
+        Some((word, _)) => Ok((word, word.len() + 1)),
+    }
+}
+
+#[inline]
+fn digits_of(text: &str, start: usize) -> Result<Uuid, Error> {
+    base32_wide::decode(&text[start..], Case::Lower).map(Uuid::from_u128).ok_or_else(|| {
+        let cause = base32_wide::explain(&text[start..], start, Case::Lower);
+        invalid(format_args!("a TypeID ends in 26 lower-case base32 digits, but {cause}"))
+    })
+}
+
+/// Why [`Prefix::new`] refused `word`.
+#[cold]
+fn explain(word: &str) -> String {
+    let cause = match word.chars().zip(1_usize..).find(|&(found, _)| !is_allowed(found)) {
+        Some((found, position)) => format!("has {found:?} at position {position}"),
+        None if word.len() > MAX_LEN => format!("has {} characters", word.len()),
+        None if word.starts_with(SEPARATOR) => "starts with an underscore".into(),
+        None => "ends in an underscore".into(),
+    };
+    format!(
+        "the prefix {cause}: a TypeID takes up to 63 lower-case ASCII letters and underscores, with a letter at each end"
+    )
+}
+
+#[derive(Clone, Copy)]
+struct Prefixed(Prefix, Uuid);
+
+impl fmt::Display for Prefixed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.with_str(self.1, |text| f.pad(text))
+    }
+}
+
+impl FromStr for Prefix {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self, Error> {
+        Self::new(word).ok_or_else(|| Error::setting(explain(word)))
+    }
+}
+
+impl fmt::Display for Prefix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Debug for Prefix {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Prefix({self})")
     }
 }

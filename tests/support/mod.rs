@@ -5,6 +5,8 @@
 #[cfg(unix)]
 pub(crate) mod fork;
 #[cfg(target_os = "linux")]
+pub(crate) mod signals;
+#[cfg(target_os = "linux")]
 pub(crate) mod snapshot;
 
 use std::fmt::Debug;

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{ThreadClock, explore, has_duplicate, is_sound, race};
+use super::{ThreadClock, explore, has_duplicate, is_sound, race, sabotaged};
 use crate::object_id::counter::Counter;
 use crate::object_id::{self, Generator, ObjectId};
 use crate::os;
-use crate::sync::{AtomicU32, AtomicU64, Ordering};
+use crate::sync::Sabotage;
 
 const STRIDE: u32 = 1 << 28;
 /// The number before the counter wraps.
@@ -66,16 +66,16 @@ fn threads_across_a_half_wrap_and_a_full_wrap_get_distinct_numbers() {
 
 /// Two threads race for the number that wraps the counter. Then one goes all the way round, as a
 /// single step, wherever the other happens to stand, and races again.
-fn paused_at_the_wrap(take: impl Fn(u32) -> u64 + 'static) -> Vec<Vec<u64>> {
+fn paused_at_the_wrap(counter: Arc<Counter>) -> Vec<Vec<u64>> {
     race(2, move |thread| {
-        let mut numbers = vec![take(1)];
+        let mut numbers = vec![counter.take(1)];
         if thread == 1 {
             loom::stop_exploring();
             while numbers.len() < 20 && numbers[numbers.len() - 1] < 2 * BRINK {
-                numbers.push(take(STRIDE));
+                numbers.push(counter.take(STRIDE));
             }
             loom::explore();
-            numbers.push(take(1));
+            numbers.push(counter.take(1));
         }
         numbers
     })
@@ -86,12 +86,13 @@ fn repeats(threads: &[Vec<u64>]) -> bool {
     !is_sound(threads) || threads.concat().iter().any(|&number| number < BRINK)
 }
 
+fn with_a_pause_at_the_wrap() -> BTreeSet<Vec<Vec<u64>>> {
+    explore(|| paused_at_the_wrap(counter_at(BRINK)))
+}
+
 #[test]
 fn a_thread_paused_at_the_wrap_causes_no_repeat() {
-    let outcomes = explore(|| {
-        let counter = counter_at(BRINK);
-        paused_at_the_wrap(move |count| counter.take(count))
-    });
+    let outcomes = with_a_pause_at_the_wrap();
     for threads in &outcomes {
         let is_in_a_stride =
             |&first: &u64| (first..first + u64::from(STRIDE)).contains(&threads[0][0]);
@@ -103,16 +104,8 @@ fn a_thread_paused_at_the_wrap_causes_no_repeat() {
 }
 
 #[test]
-fn control_letting_the_wrapping_thread_count_the_wrap_repeats_a_number() {
-    let outcomes = explore(|| {
-        let words = Arc::new((AtomicU32::new(u32::MAX), AtomicU64::new(0)));
-        paused_at_the_wrap(move |count| {
-            let (counter, wraps) = &*words;
-            let low_bits = counter.fetch_add(count, Ordering::SeqCst);
-            let wrapped = low_bits.checked_add(count).is_none();
-            wraps.fetch_add(wrapped.into(), Ordering::SeqCst) << 32 | u64::from(low_bits)
-        })
-    });
+fn control_counting_a_wrap_without_a_cas_repeats_a_number() {
+    let outcomes = sabotaged(Sabotage::CasIsAPlainStore, with_a_pause_at_the_wrap);
     assert!(outcomes.iter().any(|threads| repeats(threads)));
     assert!(outcomes.iter().any(|threads| !repeats(threads)));
 }
@@ -120,6 +113,7 @@ fn control_letting_the_wrapping_thread_count_the_wrap_repeats_a_number() {
 #[test]
 fn a_lap_and_a_change_of_second_meet_a_block() {
     let outcomes = explore(|| {
+        os::set_wall(10_999);
         let ids = Generator::builder().clock(ThreadClock).build().unwrap();
         let (_, field, _) = fields(ids.next_id().unwrap());
         object_id::suffix::Suffixes::of_process().unwrap().counter.take(LAP as u32 - 2);
@@ -162,4 +156,31 @@ fn a_reseed_under_way_reaches_handles_and_never_resets_the_counter() {
     // Draw 2 is the old field and 3 the new. The handle never goes from new to old.
     let expected = [[2, 2, 2], [2, 2, 3], [2, 3, 3], [3, 2, 2], [3, 2, 3], [3, 3, 3]];
     assert_eq!(outcomes, expected.map(Vec::from).into());
+}
+
+/// The wall clock moves from `from` to the next second, where a generator and a handle each make an
+/// ID. Gives whether each has the field from before.
+fn first_ids_of_a_second(from: u64) -> BTreeSet<Vec<bool>> {
+    explore(move || {
+        os::set_wall(from);
+        let ids = Generator::builder().clock(ThreadClock).build().unwrap();
+        let (_, before, _) = fields(ids.next_id().unwrap());
+        race(2, move |thread| {
+            os::set_wall(11_000);
+            let id = if thread == 0 { ids.next_id() } else { ids.handle().next_id() };
+            fields(id.unwrap()).1 == before
+        })
+    })
+}
+
+#[test]
+fn no_thread_keeps_the_field_after_the_wall_clock_has_jumped() {
+    assert_eq!(first_ids_of_a_second(10_999), [vec![true, true]].into());
+    assert_eq!(first_ids_of_a_second(5_000), [vec![false, false]].into());
+}
+
+#[test]
+fn control_a_check_that_is_not_released_leaves_a_thread_the_old_field() {
+    let outcomes = sabotaged(Sabotage::StoreIsRelaxed, || first_ids_of_a_second(5_000));
+    assert!(outcomes.iter().flatten().any(|&is_old| is_old));
 }

@@ -1,4 +1,5 @@
-//! UUIDs: the offset that all threads must agree on, and a reseed beside running calls.
+//! UUIDs: the addition that takes a slot, the offset that all threads must agree on, and a reseed
+//! beside running calls.
 
 use std::collections::BTreeSet;
 
@@ -22,8 +23,9 @@ fn warm_up(time: u64) -> Uuid {
     uuid_v7::now()
 }
 
-/// Two threads each make one ID, at their own times, after an ID at 10. Gives each ID's tick, and
-/// how far its counter is above the lowest of that tick.
+/// Two threads each make one ID, at their own times. The first has made one at 10 before, so at that
+/// time it takes the quick path. Gives each ID's tick, and how far its counter is above the lowest of
+/// that tick.
 fn two_calls(times: [u64; 2]) -> BTreeSet<Vec<(u64, u64)>> {
     explore(move || {
         let first = fields(warm_up(10));
@@ -42,9 +44,41 @@ fn threads_that_open_a_tick_together_agree_on_its_offset() {
 }
 
 #[test]
+fn threads_in_one_tick_get_consecutive_counters() {
+    assert_eq!(two_calls([10, 10]), [vec![(10, 1), (10, 2)], vec![(10, 2), (10, 1)]].into());
+}
+
+#[test]
+fn control_taking_a_slot_without_an_atomic_addition_repeats_a_counter() {
+    let outcomes = sabotaged(Sabotage::AddIsALoadAndAStore, || two_calls([10, 10]));
+    assert!(outcomes.contains(&vec![(10, 1), (10, 1)]));
+}
+
+#[test]
+fn an_addition_that_lands_in_a_later_tick_does_not_use_the_old_offset() {
+    // Either the first thread finishes in tick 10, or it drops its slot of tick 11 and takes another.
+    assert_eq!(two_calls([10, 11]), [vec![(10, 1), (11, 0)], vec![(11, 2), (11, 0)]].into());
+}
+
+#[test]
 fn a_call_whose_tick_has_lost_its_offset_takes_another_slot() {
-    // Either the first thread finishes in tick 10, or it ends up behind the second in tick 11.
-    assert_eq!(two_calls([10, 11]), [vec![(10, 1), (11, 0)], vec![(11, 1), (11, 0)]].into());
+    assert_eq!(two_calls([11, 10]), [vec![(11, 0), (10, 1)], vec![(11, 0), (11, 1)]].into());
+}
+
+#[test]
+fn a_block_and_a_single_id_that_open_a_tick_together_do_not_overlap() {
+    let outcomes = explore(|| {
+        warm_up(10);
+        let ids = Generator::new().unwrap();
+        let threads = race(2, move |thread| {
+            os::set_wall(11);
+            if thread == 0 { vec![uuid_v7::now()] } else { ids.reserve(2).unwrap().collect() }
+        });
+        let all: Vec<_> = threads.concat().into_iter().map(fields).collect();
+        let lowest = all.iter().min().unwrap().1;
+        all.iter().map(|&(tick, counter)| (tick, counter - lowest)).collect::<Vec<_>>()
+    });
+    assert_eq!(outcomes, [vec![(11, 0), (11, 1), (11, 2)], vec![(11, 2), (11, 0), (11, 1)]].into());
 }
 
 #[test]
@@ -64,7 +98,7 @@ fn stream_of(draw: u64) -> [u32; 16] {
 /// One thread reseeds while another, whose seed a snapshot would hold, makes an ID through a warm
 /// handle. Afterwards the handle makes one more. Gives the tick of the racing ID and of the later
 /// one, and whether the later one has any bits from the old seed.
-fn reseed_beside_a_handle(time: u64) -> BTreeSet<(u64, u64, bool)> {
+fn reseed_beside_a_handle() -> BTreeSet<(u64, u64, bool)> {
     explore(move || {
         os::set_wall(10);
         let mut local = Generator::new().unwrap().handle();
@@ -77,7 +111,6 @@ fn reseed_beside_a_handle(time: u64) -> BTreeSet<(u64, u64, bool)> {
             os::set_wall(10);
             uuid_v7::reseed().unwrap();
         });
-        os::set_wall(time);
         let racing = local.next_id().unwrap();
         reseed.join().unwrap();
         let later = local.next_id().unwrap();
@@ -97,19 +130,12 @@ fn reseed_beside_a_handle(time: u64) -> BTreeSet<(u64, u64, bool)> {
 
 #[test]
 fn a_reseed_drops_a_handles_block_and_its_seed() {
-    assert_eq!(reseed_beside_a_handle(10), [(10, 11, false), (11, 11, false)].into());
-}
-
-#[test]
-#[ignore = "it takes half a minute, so only .ci/extras runs it"]
-fn no_tick_after_a_reseed_gets_its_offset_from_an_old_seed() {
-    let expected = [(11, 11, false), (11, 12, false), (12, 12, false)];
-    assert_eq!(reseed_beside_a_handle(11), expected.into());
+    assert_eq!(reseed_beside_a_handle(), [(10, 11, false), (11, 11, false)].into());
 }
 
 #[test]
 fn control_a_reseed_that_stays_in_its_tick_keeps_the_old_offset() {
-    let outcomes = sabotaged(Sabotage::FetchOrOnlyLoads, || reseed_beside_a_handle(10));
+    let outcomes = sabotaged(Sabotage::FetchOrOnlyLoads, reseed_beside_a_handle);
     assert!(outcomes.iter().any(|&(_, _, is_old)| is_old));
 }
 

@@ -9,7 +9,7 @@ use super::{LAP, tail};
 use crate::support::*;
 
 /// Takes IDs in every way that there is.
-fn take(handles: &mut [Handle; 2], count: usize) -> Vec<ObjectId> {
+pub(super) fn take(handles: &mut [Handle; 2], count: usize) -> Vec<ObjectId> {
     let next = |call| match call % 5 {
         0 => ObjectId::new(),
         1 => object_id::next_id().unwrap(),
@@ -19,7 +19,7 @@ fn take(handles: &mut [Handle; 2], count: usize) -> Vec<ObjectId> {
     (0..count).map(next).collect()
 }
 
-fn handles() -> [Handle; 2] {
+pub(super) fn handles() -> [Handle; 2] {
     [Generator::new(), Generator::builder().cached_clock().build()].map(|ids| ids.unwrap().handle())
 }
 
@@ -44,7 +44,7 @@ fn an_id_carries_the_second_of_its_call() {
 
 /// Whether two IDs' last 8 bytes have the same random field. Each wrap of the counter adds one to
 /// that field, so values that are close count as the same.
-fn same_field(a: u64, b: u64) -> bool {
+pub(super) fn same_field(a: u64, b: u64) -> bool {
     (a / LAP).abs_diff(b / LAP) < 100
 }
 
@@ -73,6 +73,13 @@ fn every_bit_of_the_field_is_drawn() {
         let set = fields.iter().filter(|&field| field >> bit & 1 == 1).count();
         assert!(0 < set && set < 100, "bit {bit} never changes");
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_handler_repeats_no_id_of_the_call_that_it_interrupts() {
+    let ids = signals::interrupted_by_itself(|| tail(object_id::next_id().unwrap()).into());
+    assert_distinct(ids.clone(), ids.len());
 }
 
 #[cfg(unix)]

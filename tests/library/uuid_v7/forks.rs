@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{Read, Write};
-use std::time::Duration;
 
-use coreflake::ManualClock;
 use coreflake::uuid_v7::{self, Generator, Uuid};
 
 use crate::support::fork::fork;
@@ -68,34 +66,4 @@ fn a_parent_and_a_child_that_take_turns_get_increasing_ids() {
     }
     child.join();
     assert_increasing(&ids);
-}
-
-/// A snapshot copies a process without the kernel's help. A bitwise copy of a handle does the same
-/// to its random generator, and shows whether that generator takes a new seed.
-fn two_copies_agree_after(event: impl FnOnce(&ManualClock)) -> bool {
-    let clock = ManualClock::new(at(T));
-    let mut first = Generator::builder().clock(clock.clone()).build().unwrap().handle();
-    first.next_id().unwrap();
-    // SAFETY: the copy is never dropped, so the generator that both point to is freed only once.
-    let mut second = std::mem::ManuallyDrop::new(unsafe { std::ptr::read(&first) });
-    event(&clock);
-    // This call draws any new offset, so that neither handle has to.
-    first.generator().next_id().unwrap();
-    let draws =
-        |local: &mut uuid_v7::Handle| [(); 2].map(|()| local.next_id().unwrap().as_u128() as u32);
-    draws(&mut first) == draws(&mut second)
-}
-
-#[test]
-fn the_copies_of_a_snapshot_part_ways_on_a_reseed_or_after_ten_seconds() {
-    // In a child, no other test's reseed can interfere.
-    let child = fork(|| {
-        let agree = [
-            two_copies_agree_after(|clock| clock.advance(Duration::from_millis(9_999))),
-            two_copies_agree_after(|clock| clock.advance(Duration::from_secs(10))),
-            two_copies_agree_after(|_| uuid_v7::reseed().unwrap()),
-        ];
-        agree.map(u128::from).to_vec()
-    });
-    assert_eq!(child.join(), [1, 0, 0]);
 }

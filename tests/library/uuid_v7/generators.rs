@@ -12,7 +12,7 @@ use super::{counter, fresh_bits, unix_ms};
 use crate::support::*;
 
 const PER_TICK: usize = 1 << 19;
-/// The engine ignores a clock from here on.
+/// A clock is ignored from here on.
 const YEAR_2492: u64 = 15 << 40;
 
 fn frozen(time: u64) -> (ManualClock, Generator) {
@@ -145,16 +145,62 @@ fn a_seed_fixes_the_ids_on_any_thread() {
     assert_distinct([seeded(1), seeded(2)].concat().into_iter().map(fresh_bits).collect(), 10);
 }
 
+/// The digest is of the IDs that version 0.1.1 gives.
+#[test]
+fn a_seed_gives_the_same_ids_in_every_release() {
+    let clock = ManualClock::new(at(T));
+    let ids = Generator::builder().clock(clock.clone()).seed(1).build().unwrap();
+    let (mut local, mut list) = (ids.handle(), Vec::new());
+    for round in 0..4 {
+        if round != 1 {
+            list.extend([(); 2].map(|()| ids.next_id().unwrap()));
+        }
+        list.extend(ids.reserve(300).unwrap());
+        list.extend((0..500).map(|_| local.next_id().unwrap()));
+        list.push(ids.next_id().unwrap());
+        if round == 2 { clock.step_back(5 * MS) } else { clock.advance(MS) }
+    }
+    let digest = list.iter().fold(0_u128, |digest, id| digest.rotate_left(1) ^ id.as_u128());
+    assert_eq!(digest, 0x37b7_509a_5dcb_eaf0_f194_f156_1f64_6b40);
+}
+
 #[test]
 fn an_id_for_a_past_time_is_random_and_leaves_the_generator_alone() {
     let (_, ids) = frozen(T);
-    let old: Vec<Uuid> = (0..2000).map(|_| ids.next_id_at(at(T + 5000)).unwrap()).collect();
-    assert_eq!(BTreeSet::from_iter(old.iter().map(|&id| unix_ms(id))), [T + 5000].into());
-    assert_random(&old.iter().map(|&id| counter(id)).collect::<Vec<_>>(), 42);
+    let old: Vec<Uuid> = (0..2000).map(|row| ids.next_id_at(at(T + row)).unwrap()).collect();
+    assert!(old.iter().map(|&id| unix_ms(id)).eq(T..T + 2000));
+    assert_random(&old.iter().map(|&id| counter(id)).collect::<Vec<_>>(), 41);
+    assert_random(&old.iter().map(|&id| fresh_bits(id).into()).collect::<Vec<_>>(), 32);
     assert_eq!(unix_ms(ids.next_id().unwrap()), T);
+
+    let firsts = (0..2000).map(|_| counter(frozen(T).1.next_id_at(at(5)).unwrap()));
+    assert_random(&firsts.collect::<Vec<_>>(), 41);
 
     assert_eq!(unix_ms(ids.next_id_at(at((1 << 48) - 1)).unwrap()), (1 << 48) - 1);
     assert_fails(ids.next_id_at(at(1 << 48)), TimeOutOfRange, &["10889"]);
+}
+
+#[test]
+fn a_backfill_keeps_the_order_of_sorted_rows_even_beside_other_backfills() {
+    let seeded = Generator::builder().seed(1).build().unwrap();
+    for ids in [Generator::new().unwrap(), seeded] {
+        let lists = on_threads(3, |thread| {
+            let time_of = |row: u64| at(T + thread as u64 * 500 + row / 10);
+            (0..20_000).map(|row| ids.next_id_at(time_of(row)).unwrap()).collect::<Vec<_>>()
+        });
+        lists.iter().for_each(|list| assert_increasing(list));
+        assert_distinct(lists.concat().iter().map(|id| id.as_u128() >> 32).collect(), 60_000);
+    }
+}
+
+#[test]
+fn a_block_knows_its_length_all_the_way() {
+    let mut block = frozen(T).1.reserve(1000).unwrap();
+    for left in (0..1000).rev() {
+        assert!(block.next().is_some());
+        assert_eq!(block.len(), left);
+    }
+    assert_eq!([block.next(), block.next()], [None; 2]);
 }
 
 #[test]

@@ -4,6 +4,8 @@
 mod forks;
 mod generators;
 mod process;
+#[cfg(target_os = "linux")]
+mod snapshots;
 mod text;
 
 use coreflake::uuid_v7::{self, Uuid};

@@ -59,12 +59,24 @@ fn every_way_gives_distinct_increasing_ids_even_beside_reseeds() {
 }
 
 #[test]
-fn a_reseed_moves_every_handle_on_to_a_new_millisecond() {
-    let mut local = Generator::builder().cached_clock().build().unwrap().handle();
-    for _ in 0..10 {
-        let before = local.next_id().unwrap();
+fn quick_reseeds_put_the_time_at_most_a_millisecond_ahead() {
+    for _ in 0..8000 {
         uuid_v7::reseed().unwrap();
-        assert!(unix_ms(local.next_id().unwrap()) > unix_ms(before));
+        let (id, after) = (uuid_v7::now(), now());
+        // Other tests reseed too, and a thread may be paused with its reading of the clock.
+        assert!(unix_ms(id) <= after + 10, "{} ms ahead", unix_ms(id) - after);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_handler_repeats_no_counter_of_the_call_that_it_interrupts() {
+    fn next() -> u128 {
+        uuid_v7::next_id().unwrap().as_u128() >> 32
+    }
+    for next in [next, || uuid_v7::now().as_u128() >> 32] {
+        let ids = signals::interrupted_by_itself(next);
+        assert_distinct(ids.clone(), ids.len());
     }
 }
 
