@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 use std::env;
+use std::fmt::Display;
 use std::path::Path;
 
 const LONGEST_EXCERPT: usize = 80;
@@ -22,13 +23,16 @@ pub(crate) fn excerpt(text: &str) -> String {
     }
 }
 
-/// The message for `text` that is no ID. A parser's `cause` may quote any part of the text.
-pub(crate) fn unreadable(text: &str, cause: impl std::fmt::Display) -> String {
+/// The message for `text` that is no ID.
+pub(crate) fn unreadable(text: &str, cause: impl Display) -> String {
+    format!("cannot read {}: {}", excerpt(text), safe_cause(text, cause))
+}
+
+/// Why `text` is no ID. A parser's `cause` may quote any part of the text.
+pub(crate) fn safe_cause(text: &str, cause: impl Display) -> String {
     match secret_start(text) {
-        Some(_) => {
-            format!("cannot read {}: it looks like a key or a password, not an ID", excerpt(text))
-        }
-        None => format!("cannot read {}: {cause}", excerpt(text)),
+        Some(_) => "it looks like a key or a password, not an ID".into(),
+        None => cause.to_string(),
     }
 }
 

@@ -6,7 +6,7 @@ use coreflake::{Layout, ObjectId, PerCore, uuid_v7};
 
 use crate::failure::Failure;
 use crate::leasing::node_args::NodeArgs;
-use crate::style::{self, Style, UuidFormat};
+use crate::style::{Style, UuidFormat, UuidStyle};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -75,10 +75,10 @@ pub(crate) struct UuidArgs {
 }
 
 pub(crate) fn uuid(args: UuidArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let notation = style::notation(args.format, args.prefix)?;
+    let style = UuidStyle::new(args.format, args.prefix)?;
     let ids = uuid_v7::Generator::new()?;
     for _ in 0..args.count {
-        writeln!(out, "{}", notation.display(ids.next_id()?))?;
+        writeln!(out, "{}", style.display(ids.next_id()?))?;
     }
     Ok(())
 }

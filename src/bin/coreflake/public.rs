@@ -1,15 +1,21 @@
 //! `coreflake public`.
 
 use std::env;
+use std::error::Error;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use coreflake::public_id::{AnyId, Keys};
-use coreflake::{Error, Format, ObjectId, Prefix, Snowflake};
+use coreflake::public_id::{self, Keys};
+use coreflake::{Format, Snowflake};
 
+use crate::any_id::{AnyId, Bits};
+use crate::echo;
 use crate::failure::Failure;
-use crate::lines::Lines;
-use crate::style::{Style, format_parser};
+use crate::lines::{Encoding, Line, Lines};
+use crate::style::{self, format_parser};
+use crate::wrapping::{Bare, unwrap};
+
+const HIGHEST_NUMBER: u8 = 31;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,7 +32,7 @@ enum Command {
     /// Print a new secret key
     Key {
         /// The key's number [default: one more than the highest of your keys, or 1]
-        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..32))]
+        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=i64::from(HIGHEST_NUMBER)))]
         number: Option<u8>,
     },
     /// Print the public form of Snowflakes and ObjectIds, with or without a prefix
@@ -44,6 +50,9 @@ struct Ids {
     /// The format of the Snowflakes' digits
     #[arg(long, value_name = "F", default_value_t, value_parser = format_parser())]
     format: Format,
+
+    #[command(flatten)]
+    encoding: Encoding,
 }
 
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
@@ -53,7 +62,7 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
             let has_keys = args.keys.is_some() || env::var_os("COREFLAKE_KEYS").is_some();
             let number = match number {
                 Some(number) => *number,
-                None if has_keys => keys()?.numbers().max().unwrap_or(0) + 1,
+                None if has_keys => next_number(&keys()?)?,
                 None => 1,
             };
             Ok(writeln!(out, "{}", Keys::generate(number)?)?)
@@ -63,56 +72,68 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
     }
 }
 
+fn next_number(keys: &Keys) -> Result<u8, Failure> {
+    match keys.numbers().max() {
+        Some(HIGHEST_NUMBER) => Err(Failure::BadInput(format!(
+            "no number is above {HIGHEST_NUMBER}: give --number, with one that none of your keys has had"
+        ))),
+        highest => Ok(highest.unwrap_or(0) + 1),
+    }
+}
+
 impl Ids {
     /// An error gives the ID's position and not its text, which may be a key in the wrong place.
     fn convert(
         &self,
         keys: &Keys,
-        convert: fn(&Keys, &str, Format) -> Result<String, Error>,
+        convert: fn(&Keys, Bare<'_>, Format) -> Result<String, Box<dyn Error>>,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
-        let mut print = |place: &str, number: u64, text: &str| -> Result<(), Failure> {
-            let converted = convert(keys, text.trim(), self.format);
-            let bad = |cause| Failure::BadInput(format!("{place} {number}: {cause}"));
-            Ok(writeln!(out, "{}", converted.map_err(bad)?)?)
+        let convert = |text: &str| {
+            convert(keys, unwrap(text), self.format).map_err(|cause| echo::safe_cause(text, cause))
         };
-        if !self.ids.is_empty() {
-            return (1..).zip(&self.ids).try_for_each(|(number, id)| print("ID", number, id));
+        for (number, id) in (1..).zip(&self.ids) {
+            let bad = |cause| Failure::BadInput(format!("ID {number}: {cause}"));
+            writeln!(out, "{}", convert(id).map_err(bad)?)?;
         }
-        let unreadable = |cause: &dyn std::fmt::Display| {
-            Failure::BadInput(format!("cannot read standard input: {cause}"))
-        };
-        let mut lines = Lines::new(io::stdin().lock(), Default::default());
-        while let Some(line) = lines.next_line().map_err(|cause| unreadable(&cause))? {
-            if !line.text.trim().is_empty() {
-                print("line", line.number, line.text)?;
+        if !self.ids.is_empty() {
+            return Ok(());
+        }
+        let unreadable = |cause| Failure::BadInput(format!("cannot read standard input: {cause}"));
+        let mut lines = Lines::new(io::stdin().lock(), self.encoding);
+        while let Some(Line { number, text }) = lines.next_line().map_err(unreadable)? {
+            if !text.trim().is_empty() {
+                let converted = convert(text).map_err(|cause| format!("line {number}: {cause}"));
+                let bad = |error| Failure::BadInput(error + lines.encoding_advice());
+                writeln!(out, "{}", converted.map_err(bad)?)?;
             }
         }
         Ok(())
     }
 }
 
-fn hide(keys: &Keys, text: &str, format: Format) -> Result<String, Error> {
-    let (word, digits) =
-        text.rsplit_once('_').map_or((None, text), |(word, rest)| (Some(word), rest));
-    let (prefix, id) = match (ObjectId::from_hex(digits), word) {
-        // The underscore is kept, so that a prefix which ends in one is refused.
-        (Some(id), word) => {
-            (word.map(|word| text[..=word.len()].parse()).transpose()?, AnyId::ObjectId(id))
+fn hide(keys: &Keys, text: Bare<'_>, format: Format) -> Result<String, Box<dyn Error>> {
+    let AnyId { prefix, bits, .. } = AnyId::parse(text, format)?;
+    let id = match (bits, bits.snowflake()) {
+        (_, Some(id)) => public_id::AnyId::Snowflake(id),
+        (Bits::ObjectId(id), _) => public_id::AnyId::ObjectId(id),
+        (Bits::Integer(_), _) => {
+            return Err(
+                format!("it is out of range: a Snowflake is 0 to {}", Snowflake::MAX).into()
+            );
         }
-        (None, None) => (None, AnyId::Snowflake(Snowflake::parse(text, format)?)),
-        (None, Some(_)) => {
-            let (prefix, id) = Prefix::split(text, format)?;
-            (Some(prefix), AnyId::Snowflake(id))
+        (Bits::Uuid(_), _) => {
+            return Err("it has 128 bits, and only a Snowflake or an ObjectId can be hidden".into());
         }
     };
-    Ok(keys.hide_any(prefix, id))
+    Ok(keys.hide_any(prefix.map(str::parse).transpose()?, id))
 }
 
-fn reveal(keys: &Keys, text: &str, format: Format) -> Result<String, Error> {
-    Ok(match keys.reveal_any(text)? {
-        (prefix, AnyId::Snowflake(id)) => Style { prefix, format }.display(id).to_string(),
-        (Some(prefix), AnyId::ObjectId(id)) => format!("{prefix}_{id}"),
-        (None, AnyId::ObjectId(id)) => id.to_string(),
-    })
+fn reveal(keys: &Keys, bare: Bare<'_>, format: Format) -> Result<String, Box<dyn Error>> {
+    let (prefix, id) = keys.reveal_any(bare.text)?;
+    let digits = match id {
+        public_id::AnyId::Snowflake(id) => id.encode(format),
+        public_id::AnyId::ObjectId(id) => id.to_hex(),
+    };
+    Ok(style::joined(prefix, &digits))
 }

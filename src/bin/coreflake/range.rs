@@ -1,21 +1,18 @@
 //! `coreflake range`.
 
-use std::fmt::Display;
 use std::io::{self, Write};
-use std::ops::RangeInclusive;
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coreflake::uuid_v7::{self, Ulid};
-use coreflake::{ErrorKind, Format, Layout, ObjectId, Timestamp};
+use coreflake::{Error, ErrorKind, Format, Layout, ObjectId, Prefix, Timestamp};
 
-use crate::any_uuid::Notation;
 use crate::failure::Failure;
 use crate::record::Records;
-use crate::style::{self, Style, UuidFormat};
-use crate::time;
+use crate::style::{self, UuidFormat, UuidStyle};
+use crate::{echo, time};
 
 #[derive(clap::Args)]
 #[command(
@@ -37,12 +34,17 @@ pub(crate) struct Args {
     #[arg(long)]
     kind: Option<Kind>,
 
-    /// The layout of the Snowflakes: a preset's name, or its fields
-    #[arg(long, value_name = "NAME|SPEC", default_value = "twitter")]
-    layout: Layout,
+    /// The layout of the Snowflakes: a preset's name, or its fields [default: twitter]
+    #[arg(long, value_name = "NAME|SPEC")]
+    layout: Option<Layout>,
 
-    #[command(flatten)]
-    style: StyleArgs,
+    /// A word to put before each ID, as in USER_1741610183685074945. With --kind uuid, a TypeID's prefix
+    #[arg(long, value_name = "P")]
+    prefix: Option<String>,
+
+    /// How to write a Snowflake's digits (by default, decimal). With --kind uuid, either uuid or ulid
+    #[arg(long, value_name = "F", value_parser = format_parser())]
+    format: Option<AnyFormat>,
 
     /// Print one JSON object a line
     #[arg(long)]
@@ -56,130 +58,10 @@ enum Kind {
     Uuid,
 }
 
-pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
-    let mut records = Records::new(out, args.json);
-    match args.kind {
-        Some(Kind::Uuid) => print_uuids(&args, &mut records),
-        _ => print_snowflakes_and_object_ids(&args, &mut records),
-    }
-}
-
-fn print_uuids(args: &Args, records: &mut Records<impl Write>) -> Result<(), Failure> {
-    let notation = args.style.for_uuids()?;
-    let (first, last) = uuid_v7::bounds(args.from..=args.to)?.into_inner();
-    // The bounds have no version, so `time_of` would refuse them.
-    let ends = [first, last].map(|id| (notation.display(id), Ulid::from(id).time()));
-    Ok(print(records, "uuid", ends, Duration::from_millis(1))?)
-}
-
-fn print_snowflakes_and_object_ids(
-    args: &Args,
-    records: &mut Records<impl Write>,
-) -> Result<(), Failure> {
-    let style = args.style.for_snowflakes()?;
-    let (layout, times) = (args.layout, args.from..=args.to);
-    // Work out both ranges before printing, so that an error does not leave partial output.
-    let snowflakes = if_wanted(args, Kind::Snowflake, layout.bounds(times.clone()))?;
-    let object_ids = if_wanted(args, Kind::Objectid, ObjectId::bounds(times))?;
-
-    if let Some((first, last)) = snowflakes {
-        let ends = [first, last].map(|id| (style.display(id), layout.decode(id).time()));
-        print(records, "snowflake", ends, layout.tick())?;
-    }
-    if let Some((first, last)) = object_ids {
-        let ends = [first, last].map(|id| (id, id.time()));
-        print(records, "objectid", ends, Duration::from_secs(1))?;
-    }
-    Ok(())
-}
-
-fn if_wanted<T>(
-    args: &Args,
-    kind: Kind,
-    bounds: Result<RangeInclusive<T>, coreflake::Error>,
-) -> Result<Option<(T, T)>, Failure> {
-    match (args.kind, bounds) {
-        (Some(wanted), _) if wanted != kind => Ok(None),
-        (None, Err(error)) if error.kind() == ErrorKind::TimeOutOfRange => {
-            let (lacking, other) = match kind {
-                Kind::Snowflake => ("Snowflake", "objectid"),
-                _ => ("ObjectId", "snowflake"),
-            };
-            Err(Failure::BadInput(format!(
-                "no {lacking} lies in this range: {error} (--kind {other} leaves them out)"
-            )))
-        }
-        (_, bounds) => Ok(Some(bounds?.into_inner())),
-    }
-}
-
-/// Prints one range of IDs. The printed times are those that the IDs really cover, which can differ
-/// from the requested ones: they are widened to whole ticks and limited to what the layout can
-/// hold.
-fn print(
-    records: &mut Records<impl Write>,
-    kind: &str,
-    [(first, from), (last, last_tick)]: [(impl Display, Timestamp); 2],
-    tick: Duration,
-) -> io::Result<()> {
-    records.text("kind", kind);
-    records.text("first", first);
-    records.text("last", last);
-    records.text("from", from);
-    records.text("to", last_tick.saturating_add(tick - Duration::from_millis(1)));
-    records.end_record()
-}
-
-#[derive(clap::Args)]
-struct StyleArgs {
-    /// A word to put before each Snowflake, as in USER_1741610183685074945. With --kind uuid, a TypeID's prefix
-    #[arg(long, value_name = "P")]
-    prefix: Option<String>,
-
-    /// How to write a Snowflake's digits (by default, decimal). With --kind uuid, either uuid or ulid
-    #[arg(long, value_name = "F", value_parser = format_parser())]
-    format: Option<AnyFormat>,
-}
-
 #[derive(Clone, Copy)]
 enum AnyFormat {
     Snowflake(Format),
     Uuid(UuidFormat),
-}
-
-impl StyleArgs {
-    fn for_snowflakes(&self) -> Result<Style, Failure> {
-        let format = match self.format {
-            None => Format::default(),
-            Some(AnyFormat::Snowflake(format)) => format,
-            Some(AnyFormat::Uuid(format)) => {
-                let cause = format!("--format {} is for UUIDs: give --kind uuid", format.name());
-                return Err(Failure::BadInput(cause));
-            }
-        };
-        Ok(Style { prefix: self.prefix()?, format })
-    }
-
-    fn for_uuids(&self) -> Result<Notation, Failure> {
-        let format = match self.format {
-            None => None,
-            Some(AnyFormat::Uuid(format)) => Some(format),
-            Some(AnyFormat::Snowflake(format)) => {
-                return Err(Failure::BadInput(format!(
-                    "--format {format} is for Snowflakes: with --kind uuid, the format is uuid or ulid"
-                )));
-            }
-        };
-        style::notation(format, self.prefix()?)
-    }
-
-    fn prefix<P: FromStr<Err = coreflake::Error>>(&self) -> Result<Option<P>, Failure> {
-        let Some(word) = &self.prefix else { return Ok(None) };
-        word.parse().map(Some).map_err(|error| {
-            let word = word.escape_debug();
-            Failure::BadInput(format!("invalid value '{word}' for '--prefix <P>': {error}"))
-        })
-    }
 }
 
 fn format_parser() -> impl TypedValueParser<Value = AnyFormat> {
@@ -189,4 +71,116 @@ fn format_parser() -> impl TypedValueParser<Value = AnyFormat> {
         let for_uuids = UuidFormat::from_str(&name, false).map(AnyFormat::Uuid);
         for_uuids.or_else(|_| name.parse().map(AnyFormat::Snowflake))
     })
+}
+
+/// The least and the greatest ID of one kind, each as its text and the start of its tick.
+struct Bounds {
+    kind: &'static str,
+    ends: [(String, Timestamp); 2],
+    tick: Duration,
+}
+
+pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<(), Failure> {
+    args.refuse_unused_flags().map_err(Failure::BadInput)?;
+    let all = match args.kind {
+        Some(Kind::Snowflake) => vec![args.snowflakes(args.prefix()?)?],
+        Some(Kind::Objectid) => vec![args.object_ids(args.prefix()?)?],
+        Some(Kind::Uuid) => vec![args.uuids()?],
+        None => args.snowflakes_and_object_ids()?,
+    };
+    let mut records = Records::new(out, args.json);
+    Ok(all.iter().try_for_each(|bounds| bounds.print(&mut records))?)
+}
+
+impl Args {
+    /// Bounds that ignored a flag would not match the IDs that the user has in mind.
+    fn refuse_unused_flags(&self) -> Result<(), String> {
+        let has_snowflakes = matches!(self.kind, None | Some(Kind::Snowflake));
+        match (self.format, self.kind) {
+            _ if self.layout.is_some() && !has_snowflakes => {
+                Err("--layout is for Snowflakes: leave it out with this --kind".into())
+            }
+            (Some(AnyFormat::Snowflake(format)), _) if !has_snowflakes => {
+                Err(format!("--format {format} is for Snowflakes: leave it out with this --kind"))
+            }
+            (Some(AnyFormat::Uuid(format)), kind) if kind != Some(Kind::Uuid) => {
+                Err(format!("--format {} is for UUIDs: give --kind uuid", format.name()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Which words are valid depends on `--kind`, so clap cannot check this one.
+    fn prefix<P: FromStr<Err = Error>>(&self) -> Result<Option<P>, Failure> {
+        let Some(word) = &self.prefix else { return Ok(None) };
+        word.parse().map(Some).map_err(|error| {
+            Failure::BadInput(format!(
+                "invalid value {} for --prefix: {error}",
+                echo::excerpt(word)
+            ))
+        })
+    }
+
+    fn snowflakes_and_object_ids(&self) -> Result<Vec<Bounds>, Failure> {
+        let prefix = self.prefix()?;
+        let (lacking, error, cure) = match (self.snowflakes(prefix), self.object_ids(prefix)) {
+            (Ok(snowflakes), Ok(object_ids)) => return Ok(vec![snowflakes, object_ids]),
+            (Err(error), Ok(_)) if error.kind() == ErrorKind::TimeOutOfRange => {
+                ("Snowflake", error, "--kind objectid, with no --layout or --format,")
+            }
+            (Ok(_), Err(error)) => ("ObjectId", error, "--kind snowflake"),
+            (Err(error), _) => return Err(error.into()),
+        };
+        Err(Failure::BadInput(format!(
+            "no {lacking} lies in this range: {error} ({cure} leaves them out)"
+        )))
+    }
+
+    fn snowflakes(&self, prefix: Option<Prefix>) -> Result<Bounds, Error> {
+        let layout = self.layout.unwrap_or(Layout::TWITTER);
+        let format = match self.format {
+            Some(AnyFormat::Snowflake(format)) => format,
+            _ => Format::Decimal,
+        };
+        let (first, last) = layout.bounds(self.from..=self.to)?.into_inner();
+        let ends = [first, last]
+            .map(|id| (style::joined(prefix, &id.encode(format)), layout.decode(id).time()));
+        Ok(Bounds { kind: "snowflake", ends, tick: layout.tick() })
+    }
+
+    fn object_ids(&self, prefix: Option<Prefix>) -> Result<Bounds, Error> {
+        let (first, last) = ObjectId::bounds(self.from..=self.to)?.into_inner();
+        let ends = [first, last].map(|id| (style::joined(prefix, &id.to_hex()), id.time()));
+        Ok(Bounds { kind: "objectid", ends, tick: Duration::from_secs(1) })
+    }
+
+    fn uuids(&self) -> Result<Bounds, Failure> {
+        let format = match self.format {
+            Some(AnyFormat::Uuid(format)) => Some(format),
+            _ => None,
+        };
+        let style = UuidStyle::new(format, self.prefix()?)?;
+        let (first, last) = uuid_v7::bounds(self.from..=self.to)?.into_inner();
+        // The bounds have no version, so `time_of` would refuse them.
+        let ends = [first, last].map(|id| (style.display(id).to_string(), Ulid::from(id).time()));
+        Ok(Bounds { kind: "uuid", ends, tick: Duration::from_millis(1) })
+    }
+}
+
+impl Bounds {
+    /// The printed times are those that the IDs really cover, which can differ from the requested
+    /// ones: they are widened to whole ticks and limited to what the layout can hold.
+    fn print(&self, records: &mut Records<impl Write>) -> io::Result<()> {
+        let [(first, from), (last, last_tick)] = &self.ends;
+        records.word("kind", self.kind);
+        records.word("first", first);
+        records.word("last", last);
+        records.text("from", from);
+        records.text("to", last_tick.saturating_add(self.tick - Duration::from_millis(1)));
+        if first.len() != last.len() {
+            let doubt = "first and last differ in length, so they do not sort as text: compare the IDs as numbers";
+            records.word("doubt", doubt);
+        }
+        records.end_record()
+    }
 }

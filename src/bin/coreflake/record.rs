@@ -20,7 +20,7 @@ impl<W: Write> Records<W> {
         Self { out, json, record: String::new(), is_first: true }
     }
 
-    /// `value` must need no escaping, which holds for IDs, prefixes and times.
+    /// `value` must need no escaping, which holds for IDs, prefixes, times and layouts.
     #[inline]
     pub(crate) fn text(&mut self, name: &str, value: impl Display) {
         // Writing to a `String` cannot fail.
@@ -36,6 +36,11 @@ impl<W: Write> Records<W> {
     #[inline]
     pub(crate) fn number(&mut self, name: &str, value: impl Into<u64>) {
         self.field(name, "", |record| record.push_str(itoa::Buffer::new().format(value.into())));
+    }
+
+    /// A field that is printed only when it is true.
+    pub(crate) fn flag(&mut self, name: &str) {
+        self.field(name, "", |record| record.push_str("true"));
     }
 
     pub(crate) fn end_record(&mut self) -> io::Result<()> {
@@ -62,7 +67,7 @@ impl<W: Write> Records<W> {
         } else {
             record.extend((record.is_empty() && !self.is_first).then_some('\n'));
             record.push_str(name);
-            record.extend(std::iter::repeat_n(' ', NAME_WIDTH.saturating_sub(name.len())));
+            record.extend(std::iter::repeat_n(' ', NAME_WIDTH.saturating_sub(name.len()).max(1)));
             write_value(record);
             record.push('\n');
         }

@@ -4,9 +4,9 @@ use std::fmt;
 use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use coreflake::{Format, Prefix, Snowflake, uuid_v7};
+use coreflake::uuid_v7::{self, Ulid, Uuid};
+use coreflake::{Format, Prefix, Snowflake};
 
-use crate::any_uuid::Notation;
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, clap::Args)]
@@ -21,10 +21,6 @@ pub(crate) struct Style {
 }
 
 impl Style {
-    pub(crate) fn display(self, id: Snowflake) -> impl fmt::Display {
-        Styled(self, id)
-    }
-
     /// Writes `id` and a line end. It avoids `fmt`, which would cost more than making the ID.
     #[inline]
     pub(crate) fn write_line(&self, id: Snowflake, out: &mut impl Write) -> io::Result<()> {
@@ -37,16 +33,9 @@ impl Style {
     }
 }
 
-struct Styled(Style, Snowflake);
-
-impl fmt::Display for Styled {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(Style { prefix, format }, id) = *self;
-        match prefix {
-            Some(prefix) => prefix.display(id, format).fmt(f),
-            None => id.encode(format).fmt(f),
-        }
-    }
+/// A Snowflake's or an ObjectId's digits, after the prefix if there is one.
+pub(crate) fn joined(prefix: Option<Prefix>, digits: &str) -> String {
+    prefix.map_or_else(|| digits.into(), |prefix| format!("{prefix}_{digits}"))
 }
 
 /// A parser for `--format` that lets clap list the formats in the help and in shell completions,
@@ -71,17 +60,42 @@ impl UuidFormat {
     }
 }
 
-pub(crate) fn notation(
-    format: Option<UuidFormat>,
-    prefix: Option<uuid_v7::Prefix>,
-) -> Result<Notation, Failure> {
-    match (format, prefix) {
-        (None | Some(UuidFormat::Uuid), None) => Ok(Notation::Uuid),
-        (Some(UuidFormat::Ulid), None) => Ok(Notation::Ulid),
-        (None, Some(prefix)) => Ok(Notation::TypeId(Box::new(prefix))),
-        (Some(format), Some(_)) => Err(Failure::BadInput(format!(
-            "--format {} cannot be used with --prefix: a prefix makes a TypeID, whose digits are always lower-case base32",
-            format.name()
-        ))),
+/// How a UUID is written.
+pub(crate) enum UuidStyle {
+    Uuid,
+    Ulid,
+    TypeId(uuid_v7::Prefix),
+}
+
+impl UuidStyle {
+    pub(crate) fn new(
+        format: Option<UuidFormat>,
+        prefix: Option<uuid_v7::Prefix>,
+    ) -> Result<Self, Failure> {
+        match (format, prefix) {
+            (None | Some(UuidFormat::Uuid), None) => Ok(Self::Uuid),
+            (Some(UuidFormat::Ulid), None) => Ok(Self::Ulid),
+            (None, Some(prefix)) => Ok(Self::TypeId(prefix)),
+            (Some(format), Some(_)) => Err(Failure::BadInput(format!(
+                "--format {} cannot be used with --prefix: a prefix makes a TypeID, whose digits are always lower-case base32",
+                format.name()
+            ))),
+        }
+    }
+
+    pub(crate) fn display(&self, id: Uuid) -> impl fmt::Display {
+        StyledUuid(self, id)
+    }
+}
+
+struct StyledUuid<'a>(&'a UuidStyle, Uuid);
+
+impl fmt::Display for StyledUuid<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self(UuidStyle::Uuid, id) => id.fmt(f),
+            Self(UuidStyle::Ulid, id) => Ulid::from(id).fmt(f),
+            Self(UuidStyle::TypeId(prefix), id) => prefix.display(id).fmt(f),
+        }
     }
 }

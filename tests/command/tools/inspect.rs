@@ -5,7 +5,7 @@ use super::{ID, OBJECT_ID, run};
 #[test]
 fn json_lines_never_change() {
     let out = run(&format!("inspect --json {ID} LINE_ITEM_1GAVH7G7W0W01 {OBJECT_ID}")).success();
-    let fields = r#""decimal":"1741610183685074945","unix_ms":1704067200000,"time":"2024-01-01T00:00:00.000Z","node":7,"datacenter":0,"worker":7,"sequence":1"#;
+    let fields = r#""decimal":"1741610183685074945","unix_ms":1704067200000,"time":"2024-01-01T00:00:00.000Z","node":7,"datacenter":0,"worker":7,"sequence":1,"layout":"twitter","layout_assumed":true"#;
     let expected = [
         &format!(r#"{{"kind":"snowflake","id":"{ID}","format":"decimal",{fields}}}"#),
         &format!(
@@ -37,6 +37,40 @@ fn the_layout_decides_the_fields() {
 }
 
 #[test]
+fn a_snowflake_names_its_layout_and_says_when_that_is_a_guess() {
+    let layout = |flags: &str| {
+        let record = &run(&format!("inspect --json {flags}{ID}")).json()[0];
+        json!([record["layout"], record.get("layout_assumed")])
+    };
+    assert_eq!(layout(""), json!(["twitter", true]));
+    assert_eq!(layout("--layout twitter "), json!(["twitter", null]));
+    let fields = "time=41,node=10,seq=12,epoch=1200000000000,tick=1";
+    assert_eq!(layout(&format!("--layout {fields} ")), json!([fields, null]));
+    let out = run(&format!("inspect {ID}")).success();
+    assert!(out.ends_with("\nlayout      twitter\nlayout_assumed true\n"), "{out}");
+}
+
+#[test]
+fn any_kind_may_have_a_prefix() {
+    for (digits, kind, time) in [
+        (OBJECT_ID, "objectid", "2016-03-10T23:00:02.000Z"),
+        ("017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "uuid", "2022-02-22T19:22:22.000Z"),
+        ("01FWHE4YDGFK1SHH6W1G60EECF", "ulid", "2022-02-22T19:22:22.000Z"),
+    ] {
+        let id = format!("blog_post_{digits}");
+        let record = &run(&format!("inspect --json {id}")).json()[0];
+        let fields = ["kind", "id", "prefix", "time"].map(|name| &record[name]);
+        assert_eq!(fields, [kind, &id, "blog_post", time]);
+    }
+}
+
+#[test]
+fn bytes_are_read_as_a_database_prints_them() {
+    let words = format!("inspect --json 0x{OBJECT_ID} X'{OBJECT_ID}' 0x182b713c0fc07001");
+    assert_eq!(run(&words).column("id"), [OBJECT_ID, OBJECT_ID, ID]);
+}
+
+#[test]
 fn legacy_shows_the_host_and_the_process() {
     let record = &run("inspect --json --legacy 54b7f1a1421aa904d2000007").json()[0];
     let fields = ["host", "process_id", "counter", "random"].map(|name| &record[name]);
@@ -59,10 +93,10 @@ fn an_ambiguous_text_is_never_read_in_silence() {
     for (text, rival) in
         [("1000000000000000", "hex"), ("A_1000000000000", "base32"), ("10000000000", "base62")]
     {
-        let outcome = run(&format!("inspect --json {text} {text}"));
-        assert_eq!((outcome.code, outcome.err.lines().count()), (Some(0), 1), "{outcome:?}");
-        assert!(outcome.err.starts_with(&format!("warning: {text} could be {rival} too")));
-        assert_eq!(outcome.out.matches(r#""format":"decimal""#).count(), 2);
+        for record in run(&format!("inspect --json {text} {text}")).json() {
+            assert_eq!(record["format"], "decimal");
+            assert!(record["doubt"].as_str().unwrap().contains(&format!("could be {rival} too")));
+        }
     }
     run("inspect 182b713c0fc07001 1000000000000000").assert_refused("decimal or hex");
 }
@@ -91,7 +125,8 @@ fn a_bad_id_is_refused_with_its_cause() {
         ("9223372036854775808", "out of range"),
         ("-1", "out of range"),
         ("--format base32 8000000000000", "out of range"),
-        ("--format hex 123", "has 16 digits"),
+        ("--format hex 12f", "has 16 digits"),
+        ("--format hex 123", "give --format decimal"),
         ("1GAVH7G7W0W0U", "'U' at position 13 is not a base32 digit"),
         ("174161018368507494x", "'x' at position 19"),
         ("56e1fc72e0c917e9c471416", "24 hex digits, but its length is 23"),

@@ -20,6 +20,16 @@ fn a_list_is_read_as_people_save_it() {
 }
 
 #[test]
+fn text_in_another_encoding_is_read_once_that_is_named() {
+    let utf16 = Vec::from_iter(format!("{ID}\n").encode_utf16().flat_map(u16::to_le_bytes));
+    let curly_quotes = [b"\x93", ID.as_bytes(), b"\x94\n"].concat();
+    for (input, label) in [(utf16, "utf-16le"), (curly_quotes, "windows-1252")] {
+        pipe(&input[..], "inspect").assert_refused("--encoding");
+        assert_eq!(pipe(input, &format!("inspect --json --encoding {label}")).column("id"), [ID]);
+    }
+}
+
+#[test]
 fn a_dash_stands_for_standard_input() {
     assert_eq!(pipe("2\n3\n", "inspect --json 1 - 4").column("id"), ["1", "2", "3", "4"]);
 }
@@ -49,7 +59,7 @@ fn each_line_is_answered_before_the_next_arrives() {
     let (mut stdin, stdout) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
     let (sender, answers) = mpsc::channel();
     thread::spawn(move || BufReader::new(stdout).lines().try_for_each(|line| sender.send(line)));
-    for id in ["1", ID, OBJECT_ID] {
+    for id in ["20", ID, OBJECT_ID] {
         writeln!(stdin, "{id}").unwrap();
         let answer = answers.recv_timeout(PATIENCE).unwrap().unwrap();
         assert!(answer.contains(&format!(r#""id":"{id}""#)), "{answer}");

@@ -16,7 +16,7 @@ fn the_id_is_found_in_what_surrounds_it() {
     ] {
         assert_eq!(pipe(form.replace('@', id), "inspect --json").column("id"), [id], "{form}");
     }
-    run("inspect https://example.com/").assert_refused("no web link that ends in an ID");
+    run("inspect https://example.com/").assert_refused("the link does not end in an ID");
     run(&format!("inspect {ID}...")).assert_refused("cannot read");
 }
 
@@ -30,6 +30,39 @@ fn discord_mentions_and_links_are_read_in_its_layout() {
         assert_eq!(time(""), ["2016-04-30T11:18:25.796Z"]);
         assert_eq!(time(" --layout twitter"), ["2012-03-03T13:01:20.453Z"]);
     }
+}
+
+#[test]
+fn a_link_to_a_mastodon_post_is_read_in_its_layout() {
+    for (form, layout) in [
+        ("https://example.social/@jo/_", "mastodon"),
+        ("http://example.social:3000/deck/@jo@example.org/_", "mastodon"),
+        ("example.social/users/jo/statuses/_", "mastodon"),
+        ("https://example.social/web/statuses/_", "mastodon"),
+        ("https://discord.com/channels/@me/_", "discord"),
+        ("https://example.com/jo/statuses/_", "twitter"),
+        ("https://notdiscord.com/_", "twitter"),
+    ] {
+        let link = form.replace('_', "111677748019200007");
+        assert_eq!(run(&format!("inspect --json {link}")).column("layout"), [layout], "{form}");
+    }
+    let time = run("inspect --json example.social/@jo/111677748019200007").column("time");
+    assert_eq!(time, ["2024-01-01T00:00:00.000Z"]);
+}
+
+#[test]
+fn a_word_as_long_as_an_id_is_a_header() {
+    for header in ["AccountName", "OrderDetailId", "old_AccountName"] {
+        for (flags, id) in
+            [("", ID), (" --format base62", "24ealwjA6j3"), (" --format base32", "1GAVH7G7W0W01")]
+        {
+            let outcome =
+                pipe(format!("{header}\n{id}\n{header}\n"), &format!("inspect --json{flags}"));
+            assert_eq!((outcome.code, outcome.out.lines().count()), (Some(0), 1), "{outcome:?}");
+        }
+        run(&format!("inspect {header}")).assert_refused("cannot read");
+    }
+    assert_eq!(run("inspect --json --format base62 AccountName").column("format"), ["base62"]);
 }
 
 #[test]
@@ -52,27 +85,27 @@ fn keep_going_reports_each_bad_line_and_still_fails() {
 }
 
 #[test]
-fn a_time_that_cannot_be_right_gets_one_warning() {
-    for (ids, cause) in [
-        ("20 29700859247", "plain counter"),
+fn each_record_whose_time_cannot_be_right_has_a_doubt() {
+    for (words, cause) in [
+        ("20 2970085924", "plain counter"),
         ("9aealwja6j3 9aealwja6j4", "changed its case"),
-        ("ffffffffe0c917e9c4714161", "damaged"),
-        ("7ZZZZZZZZZZZZZZZZZZZZZZZZZ", "damaged"),
+        ("9000000000000000000", "the future: the layout may be wrong"),
+        ("--layout mastodon 111681234567890", "in 1970"),
+        (
+            "ffffffffe0c917e9c4714161 7ZZZZZZZZZZZZZZZZZZZZZZZZZ",
+            "the future: the ID may be damaged",
+        ),
+        ("00000001e0c917e9c4714161 00000000010000000000000000", "in 1970"),
+        // Seconds in place of milliseconds, and a version 1 UUID from a clock that was never set.
+        ("00006592-0080-7cc3-98c4-dc0c0c07398f 13814000-1dd2-11b2-8000-9f6bdeced846", "in 1970"),
+        ("00000000-0000-1000-8000-9f6bdeced846", "before 1970"),
     ] {
-        let outcome = run(&format!("inspect {ids}"));
-        assert_eq!((outcome.code, outcome.doubts.len()), (Some(0), 1), "{outcome:?}");
-        assert!(outcome.doubts[0].starts_with("warning: ") && outcome.doubts[0].contains(cause));
+        for record in run(&format!("inspect --json {words}")).json() {
+            assert!(record["doubt"].as_str().unwrap().contains(cause), "{record}");
+        }
     }
     let fresh = run("next --node 1").success();
-    assert!(run(&format!("inspect {ID} {OBJECT_ID} {}", fresh.trim())).doubts.is_empty());
-}
-
-#[test]
-fn a_password_is_never_echoed() {
-    for url in ["postgres://app:sesame@db/x", "https://app:a/sesame_1@db", "https://a:sesame@db/x"]
-    {
-        let outcome = run(&format!("inspect {url}"));
-        outcome.assert_refused("no web link");
-        assert!(!outcome.err.contains("sesame"), "{outcome:?}");
-    }
+    let doubts =
+        run(&format!("inspect --json 20 {ID} {OBJECT_ID} {}", fresh.trim())).column("doubt");
+    assert_eq!(Vec::from_iter(doubts.iter().map(|it| it.is_string())), [true, false, false, false]);
 }

@@ -32,10 +32,14 @@ fn every_spelling_of_a_uuid_is_read() {
 }
 
 #[test]
-fn only_version_7_and_ulids_have_a_time() {
+fn a_time_is_printed_only_for_an_id_that_has_one() {
     for (text, version, unix_ms) in [
         ("f47ac10b-58cc-4372-a567-0e02b2c3d479", 4, None),
         ("017f22e2-79b0-7cc3-18c4-dc0c0c07398f", 7, None), // Its variant has no versions.
+        // The examples of RFC 9562, and the first of them with a variant that has no versions.
+        ("c232ab00-9414-11ec-b3c8-9f6bdeced846", 1, Some(1_645_557_742_000)),
+        ("1ec9414c-232a-6b00-b3c8-9f6bdeced846", 6, Some(1_645_557_742_000)),
+        ("c232ab00-9414-11ec-c3c8-9f6bdeced846", 1, None),
         ("00000000000000000000000000000000", 0, None),
         ("user_00000000000000000000000000", 0, None),
         ("00000000010000000000000000", 0, Some(1_u64)),
@@ -69,8 +73,6 @@ fn a_damaged_id_is_explained_as_its_own_kind() {
         ("01FWHE4YDGFK1SHH6W1G60EECU", "a ULID", "'U' at position 26"),
         ("81FWHE4YDGFK1SHH6W1G60EECF", "a ULID", "overflows"),
         (&TYPE_ID[..35], "a TypeID", "it has 25 digits"),
-        ("user_01FWHE4YDGFK1SHH6W1G60EECF", "a TypeID", "not in lower case"),
-        ("User_01fwhe4ydgfk1shh6w1g60eecf", "a TypeID", "'U' at position 1"),
         ("user-01fwhe4ydgfk1shh6w1g60eecf", "a TypeID", "underscore"),
         ("56e1fc72e0c917e9c4714161ab", "ObjectId", "its length is 26"),
         ("ObjectId(01FWHE4YDGFK1SHH6W1G60EECF)", "ObjectId", "24 hex digits"),

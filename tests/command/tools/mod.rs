@@ -25,8 +25,6 @@ struct Outcome {
     code: Option<i32>,
     out: String,
     err: String,
-    /// The warnings about an ID's time, which depend on today's date. They are not in `err`.
-    doubts: Vec<String>,
 }
 
 impl Outcome {
@@ -70,9 +68,7 @@ fn spawn(words: &str) -> Child {
 fn finish(child: Child) -> Outcome {
     let output = child.wait_with_output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    let lines = err.split_inclusive('\n').map(String::from);
-    let (doubts, rest): (Vec<_>, _) = lines.partition(|line| line.contains("probably wrong"));
-    Outcome { code: output.status.code(), out, err: rest.concat(), doubts }
+    Outcome { code: output.status.code(), out, err }
 }
 
 fn run(words: &str) -> Outcome {

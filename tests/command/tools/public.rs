@@ -43,12 +43,30 @@ fn the_public_form_is_the_librarys_whatever_the_format() {
 }
 
 #[test]
+fn an_id_is_hidden_however_it_is_spelt() {
+    let hide = |id: &str| with_keys(KEY, &format!("public hide {id}")).success();
+    for form in ["\"@\",", "ObjectId('@')", "0x@", "\\x@"] {
+        assert_eq!(hide(&form.replace('@', &OBJECT_ID.to_uppercase())), hide(OBJECT_ID));
+    }
+    assert_eq!(hide(&format!("NumberLong({ID})")), hide(ID));
+}
+
+#[test]
+fn after_the_highest_number_a_key_needs_its_number() {
+    let keys = format!("3{KEY}");
+    with_keys(&keys, "public key").assert_refused("give --number");
+    assert!(with_keys(&keys, "public key --number 0").success().starts_with("0:"));
+}
+
+#[test]
 fn bad_input_is_refused_without_showing_a_key() {
     run(&format!("public hide {ID}")).assert_refused("COREFLAKE_KEYS is not set");
     for (keys, words, cause) in [
         (&KEY[1..], format!("public hide {ID}"), "COREFLAKE_KEYS is not valid"),
         (KEY, format!("public hide --keys {KEY} {ID}"), "cannot read the file of keys"),
         (KEY, format!("public hide {KEY}"), "ID 1: "),
+        (KEY, format!("public hide {}", &KEY[2..]), "only a Snowflake or an ObjectId"),
+        (KEY, "public hide 9223372036854775808".into(), "out of range"),
         (
             KEY,
             format!("public reveal {PUBLIC} {}", PUBLIC.replace("ORDER", "USER")),

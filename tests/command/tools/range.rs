@@ -52,6 +52,9 @@ fn a_time_before_the_epoch_has_object_ids_only() {
     let words = "range --json --from 2009-01-01 --to 2009-12-31";
     run(words).assert_refused("--kind objectid");
     assert_eq!(run(&format!("{words} --kind objectid")).column("kind"), ["objectid"]);
+
+    let neither = run("range --from 2200-01-01 --to 2200-12-31");
+    assert!(neither.code == Some(2) && !neither.err.contains("--kind"), "{neither:?}");
 }
 
 #[test]
@@ -88,13 +91,16 @@ fn uuid_bounds_come_in_each_notation() {
 }
 
 #[test]
-fn a_style_must_suit_the_kind() {
+fn a_flag_must_suit_the_kind() {
     let day = "range --json --from 2024-01-01 --to 2024-01-01";
     for (flags, cause) in [
         ("--format ulid", "give --kind uuid"),
         ("--kind snowflake --format ulid", "give --kind uuid"),
         ("--kind objectid --format uuid", "give --kind uuid"),
         ("--kind uuid --format decimal", "is for Snowflakes"),
+        ("--kind objectid --format hex", "is for Snowflakes"),
+        ("--kind objectid --layout twitter", "is for Snowflakes"),
+        ("--kind uuid --layout discord", "is for Snowflakes"),
         ("--kind uuid --prefix USER", "a TypeID takes"),
         ("--kind uuid --prefix user --format ulid", "a prefix makes a TypeID"),
         ("--prefix 7", "starting with a letter"),
@@ -103,7 +109,24 @@ fn a_style_must_suit_the_kind() {
         outcome.assert_refused(cause);
         assert_eq!(outcome.out, "");
     }
-    // Scripts may pass a Snowflake's style with this kind, which has always ignored it.
-    let ignored = run(&format!("{day} --kind objectid --prefix USER --format hex"));
-    assert_eq!(ignored.column("first"), ["659200800000000000000000"]);
+}
+
+#[test]
+fn a_prefix_applies_to_every_kind() {
+    let words = "range --json --from 2024-01-01 --to 2024-01-01 --prefix post";
+    let firsts = ["post_1741610183685046272", "post_659200800000000000000000"];
+    assert_eq!(run(words).column("first"), firsts);
+    let last = run(&format!("{words} --kind objectid")).column("last");
+    assert_eq!(last, ["post_659351ffffffffffffffffff"]);
+}
+
+#[test]
+fn ends_that_do_not_sort_as_text_have_a_doubt() {
+    // Twitter's IDs reached 19 digits on 2018-05-25.
+    let doubt =
+        |flags: &str| run(&format!("range --json --kind snowflake {flags}")).column("doubt");
+    let across = "--from 2018-05-01 --to 2018-05-31";
+    assert!(doubt(across)[0].as_str().unwrap().contains("do not sort as text"));
+    assert!(doubt(&format!("{across} --format base32"))[0].is_null());
+    assert!(doubt("--from 2018-06-01 --to 2018-06-30")[0].is_null());
 }

@@ -47,7 +47,10 @@ fn cause_and_cure(text: &str, format: Format) -> Option<String> {
     } else {
         let other = Format::ALL.iter().find(|&&other| Snowflake::parse(text, other).is_ok());
         // A decimal ID with one damaged digit can be valid in another format by chance.
-        let is_plausible = format != Format::Decimal || count(text, char::is_alphabetic) > 1;
+        let is_plausible = match format.width() {
+            Some(width) => text.len() != width,
+            None => count(text, char::is_alphabetic) > 1,
+        };
         let other = other.filter(|&&other| other != format && is_plausible)?;
         Some(format!("it is in {other}, not in {format}: give --format {other}"))
     }

@@ -1,21 +1,21 @@
 //! Finds the ID in what people paste: Extended JSON, a link, a mention, the end of a sentence.
-//!
-//! The fuzz targets compile this module too, so it must use no other module except `wrapping`.
+
+use coreflake::Layout;
 
 use crate::wrapping::{Bare, unwrap};
 
 const DISCORD_HOSTS: [&str; 2] = ["discord.com", "discordapp.com"];
 
-pub(crate) struct Pasted<'a> {
-    pub(crate) id: Bare<'a>,
-    pub(crate) is_link: bool,
-    /// It is a Discord mention or link, which tells the layout.
-    pub(crate) is_from_discord: bool,
+pub(super) struct Pasted<'a> {
+    pub(super) id: Bare<'a>,
+    pub(super) is_link: bool,
+    /// The layout of the service that the link or the mention is from.
+    pub(super) layout: Option<&'static Layout>,
 }
 
 #[inline]
-pub(crate) fn find_id(text: &str) -> Pasted<'_> {
-    let plain = |id| Pasted { id, is_link: false, is_from_discord: false };
+pub(super) fn find_id(text: &str) -> Pasted<'_> {
+    let plain = |id| Pasted { id, is_link: false, layout: None };
     // Fast path: nearly every line of a list is only an ID.
     if text.bytes().fold(true, |all, byte| all & (byte.is_ascii_alphanumeric() | (byte == b'_'))) {
         return plain(Bare { text, is_object_id: false });
@@ -27,30 +27,37 @@ pub(crate) fn find_id(text: &str) -> Pasted<'_> {
         id = unwrap(before);
     }
     let angled = id.text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
-    if let Some((host, last)) = link(angled.unwrap_or(id.text)) {
-        let is_from_discord = DISCORD_HOSTS.iter().any(|known| host.ends_with(known));
-        Pasted { id: unwrap(last), is_link: true, is_from_discord }
+    if let Some(pasted) = link(angled.unwrap_or(id.text)) {
+        pasted
     } else if let Some(digits) = angled.and_then(mention) {
-        Pasted { id: unwrap(digits), is_link: false, is_from_discord: true }
+        Pasted { id: unwrap(digits), is_link: false, layout: Some(&Layout::DISCORD) }
     } else {
         plain(extended_json(id.text).unwrap_or(id))
     }
 }
 
-/// The host of a web link, and the last part of its path.
-fn link(text: &str) -> Option<(&str, &str)> {
+/// The end of a web link's path.
+fn link(text: &str) -> Option<Pasted<'_>> {
     let rest = text.strip_prefix("https://").or_else(|| text.strip_prefix("http://"));
     let (host, path) = rest.unwrap_or(text).split(['?', '#']).next()?.split_once('/')?;
     let is_host =
         host.contains('.') && host.chars().all(|it| it.is_alphanumeric() || "-.".contains(it));
-    // A password with a slash in it would end up in the path.
-    let has_login = rest.is_some() && host.contains(':') && path.contains('@');
-    let mut parts = path.trim_end_matches('/').rsplit('/');
-    let (last, before) = (parts.next()?, parts.next());
-    // A link to a tweet's picture ends in the picture's number.
-    let is_attachment = last.len() == 1 && matches!(before, Some("photo" | "video"));
-    let last = if is_attachment { parts.next()? } else { last };
-    ((rest.is_some() || is_host) && !has_login).then_some((host, last))
+    if rest.is_none() && !is_host {
+        return None;
+    }
+    let is_under =
+        |known| host.strip_suffix(known).is_some_and(|it| it.is_empty() || it.ends_with('.'));
+    let (id, layout) = match Vec::from_iter(path.trim_end_matches('/').split('/'))[..] {
+        // A link to a tweet's picture ends in the picture's number.
+        [.., id, "photo" | "video", number] if number.len() == 1 => (id, None),
+        [.., id] if DISCORD_HOSTS.into_iter().any(is_under) => (id, Some(&Layout::DISCORD)),
+        // Mastodon runs on any host, so only its paths tell it.
+        [.., user, id] if user.starts_with('@') => (id, Some(&Layout::MASTODON)),
+        ["users", _, "statuses", id] | ["web", "statuses", id] => (id, Some(&Layout::MASTODON)),
+        [.., id] => (id, None),
+        [] => return None,
+    };
+    Some(Pasted { id: unwrap(id), is_link: true, layout })
 }
 
 /// The digits of a user, a role, a channel, an emoji or a command, as Discord writes it in `<…>`.
