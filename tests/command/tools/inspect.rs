@@ -131,6 +131,8 @@ fn a_bad_id_is_refused_with_its_cause() {
         ("174161018368507494x", "'x' at position 19"),
         ("56e1fc72e0c917e9c471416", "24 hex digits, but its length is 23"),
         ("ObjectId(123)", "24 hex digits"),
+        ("1741610183685074945,paid", "give each ID alone"),
+        ("1741610183685074945,1741610183685074946", "give each ID alone"),
         ("_123", "the prefix is empty"),
         ("", "the ID is empty"),
         ("--format octal 1", "base62"),

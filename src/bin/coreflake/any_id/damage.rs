@@ -26,7 +26,8 @@ pub(super) fn explain(bare: Bare<'_>, format: Format) -> String {
         _ if text.contains('_') => coreflake::Prefix::split(text, format).err(),
         _ => Snowflake::parse(text, format).err(),
     };
-    (cause_and_cure(digits, format).or_else(|| known_damage(bare)))
+    (cause_and_cure(digits, format).filter(|_| !bare.is_object_id))
+        .or_else(|| known_damage(bare))
         .or_else(|| from_parser().map(|error| error.to_string()))
         .unwrap_or_else(|| "it is of no known kind".into())
 }

@@ -19,6 +19,7 @@ use crate::lines::{BadLine, Encoding, Line, Lines};
 use crate::notes::Notes;
 use crate::record::Records;
 use crate::style::format_parser;
+use crate::wrapping::unwrap;
 
 #[derive(clap::Args)]
 #[command(
@@ -141,6 +142,11 @@ impl Inspector<'_> {
         let written = match AnyId::parse(pasted.id, format) {
             Ok(written) => written,
             Err(_) if pasted.is_link => return Ok(Err("the link does not end in an ID".into())),
+            Err(_) if has_id_among_cells(pasted.id.text) => {
+                return Ok(Err(
+                    "it holds more than an ID: give each ID alone, on a line of its own".into(),
+                ));
+            }
             Err(cause) => return Ok(Err(cause)),
         };
         match written.bits {
@@ -204,6 +210,13 @@ fn format_by_length(text: &str, layout: &Layout) -> (Format, Option<Format>) {
         (false, is_fixed) if is_fixed || has_letter => (fixed, None),
         _ => (Format::Decimal, None),
     }
+}
+
+/// Whether `text` is a row of a table, or a sentence, with an ID of full length in it.
+fn has_id_among_cells(text: &str) -> bool {
+    let mut cells = text.split([',', ';', '|', '\t', ' ']).map(unwrap);
+    let is_id = |cell| AnyId::recognize(cell, Format::Decimal).is_some();
+    cells.any(|cell| (17..text.len()).contains(&cell.text.len()) && is_id(cell))
 }
 
 /// A header such as `AccountUUID` is valid base62, and `OrderDetailId` is valid base32. But a real
