@@ -4,9 +4,11 @@
 
 mod support;
 
+use std::time::Duration;
+
 use coreflake::ErrorKind::{LeaseInherited, LeaseReleased};
 use coreflake::lease::{Lease, MemoryStore, Store};
-use coreflake::{Generator, Layout, Snowflake};
+use coreflake::{Generator, Layout, ManualClock, Snowflake};
 use support::fork::fork;
 use support::*;
 
@@ -99,4 +101,47 @@ fn the_installed_generator_can_be_reached_and_replaced() {
     assert_fails(coreflake::next_id(), LeaseReleased, &[]);
     coreflake::reinstall(discord(1));
     assert!(Layout::DISCORD.decode(coreflake::next_id().unwrap()).unix_ms() <= now());
+
+    a_wrong_clock_is_not_handed_on();
+    #[cfg(target_os = "linux")]
+    replaced_generators_are_freed();
+}
+
+fn a_wrong_clock_is_not_handed_on() {
+    let (clock, builder) = manual();
+    clock.advance(Duration::from_secs(365 * 86_400));
+    coreflake::reinstall(builder.build().unwrap());
+    coreflake::next_id().unwrap();
+    for time in [T, T + 1] {
+        coreflake::reinstall(manual().1.clock(ManualClock::new(at(time))).build().unwrap());
+        assert_eq!(slot(coreflake::next_id().unwrap()), (time, 0));
+    }
+}
+
+/// A thread that has ended, or that never calls again, must not keep its generator.
+#[cfg(target_os = "linux")]
+fn replaced_generators_are_freed() {
+    let count_mappings = || {
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        maps.lines().filter(|line| line.contains(" rw-s ")).count()
+    };
+    let before = count_mappings();
+    let idle = std::sync::Barrier::new(101);
+    let after = std::thread::scope(|scope| {
+        for _ in 0..100 {
+            let lease = Lease::new(MemoryStore::new()).renew_manually();
+            coreflake::reinstall(Generator::builder().lease(lease).build().unwrap());
+            let (sender, has_called) = std::sync::mpsc::channel();
+            let idle = &idle;
+            scope.spawn(move || {
+                sender.send(coreflake::next_id()).unwrap();
+                idle.wait();
+            });
+            has_called.recv().unwrap().unwrap();
+        }
+        let after = count_mappings();
+        idle.wait();
+        after
+    });
+    assert!(after < before + 10, "{before} shared mappings, and then {after}");
 }

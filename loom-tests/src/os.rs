@@ -6,6 +6,8 @@ mod fork;
 pub(crate) mod hex;
 #[path = "../../src/os/once.rs"]
 mod once;
+#[path = "../../src/os/per_process.rs"]
+mod per_process;
 #[path = "../../src/os/counter.rs"]
 mod real_counter;
 #[path = "../../src/os/signal.rs"]
@@ -13,13 +15,18 @@ mod signal;
 #[path = "../../src/os/unchecked.rs"]
 mod unchecked;
 
+mod platform {
+    pub(super) use super::process_words;
+}
+
 use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-pub(crate) use fork::{Generation, ProcessWords};
-pub(crate) use once::{OnceBox, OnceMap};
+pub(crate) use fork::{Generation, NodeUse, NodeWords, ProcessWords};
+pub(crate) use once::{AtomicRef, OnceBox, OnceMap};
+pub(crate) use per_process::PerProcess;
 pub(crate) use signal::Unnested;
 pub(crate) use unchecked::*;
 
@@ -27,13 +34,60 @@ use crate::error::Error;
 
 pub(crate) const HAS_CLOCK: bool = true;
 
-/// This counter leaps ahead, so that no reading of the clock is ever fresh.
+/// Unless a model holds it still, this counter leaps ahead, so that no reading of the clock is fresh.
 pub(crate) mod counter {
     pub(crate) use super::real_counter::Rate;
 
+    std::thread_local! {
+        static COUNT: super::Cell<u64> = const { super::Cell::new(0) };
+    }
+
     pub(crate) fn read() -> u64 {
-        static COUNT: super::AtomicU64 = super::AtomicU64::new(0);
-        COUNT.fetch_add(1 << 20, super::Relaxed)
+        if !super::IS_COUNTER_STILL.get() {
+            leap();
+        }
+        COUNT.get()
+    }
+
+    pub(crate) fn leap() {
+        COUNT.set(COUNT.get() + (1 << 20));
+    }
+}
+
+/// One opening of the only file that a model has. The mutex stands for the kernel's own lock.
+pub(crate) struct HostFile {
+    holds: [Cell<bool>; 2],
+}
+
+loom::lazy_static! {
+    static ref HOST_WORDS: Shared<NodeWords> = Shared::new(NodeWords::new(0)).unwrap();
+    /// How many openings hold the lock for each use.
+    static ref HOST_LOCKS: loom::sync::Mutex<[u32; 2]> = Default::default();
+}
+
+impl HostFile {
+    pub(crate) fn open(_name: &str) -> Option<Self> {
+        HAS_HOST_FILE.get().then(|| Self { holds: Default::default() })
+    }
+
+    pub(crate) fn words(&self) -> &Shared<NodeWords> {
+        &HOST_WORDS
+    }
+
+    pub(crate) fn try_lock(&self, usage: NodeUse) -> bool {
+        let holders = &mut HOST_LOCKS.lock().unwrap()[usage as usize];
+        let is_granted = usage == NodeUse::Fixed || *holders == 0;
+        *holders += u32::from(is_granted);
+        self.holds[usage as usize].set(is_granted);
+        is_granted
+    }
+
+    pub(crate) fn unlock(&self, usage: NodeUse) {
+        HOST_LOCKS.lock().unwrap()[usage as usize] -= u32::from(self.holds[usage as usize].take());
+    }
+
+    pub(crate) fn is_locked(&self, usage: NodeUse) -> bool {
+        HOST_LOCKS.lock().unwrap()[usage as usize] > self.holds[usage as usize].get().into()
     }
 }
 
@@ -71,6 +125,10 @@ loom::thread_local! {
 std::thread_local! {
     /// The time that a new thread starts with, for a thread that the shipped source spawns.
     pub(crate) static FIRST_WALL: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+    /// Whether a node's file can be had.
+    pub(crate) static HAS_HOST_FILE: Cell<bool> = const { Cell::new(false) };
+    /// Whether `counter` stands still, so that a reading of the clock stays fresh once it is trusted.
+    pub(crate) static IS_COUNTER_STILL: Cell<bool> = const { Cell::new(false) };
     pub(crate) static DRAWS: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -93,6 +151,8 @@ pub(crate) fn coarse_second(_limit_ns: u32) -> Option<u32> {
 pub(crate) fn monotonic() -> Duration {
     Duration::from_secs(1)
 }
+
+pub(crate) use monotonic as coarse_monotonic;
 
 pub(crate) fn sleep(span: Duration) {
     WALL.with(|wall| wall.set(wall.get() + span));

@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 pub(crate) use loom::sync::atomic::{AtomicPtr, AtomicU32, Ordering};
 pub(crate) use loom::sync::{Condvar, Mutex, MutexGuard};
-pub(crate) use loom::thread;
+pub(crate) use loom::{hint::spin_loop, thread};
 
 pub(crate) type Statistic = std::sync::atomic::AtomicU64;
 

@@ -9,4 +9,4 @@ pub(crate) mod source;
 
 pub use custom::{Clock, ManualClock};
 pub(crate) use local::{LocalClock, WatchedWord};
-pub(crate) use source::{ClockChoice, ClockSource, Stopwatch, clock_setters};
+pub(crate) use source::{ClockChoice, ClockSource, Offset, Stopwatch, clock_setters};

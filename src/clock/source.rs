@@ -180,11 +180,35 @@ impl ClockSource {
             _ => os::monotonic(),
         }
     }
+
+    pub(crate) fn offset(&self) -> Offset {
+        Offset::between(self.true_now(), self.monotonic())
+    }
 }
 
 // A user's clock that panics leaves nothing half done, because a call reads it before any write.
 impl UnwindSafe for ClockSource {}
 impl RefUnwindSafe for ClockSource {}
+
+/// The wall clock less the monotonic one, in wrapping milliseconds. It changes only when the wall
+/// clock is stepped, or the machine is suspended or restored from a snapshot.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Offset(pub(crate) u64);
+
+impl Offset {
+    /// This is over a second, so that a leap second, which steps a whole fleet at once, is no jump.
+    const LARGEST_DRIFT_MS: u64 = 1100;
+
+    #[inline]
+    pub(crate) fn between(wall: Timestamp, monotonic: Duration) -> Self {
+        Self(wall.unix_ms().wrapping_sub(monotonic.as_millis() as u64))
+    }
+
+    #[inline]
+    pub(crate) fn has_jumped_from(self, earlier: Self) -> bool {
+        (self.0.wrapping_sub(earlier.0) as i64).unsigned_abs() > Self::LARGEST_DRIFT_MS
+    }
+}
 
 /// A shortcut for [`ClockSource::now`]. Everything that does not change from call to call is worked
 /// out beforehand, so that one subtraction and one comparison cover all the unusual cases.

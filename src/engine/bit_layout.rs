@@ -82,6 +82,11 @@ impl BitLayout {
         self.tick_at(time).ok_or_else(|| self.out_of_range(time))
     }
 
+    /// The tick that `time` lies in, or else the first or the last.
+    pub(crate) fn nearest_tick(&self, time: Timestamp) -> u64 {
+        self.ticks_in(time.saturating_duration_since(self.epoch)).min(self.time.max())
+    }
+
     /// The error for a time that has no tick.
     pub(crate) fn out_of_range(&self, time: Timestamp) -> Error {
         if time < self.epoch {

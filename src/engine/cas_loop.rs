@@ -8,15 +8,15 @@ use super::bit_layout::{BitLayout, Grant};
 use super::state::State;
 use super::step::{Rules, Slot, SlotRange, Step};
 use super::wait::{Backoff, IfExhausted, Renewer, Timing, Waitable};
-use crate::clock::{ClockSource, Stopwatch};
+use crate::clock::{ClockSource, Offset, Stopwatch};
 use crate::error::{Error, ErrorKind};
-use crate::os::{Generation, Shared};
+use crate::os::{self, Generation};
 use crate::timestamp::Timestamp;
 
 /// One node's state, with the clock and the settings that are needed to issue IDs from it.
 #[derive(Clone)]
 pub(crate) struct Engine {
-    pub(crate) state: Shared<State>,
+    pub(crate) state: State,
     pub(crate) clock: ClockSource,
     /// Gives the tick directly, in the usual case that a tick is a millisecond.
     stopwatch: Stopwatch,
@@ -25,13 +25,15 @@ pub(crate) struct Engine {
     pub(crate) max_wait: Duration,
     /// `None` for a fixed node.
     pub(crate) renewer: Option<Arc<dyn Renewer>>,
+    /// Whether a jump of the clock stops the IDs (5).
+    pub(crate) watches_clock: bool,
     /// The process that built this engine.
     owner: Generation,
 }
 
 impl Engine {
     pub(crate) fn new(
-        state: Shared<State>,
+        state: State,
         clock: ClockSource,
         layout: BitLayout,
         rules: Rules,
@@ -41,6 +43,7 @@ impl Engine {
         let stopwatch = Stopwatch::new(&clock, layout.epoch, span_ms);
         Self {
             renewer: None,
+            watches_clock: false,
             state,
             owner: clock.process.generation(),
             clock,
@@ -62,9 +65,10 @@ impl Engine {
         let Some(tick) = self.stopwatch.elapsed_ms() else {
             return self.next_without_stopwatch(if_exhausted);
         };
-        let state: &State = &self.state;
+        let state = &self.state;
         let (grant, last) = (state.grant(), state.peek());
         match self.rules.next_in(tick, last) {
+            Some((_, 0)) if self.watches_clock => self.next_in_new_tick(tick, if_exhausted),
             Some((slot, sequence)) if grant.covers(&self.layout, tick) => {
                 if state.advance(last, slot) {
                     Ok(grant.id(&self.layout, tick, sequence))
@@ -81,6 +85,12 @@ impl Engine {
     fn next_without_stopwatch(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
         let tick = self.layout.tick_at(self.clock.now());
         self.finish_next(self.try_reserve_in(tick, 1), if_exhausted)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn next_in_new_tick(&self, tick: u64, if_exhausted: IfExhausted) -> Result<u64, Error> {
+        self.finish_next(self.try_reserve_in(Some(tick), 1), if_exhausted)
     }
 
     #[cold]
@@ -123,10 +133,11 @@ impl Engine {
     /// The fast path: one CAS, within `tick`.
     #[inline(always)]
     fn attempt(&self, tick: u64, wanted: u64) -> Result<RawBlock, Miss> {
-        let state: &State = &self.state;
+        let state = &self.state;
         let (grant, last) = (state.grant(), state.peek());
         let slots = self.rules.slots_in(tick, last, wanted).ok_or(Miss::Unusual)?;
-        if !grant.covers(&self.layout, tick) {
+        let needs_check = slots.first_sequence == 0 && self.watches_clock;
+        if !grant.covers(&self.layout, tick) || needs_check && self.may_have_jumped_to(tick) {
             return Err(Miss::Unusual);
         }
         let block = RawBlock::new(&self.layout, grant, slots);
@@ -161,7 +172,7 @@ impl Engine {
             let last_tick = self.rules.tick_of(last);
             let behind = self.rules.behind(last_tick, now);
             if behind > 0 {
-                self.state.counters.note_behind(last_tick);
+                self.state.counters().note_behind(last_tick);
             }
             let step = self.rules.step(last, now, wanted);
             if let Step::Take(slots) | Step::Pace(slots) = step
@@ -187,7 +198,7 @@ impl Engine {
                 }
             };
             if self.state.advance(last, slots.last) {
-                self.state.counters.note_lead(slots.tick.saturating_add_signed(-now));
+                self.state.counters().note_lead(slots.tick.saturating_add_signed(-now));
                 return Ok(RawBlock::new(&self.layout, grant, slots));
             }
             backoff.after_loss();
@@ -209,14 +220,32 @@ impl Engine {
         if tick > layout.time.max() {
             return Err(layout.out_of_range(layout.start_of(tick)));
         }
-        if !grant.covers(layout, tick) {
-            let mark = layout.end_of(grant.last_tick(layout));
-            let expired = Error::lease_expired(grant.node(layout), mark);
-            // While the parent is alive, a child's IDs resume with the parent's next renewal.
-            let is_silent = self.renewer.as_ref().is_some_and(|renewer| renewer.is_silent());
-            return Err(if is_silent { self.lease_over(expired) } else { expired });
-        }
-        Ok(())
+        let expired = if !grant.covers(layout, tick) {
+            Error::lease_expired(grant.node(layout), layout.end_of(grant.last_tick(layout)))
+        } else if self.has_clock_jumped() {
+            let message = "the wall clock has jumped, as when a snapshot is restored: IDs resume once the lease is renewed";
+            Error::fixed(ErrorKind::LeaseExpired, message)
+        } else {
+            return Ok(());
+        };
+        // While the parent is alive, a child's IDs resume with the parent's next renewal.
+        let is_silent = self.renewer.as_ref().is_some_and(|renewer| renewer.is_silent());
+        Err(if is_silent { self.lease_over(expired) } else { expired })
+    }
+
+    /// Whether the lease must ask the store before the next ID (5).
+    pub(crate) fn has_clock_jumped(&self) -> bool {
+        let looks_so = || self.clock.offset().has_jumped_from(self.state.trusted_offset());
+        // A thread that is paused between its readings of the two clocks sees a jump, but only once.
+        self.watches_clock && looks_so() && looks_so()
+    }
+
+    /// A cheap guess at `has_clock_jumped`, for a clock that has shown `tick`. Every call of a quiet
+    /// service opens a tick, and so comes here.
+    #[inline(never)]
+    fn may_have_jumped_to(&self, tick: u64) -> bool {
+        let offset = Offset::between(self.layout.start_of(tick), os::coarse_monotonic());
+        offset.has_jumped_from(self.state.trusted_offset())
     }
 
     /// A forked child gets other advice than `error`, because only its parent can renew the lease.
@@ -244,19 +273,19 @@ impl Engine {
 
     fn pace(&self, slots: SlotRange) -> Result<SlotRange, Duration> {
         self.state.claim_move(self.layout.tick(), || self.clock.monotonic())?;
-        self.state.counters.note_paced(slots.tick);
+        self.state.counters().note_paced(slots.tick);
         Ok(slots)
     }
 
     fn exhausted(&self, retry_after: Duration) -> Error {
-        self.state.counters.count_exhaustion();
+        self.state.counters().count_exhaustion();
         Error::exhausted(retry_after)
     }
 }
 
 impl Waitable for Engine {
     fn timing(&self) -> Timing<'_> {
-        Timing { clock: &self.clock, max_wait: self.max_wait, counters: &self.state.counters }
+        Timing { clock: &self.clock, max_wait: self.max_wait, counters: self.state.counters() }
     }
 
     fn request_renewal(&self) -> bool {
@@ -269,6 +298,7 @@ impl Waitable for Engine {
 enum Miss {
     /// Another call changed the state first.
     Lost { tick: u64 },
-    /// The reading's tick is used up, already passed, or outside the layout or the grant.
+    /// The reading's tick is used up, already passed, outside the layout or the grant, or
+    /// not to be trusted.
     Unusual,
 }

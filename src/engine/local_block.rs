@@ -77,11 +77,21 @@ impl LocalBlock {
         engine: &Engine,
         if_exhausted: IfExhausted,
     ) -> Result<u64, Error> {
-        if self.clock.is_exact_time_unchanged()
-            && let Some(id) = self.pop()
-        {
-            return Ok(id);
-        }
+        self.pop_if_exact().map_or_else(|| self.refill_and_pop(engine, if_exhausted), Ok)
+    }
+
+    /// As `pop_if_cached`, for the exact clock.
+    #[inline(always)]
+    pub(crate) fn pop_if_exact(&self) -> Option<u64> {
+        if self.clock.is_exact_time_unchanged() { self.pop() } else { None }
+    }
+
+    #[inline(always)]
+    pub(crate) fn refill_and_pop(
+        &self,
+        engine: &Engine,
+        if_exhausted: IfExhausted,
+    ) -> Result<u64, Error> {
         if_exhausted
             .follow(engine, self.try_refill_and_pop(engine), || self.try_refill_and_pop(engine))
     }
@@ -111,7 +121,10 @@ impl LocalBlock {
     /// clock stays good for as long as the engine itself would issue in its tick.
     fn is_in_date(&self, engine: &Engine, now: Option<u64>) -> bool {
         let (tick, rules) = (self.tick.get(), engine.rules);
-        now.is_some_and(|now| now <= tick && rules.behind(tick, now as i64) <= rules.max_rollback)
+        let may_be_ahead_of = |now| {
+            rules.behind(tick, now as i64) <= rules.max_rollback && !engine.has_clock_jumped()
+        };
+        now.is_some_and(|now| now == tick || now < tick && may_be_ahead_of(now))
     }
 
     /// The unused rest of a block is lost when the tick moves on. Reserving a sixteenth of what the

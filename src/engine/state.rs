@@ -11,6 +11,9 @@
 //!    past the ticks that the node's earlier holders may have used.
 //! 4. Setting the top bit of `last` closes the state. The value then lies above every tick, so no
 //!    call can advance it.
+//! 5. A leased node on the system's clock opens no tick while that clock's offset has jumped from the
+//!    trusted one. The process may be one of several copies of a snapshot, which only the store can
+//!    tell apart.
 
 use core::time::Duration;
 
@@ -18,57 +21,87 @@ use crossbeam_utils::CachePadded;
 
 use super::bit_layout::{BitLayout, Grant};
 use super::step::Slot;
+use crate::clock::Offset;
+use crate::error::Error;
+use crate::os::{NodeWords, Shared};
 use crate::sync::{AtomicU64, Ordering, Statistic};
 
 const CLOSED: u64 = 1 << 63;
 
-/// On Unix the state lives in shared memory, so a parent and its forked children use the same words.
+/// Clones share the state, and on Unix so do forked children.
+#[derive(Clone)]
 pub(crate) struct State {
-    /// The last slot that was issued.
-    last: CachePadded<AtomicU64>,
-    /// Every call reads the grant and few write it, so it has a cache line of its own.
-    grant: CachePadded<AtomicU64>,
-    /// While the wall clock is behind, the monotonic time at which the next tick may be opened, in
-    /// nanoseconds.
-    next_move: AtomicU64,
-    pub(crate) counters: Counters,
+    /// Those of a fixed node may also be shared with other processes of the host.
+    words: Shared<NodeWords>,
+    own: Shared<OwnWords>,
+}
+
+/// The words that no unrelated process shares.
+struct OwnWords {
+    /// Every call reads the grant and few write it, so the counters are kept off its cache line.
+    grant: AtomicU64,
+    /// The clock's [`Offset`] when the lease last asked the store.
+    trusted_offset: AtomicU64,
+    counters: CachePadded<Counters>,
 }
 
 impl State {
-    pub(crate) fn new(grant: Grant, last: Slot) -> Self {
-        Self {
-            last: CachePadded::new(AtomicU64::new(last.0)),
-            grant: CachePadded::new(AtomicU64::new(grant.0)),
-            next_move: AtomicU64::new(0),
-            counters: Counters::default(),
-        }
+    pub(crate) fn new(grant: Grant, last: Slot) -> Result<Self, Error> {
+        Self::on(Shared::new(NodeWords::new(last.0))?, grant)
+    }
+
+    /// A state that goes on from `words`, beside whoever else uses them.
+    pub(crate) fn on(words: Shared<NodeWords>, grant: Grant) -> Result<Self, Error> {
+        let own = Shared::new(OwnWords {
+            grant: AtomicU64::new(grant.0),
+            trusted_offset: AtomicU64::new(0),
+            counters: CachePadded::default(),
+        })?;
+        Ok(Self { words, own })
+    }
+
+    pub(crate) fn counters(&self) -> &Counters {
+        &self.own.counters
+    }
+
+    /// A caller must load `last` before it loads this.
+    #[inline]
+    pub(super) fn trusted_offset(&self) -> Offset {
+        // Acquire: if the store's answer took the node away, then whoever sees the new offset also
+        // sees that `last` was changed for that, and so loses its CAS (5).
+        Offset(self.own.trusted_offset.load(Ordering::Acquire))
+    }
+
+    pub(crate) fn trust_offset(&self, offset: Offset) {
+        // Release: pairs with the load in `trusted_offset`.
+        self.own.trusted_offset.store(offset.0, Ordering::Release);
     }
 
     /// A caller must load the grant before it loads `last`.
     #[inline]
     pub(crate) fn grant(&self) -> Grant {
         // Acquire: whoever sees a new node also sees that `last` was raised for it (3).
-        Grant(self.grant.load(Ordering::Acquire))
+        Grant(self.own.grant.load(Ordering::Acquire))
     }
 
     /// Replaces the grant. Only a lease does so, and from one thread at a time.
     pub(crate) fn publish(&self, grant: Grant) {
         // Release: pairs with the load in `grant`.
-        self.grant.store(grant.0, Ordering::Release);
+        self.own.grant.store(grant.0, Ordering::Release);
     }
 
     /// Ends all issuing (4), and returns the last slot that was issued.
     pub(crate) fn close(&self) -> Slot {
         // A read-modify-write sees the latest value, and every later CAS fails (1). Release: pairs
         // with `last`, so that a call which finds the state closed also sees what replaced it.
-        Slot(self.last.fetch_or(CLOSED, Ordering::Release) & !CLOSED)
+        Slot(self.words.last.fetch_or(CLOSED, Ordering::Release) & !CLOSED)
     }
 
     /// The last slot, possibly out of date. It is good only as the first argument of `advance`.
     #[inline]
     pub(crate) fn peek(&self) -> Slot {
         // Relaxed: the CAS checks the value (1).
-        Slot(self.last.load(Ordering::Relaxed))
+        Slot(self.words.last.load(Ordering::Relaxed))
     }
 
     /// The last slot, also of a closed state.
@@ -80,7 +113,7 @@ impl State {
     /// The last slot, to be compared with a clock that is read afterwards. `None` once closed.
     pub(crate) fn last(&self) -> Option<Slot> {
         // Acquire: pairs with `advance`, for (2).
-        Some(self.last.load(Ordering::Acquire)).filter(|last| last & CLOSED == 0).map(Slot)
+        Some(self.words.last.load(Ordering::Acquire)).filter(|last| last & CLOSED == 0).map(Slot)
     }
 
     /// Takes the slots above `from`, up to `to`. Fails if another call got there first.
@@ -88,13 +121,13 @@ impl State {
     pub(crate) fn advance(&self, from: Slot, to: Slot) -> bool {
         // Release: pairs with the load in `last`, for (2). Relaxed on failure: the value is not used.
         // The CAS is strong because a spurious failure would waste what `claim_move` granted.
-        self.last.compare_exchange(from.0, to.0, Ordering::Release, Ordering::Relaxed).is_ok()
+        self.words.last.compare_exchange(from.0, to.0, Ordering::Release, Ordering::Relaxed).is_ok()
     }
 
     /// Marks every slot up to `slot` as used.
     pub(crate) fn raise(&self, slot: Slot) {
         // Release: pairs with the load in `last`, for (2).
-        self.last.fetch_max(slot.0, Ordering::Release);
+        self.words.last.fetch_max(slot.0, Ordering::Release);
     }
 
     /// While the wall clock is behind, one caller in each tick of monotonic time may open a new
@@ -106,7 +139,7 @@ impl State {
         monotonic: impl FnOnce() -> Duration,
     ) -> Result<(), Duration> {
         // Acquire and Release: like (2), `now` is no older than the reading that `due` was made from.
-        let due = self.next_move.load(Ordering::Acquire);
+        let due = self.words.next_move.load(Ordering::Acquire);
         let now = monotonic().as_nanos() as u64;
         let early_by = Duration::from_nanos(due.wrapping_sub(now));
         // A gap of over a tick means that the move is overdue (the subtraction wrapped), or that a
@@ -117,7 +150,7 @@ impl State {
         let next = now.wrapping_add(tick.as_nanos() as u64);
         // Relaxed on failure: the value is not used.
         let raced =
-            self.next_move.compare_exchange(due, next, Ordering::Release, Ordering::Relaxed);
+            self.words.next_move.compare_exchange(due, next, Ordering::Release, Ordering::Relaxed);
         raced.map(drop).map_err(|_| Duration::ZERO)
     }
 }
@@ -125,8 +158,8 @@ impl State {
 /// How often a node has run out of IDs, waited, or seen its clock go back, as returned by
 /// [`Generator::stats`](crate::Generator::stats).
 ///
-/// The counts belong to the node. Clones of the generator, its handles, forked children, and other
-/// generators that are built for the same fixed node all add to them.
+/// Clones of the generator, its handles, forked children, and other generators that this process
+/// builds for the same fixed node all add to the same counts. Other processes do not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {

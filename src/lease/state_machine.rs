@@ -74,15 +74,18 @@ impl StateMachine {
         let next_mark = self.control.mark_at(position.saturating_add(self.settings.time));
         let (started, interval) =
             (self.control.clock().monotonic(), self.settings.renewal_interval());
+        let offset = self.control.clock().offset();
 
         if let Phase::Holding(hold) = &self.phase {
             // The second test keeps the holder live in the store while the wall clock is behind.
             let is_due = next_mark.saturating_duration_since(self.mark) >= interval
-                || started.abs_diff(self.renewed_at) >= interval;
+                || started.abs_diff(self.renewed_at) >= interval
+                || self.control.has_clock_jumped();
             if !is_due {
                 return Ok(Step::NothingDue);
             }
             if self.extend(hold.clone(), next_mark, started)? {
+                self.control.trust_clock(offset);
                 return Ok(Step::Renewed);
             }
         }
@@ -98,7 +101,7 @@ impl StateMachine {
                 ),
             ));
         }
-        self.claim(next_mark.max(self.mark), started)
+        self.claim(next_mark.max(self.mark), started).inspect(|_| self.control.trust_clock(offset))
     }
 
     /// Whether the lease has not run out, by the wall clock or by the monotonic one.

@@ -1,6 +1,32 @@
-//! Telling a forked child from its parent.
+//! The words that processes share, and those that tell a forked child from its parent.
 
 use crate::sync::{AtomicU64, Ordering, const_fn, process_wide};
+
+/// The words that all who issue on one node share. They may lie in a file, so any change to them needs
+/// a new version in that file's name. The alignment keeps other data off their cache lines.
+#[repr(C, align(128))]
+pub(crate) struct NodeWords {
+    /// The last slot that was issued.
+    pub(crate) last: AtomicU64,
+    /// While the wall clock is behind, the monotonic time at which the next tick may be opened, in
+    /// nanoseconds.
+    pub(crate) next_move: AtomicU64,
+    /// In a file, the last slot that a lease on this host may use.
+    pub(crate) leased: AtomicU64,
+}
+
+impl NodeWords {
+    pub(crate) fn new(last: u64) -> Self {
+        Self { last: AtomicU64::new(last), next_move: AtomicU64::new(0), leased: AtomicU64::new(0) }
+    }
+}
+
+/// How a process uses a node. The number is the byte that it locks in the node's file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum NodeUse {
+    Fixed = 0,
+    Leased = 1,
+}
 
 /// Words that read zero again in a forked child. All zeroes is a valid value of this type.
 #[repr(C)]

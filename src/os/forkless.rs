@@ -6,7 +6,7 @@ use core::ops::Deref;
 use crate::error::Error;
 use crate::os::fork::ProcessWords;
 
-pub(crate) use time::{HAS_CLOCK, monotonic, sleep, wall};
+pub(crate) use time::{HAS_CLOCK, monotonic, monotonic as coarse_monotonic, sleep, wall};
 
 pub(crate) struct Shared<T>(Arc<T>);
 

@@ -3,6 +3,8 @@
 pub(crate) mod counter;
 mod fork;
 pub(crate) mod hex;
+#[cfg(not(all(feature = "std", target_os = "linux")))]
+mod no_host_file;
 mod once;
 #[cfg(feature = "std")]
 mod per_process;
@@ -16,12 +18,18 @@ mod unchecked;
 #[cfg_attr(not(all(feature = "std", unix)), path = "forkless.rs")]
 mod platform;
 
-pub(crate) use fork::{Generation, ProcessWords};
+pub(crate) use fork::{Generation, NodeUse, NodeWords, ProcessWords};
+#[cfg(not(all(feature = "std", target_os = "linux")))]
+pub(crate) use no_host_file::HostFile;
+#[cfg(feature = "std")]
+pub(crate) use once::AtomicRef;
 pub(crate) use once::{OnceBox, OnceMap};
 #[cfg(feature = "std")]
 pub(crate) use per_process::PerProcess;
+#[cfg(all(feature = "std", target_os = "linux"))]
+pub(crate) use platform::host_file::HostFile;
 pub(crate) use platform::{
-    HAS_CLOCK, Shared, coarse_second, monotonic, process_words, sleep, wall,
+    HAS_CLOCK, Shared, coarse_monotonic, coarse_second, monotonic, process_words, sleep, wall,
 };
 #[cfg(feature = "std")]
 pub(crate) use platform::{ParentOnlyFile, host_name, spawn};

@@ -1,4 +1,4 @@
-//! Set-once values that no thread ever waits for.
+//! Values that are set once or replaced whole, and that no thread ever waits for.
 //!
 //! A `Once` or a `Mutex` that is held during `fork` stays held in the child for ever. Here each
 //! racer builds its own value, one CAS picks the winner, and the losers drop theirs.
@@ -101,5 +101,31 @@ impl<K: Copy + Eq + Send + Sync, V: Send + Sync> OnceMap<K, V> {
             }
             map = rest;
         }
+    }
+}
+
+/// A reference that one thread can replace while others read it.
+#[cfg(feature = "std")]
+pub(crate) struct AtomicRef<T: Sync + 'static>(AtomicPtr<T>);
+
+#[cfg(feature = "std")]
+impl<T: Sync> AtomicRef<T> {
+    const_fn! {
+        pub(crate) fn new() -> Self {
+            Self(AtomicPtr::new(ptr::null_mut()))
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get(&self) -> Option<&'static T> {
+        // Acquire: pairs with `set`, so that the value's contents are visible.
+        let value = self.0.load(Ordering::Acquire);
+        // SAFETY: a pointer that is not null came from a `&'static T`.
+        unsafe { value.as_ref() }
+    }
+
+    pub(crate) fn set(&self, value: &'static T) {
+        // Release: pairs with `get`.
+        self.0.store(ptr::from_ref(value).cast_mut(), Ordering::Release);
     }
 }

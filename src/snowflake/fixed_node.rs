@@ -1,12 +1,13 @@
 //! One state for each fixed node of the process. A second generator for the same node shares the
-//! state of the first, and so cannot repeat its IDs.
+//! state of the first, and so cannot repeat its IDs. On Linux, `host` extends that to other processes.
 
 use core::time::Duration;
 
+use super::host;
 use crate::clock::ClockSource;
 use crate::engine::{BitLayout, Field, Grant, Rules, State};
 use crate::error::Error;
-use crate::os::{OnceMap, Shared};
+use crate::os::OnceMap;
 use crate::sync::process_wide;
 use crate::timestamp::Timestamp;
 
@@ -20,7 +21,7 @@ struct Key {
 }
 
 struct Entry {
-    state: Shared<State>,
+    state: State,
     max_lead: u64,
 }
 
@@ -31,14 +32,15 @@ process_wide! {
 /// The state of `node` on the system clock.
 ///
 /// A process that has only just exited may have used this node in the current tick, and up to
-/// `max_lead` beyond it. So the first call marks those ticks as used. It also returns the time at
-/// which the current tick ends, which the caller should wait for.
+/// `max_lead` beyond it. Even on Linux it may have left no trace, as in another container. So the
+/// first call marks those ticks as used, unless the node is in use on this host. If the current tick
+/// is used up, it also returns the time at which that ends, which the caller should wait for.
 pub(crate) fn state_of(
     node: u32,
     layout: &BitLayout,
     rules: Rules,
     clock: &ClockSource,
-) -> Result<(Shared<State>, Option<Timestamp>), Error> {
+) -> Result<(State, Option<Timestamp>), Error> {
     let key = Key {
         node,
         fields: [layout.node, layout.sequence],
@@ -47,9 +49,15 @@ pub(crate) fn state_of(
     let mut first_tick_ends = None;
     let entry = STATES.get_or_make(key, || {
         let now = layout.checked_tick_at(clock.true_now())?;
-        first_tick_ends = Some(layout.start_of(now + 1));
         let used = rules.end_of((now + rules.max_lead).min(layout.time.max()));
-        let state = Shared::new(State::new(Grant::unlimited(layout, node), used))?;
+        let grant = Grant::unlimited(layout, node);
+        let state = match host::join(layout, node, used) {
+            Some(words) => State::on(words, grant)?,
+            None => State::new(grant, used)?,
+        };
+        if state.peek() >= rules.end_of(now) {
+            first_tick_ends = Some(layout.start_of(now + 1));
+        }
         Ok(Entry { state, max_lead: rules.max_lead })
     })?;
     if entry.max_lead != rules.max_lead {

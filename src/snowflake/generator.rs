@@ -15,7 +15,7 @@ use super::node_source::{NodeControl, NodeLease, NodeSource};
 use crate::clock::{ClockChoice, ClockSource, clock_setters};
 use crate::engine::{Engine, Grant, IfExhausted, RawBlock, Rules, Slot, State, Stats, batch};
 use crate::error::Error;
-use crate::os::{self, Shared};
+use crate::os;
 use crate::timestamp::Timestamp;
 
 const LONGEST_LEAD: Duration = Duration::from_secs(3600);
@@ -30,7 +30,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// Build one at start-up, with [`new`](Self::new) or [`builder`](Self::builder), and keep it in
 /// your application's state. A clone is cheap, and shares the original's state. So does a second
 /// generator that is built for the same layout and fixed node, so even building one for each
-/// request is safe.
+/// request is safe. On Linux that includes [your other processes](Builder::node) on the host.
 ///
 /// # Which call?
 ///
@@ -70,7 +70,7 @@ struct Inner {
 impl Generator {
     /// A generator for `node` on Twitter's layout and the default clock.
     ///
-    /// No other process may use the same node at the same time.
+    /// The node is [fixed](Builder::node), so you must see that no other host uses it.
     ///
     /// # Errors
     /// If `node` is above 1023, or as [`Builder::build`].
@@ -108,8 +108,8 @@ impl Generator {
 
     /// The next ID. If this tick has none left, it sleeps until the next.
     ///
-    /// If a lease has run out although no renewal has failed, as after a suspend, this wakes the
-    /// renewal thread and waits for it.
+    /// If a lease has run out or the wall clock has jumped, as after a suspend, this wakes the renewal
+    /// thread and waits for it, unless the last renewal failed.
     ///
     /// # Errors
     /// [`TimedOut`](crate::ErrorKind::TimedOut) after [`max_wait`](Builder::max_wait), or any error of
@@ -195,7 +195,7 @@ impl Generator {
 
     /// How often this node has run out of IDs, waited, or seen its clock go back.
     pub fn stats(&self) -> Stats {
-        self.engine().state.counters.snapshot(&self.engine().layout)
+        self.engine().state.counters().snapshot(&self.engine().layout)
     }
 }
 
@@ -253,8 +253,12 @@ impl Builder {
         Self { layout, ..self }
     }
 
-    /// Sets a fixed node: the number that tells this process's IDs from those of all others. No
-    /// other process may use it at the same time. There is no default, since a guess could clash.
+    /// Sets a fixed [node](crate#terms), which no other host, container or user may use at the same
+    /// time. There is no default, since a guess could clash.
+    ///
+    /// On Linux, one user's processes share the node through a small file in `/dev/shm`. They do not
+    /// repeat each other's IDs, whether they run together or one after another on an earlier clock.
+    /// On other systems, and where that file cannot be had, each process needs its own node.
     pub fn node(self, node: u32) -> Self {
         Self { node: Some(node), ..self }
     }
@@ -280,7 +284,8 @@ impl Builder {
     ///
     /// On a fixed node, a new process starts this far ahead of the clock, because the process
     /// before it may have borrowed the whole lead. The lead therefore starts out used up, and only
-    /// comes back as time passes without calls.
+    /// comes back as time passes without calls. Processes that share a node each have their own
+    /// setting, and one with a smaller lead takes the others' for a clock that went back.
     pub fn max_lead(self, max_lead: Duration) -> Self {
         Self { max_lead, ..self }
     }
@@ -303,8 +308,8 @@ impl Builder {
     /// Issues only IDs above `id`, to take a node over from another system.
     ///
     /// If the time in `id` is in the future, the generator behaves as if the clock had gone back.
-    /// Until the clock passes that time, a restart with the same `id` repeats IDs. So look up the
-    /// greatest stored ID at each start, or lease the node.
+    /// So do the processes that share its fixed node. Until the clock passes that time, a restart with
+    /// the same `id` can repeat IDs. So look up the greatest stored ID at each start, or lease the node.
     pub fn after(self, id: Snowflake) -> Self {
         Self { after: Some(id), ..self }
     }
@@ -368,7 +373,7 @@ impl Builder {
         let floor = self.floor(node, rules)?;
         let clock = ClockSource::start(&self.clock)?;
         layout.checked_tick_at(clock.true_now())?;
-        let unshared = |grant| Shared::new(State::new(grant, Slot(0))).map(|state| (state, None));
+        let unshared = |grant| State::new(grant, Slot(0)).map(|state| (state, None));
         let (state, usable_from) = match node {
             _ if self.node_source.is_some() => unshared(Grant::new(&layout, 0, 0))?,
             Some(node) if clock.is_system() => fixed_node::state_of(node, &layout, rules, &clock)?,
@@ -384,7 +389,9 @@ impl Builder {
             state.raise(floor);
         }
         let max_wait = self.max_wait.unwrap_or(DEFAULT_WAIT + layout.span_of(2));
-        Ok((Engine::new(state, clock, layout, rules, max_wait), usable_from))
+        let mut engine = Engine::new(state, clock, layout, rules, max_wait);
+        engine.watches_clock = self.node_source.is_some() && engine.clock.is_system();
+        Ok((engine, usable_from))
     }
 
     fn rules(&self) -> Result<Rules, Error> {

@@ -1,51 +1,84 @@
 //! The process-wide generator, and the block that each thread has reserved from it.
 
-use std::cell::Cell;
+use std::sync::{Arc, Weak};
+use std::{mem, ptr};
 
 use super::generator::Generator;
+use super::host::WRONG_CLOCK_LEAD;
 use super::id::Snowflake;
 use super::per_core::PerCore;
-use crate::engine::{Engine, IfExhausted, LocalBlock};
+use crate::engine::{BitLayout, Engine, IfExhausted, LocalBlock};
 use crate::error::{Error, ErrorKind};
-use crate::os::OnceBox;
-use crate::sync::{process_wide, thread_local};
+use crate::os::{AtomicRef, PerProcess, Unnested};
+use crate::sync::{MutexGuard, process_wide, spin_loop, thread_local};
 use crate::timestamp::Timestamp;
 
-/// A link in the list of all the sets that were ever installed. The last one is in use. No link is
-/// ever freed, because a thread may still be using it.
-struct Installed {
-    set: PerCore,
-    replaced_by: OnceBox<Installed>,
+/// These few bytes are never freed, because any thread may still be looking at them.
+enum Installed {
+    /// Most programs install only once. That set is kept for good, so that calls need not count
+    /// their uses of it.
+    First(PerCore),
+    /// A later `reinstall` frees this set, once no call is using it.
+    Replacement(Weak<PerCore>),
 }
 
 impl Installed {
-    fn new(set: PerCore) -> Self {
-        Self { set, replaced_by: OnceBox::new() }
+    #[inline(always)]
+    fn is_current(&self) -> bool {
+        CURRENT.get().is_some_and(|current| ptr::eq(current, self))
     }
 
-    fn latest(mut self: &Self) -> &Self {
-        while let Some(next) = self.replaced_by.get() {
-            self = next;
-        }
-        self
+    /// `None` if the set has been replaced and freed.
+    #[inline(always)]
+    fn with_set<T>(&self, work: impl FnOnce(&PerCore) -> T) -> Option<T> {
+        let upgraded;
+        Some(work(match self {
+            Self::First(set) => set,
+            Self::Replacement(set) => {
+                upgraded = set.upgrade()?;
+                &upgraded
+            }
+        }))
     }
 }
 
 /// A thread's own handle. It has no destructor, so other thread-locals' destructors can still use it.
 struct Local {
     block: LocalBlock,
-    /// The set that this thread last used, and its own node in that set.
-    source: Cell<Option<(&'static Installed, &'static Engine)>>,
+    source: Option<Source>,
     /// The latest time that this thread has used in any replaced set.
-    used_before: Cell<Timestamp>,
+    used_before: Timestamp,
+}
+
+/// The set that a thread last used, and its own node in that set.
+struct Source {
+    installed: &'static Installed,
+    index: usize,
+    layout: BitLayout,
 }
 
 process_wide! {
-    static FIRST: OnceBox<Installed> = OnceBox::new();
+    static CURRENT: AtomicRef<Installed> = AtomicRef::new();
+}
+
+process_wide! {
+    /// The replacements that are not yet freed. They are owned here so that no call for an ID ever has
+    /// to free one. `CURRENT` changes only under this lock.
+    static REPLACEMENTS: PerProcess<Vec<Arc<PerCore>>> = PerProcess::new();
 }
 
 thread_local! {
-    static LOCAL: Local = const { Local { block: LocalBlock::new(), source: Cell::new(None), used_before: Cell::new(Timestamp::UNIX_EPOCH) } };
+    static LOCAL: Unnested<Local> = const {
+        Unnested::new(Local {
+            block: LocalBlock::new(),
+            source: None,
+            used_before: Timestamp::UNIX_EPOCH,
+        })
+    };
+}
+
+fn lock_replacements() -> MutexGuard<'static, Vec<Arc<PerCore>>> {
+    REPLACEMENTS.lock().expect("building a generator has set up this process's words")
 }
 
 /// Makes a [`Generator`] or a [`PerCore`] set the source of [`next_id`].
@@ -59,13 +92,16 @@ thread_local! {
 /// # Errors
 /// If one is installed already. To replace it on purpose, use [`reinstall`].
 pub fn install(generator: impl Into<PerCore>) -> Result<(), Error> {
-    match FIRST.set(Installed::new(generator.into())) {
-        Ok(_) => Ok(()),
-        Err(first) => Err(Error::setting(format_args!(
+    let set = generator.into();
+    let _lock = lock_replacements();
+    if let Some(old) = installed() {
+        return Err(Error::setting(format_args!(
             "a process-wide generator is installed already, on node {}: install only once, or call reinstall",
-            first.latest().set.generators()[0].node()
-        ))),
+            old.generators()[0].node()
+        )));
     }
+    CURRENT.set(Box::leak(Box::new(Installed::First(set))));
+    Ok(())
 }
 
 /// Like [`install`], but replaces the generator that is installed, if there is one. This is for a
@@ -73,14 +109,14 @@ pub fn install(generator: impl Into<PerCore>) -> Result<(), Error> {
 /// when a snapshot is restored.
 ///
 /// No call of [`next_id`] that begins afterwards uses the old generator. If the two have the same
-/// layout, each thread's IDs keep increasing. The usual rule for nodes still applies: the new
-/// generator must not lease a node that the old one has as a fixed node, or the other way round.
+/// layout, each thread's IDs keep increasing, unless a wrong clock had put them over an hour ahead.
+/// The usual rule for nodes still applies: the new generator must not lease a node that the old one
+/// has as a fixed node, or the other way round.
 ///
 /// If this process leased the old generator's node, that generator and all its clones stop, as after
-/// a release. But the store is never told, because other copies of a snapshot may still be using the
-/// same lease. So the node stays out of use until its mark, or in a directory store until this
-/// process ends. Where there are no copies, [release](PerCore::release) the old generator first. Its
-/// memory is never freed.
+/// a release. But the node comes free only at its mark, within one lease time, because other copies
+/// of a snapshot may use it until then. Where there are no copies, [release](PerCore::release) the
+/// old generator first, which frees the node at once.
 ///
 /// ```
 /// use coreflake::Generator;
@@ -93,23 +129,35 @@ pub fn install(generator: impl Into<PerCore>) -> Result<(), Error> {
 /// ```
 pub fn reinstall(generator: impl Into<PerCore>) {
     let set = generator.into();
-    let Err(mut old) = FIRST.set(Installed::new(set.clone())) else { return };
-    // Racing replacements each go behind whichever came before them.
-    loop {
-        old = old.latest();
-        let used = old.set.generators().iter().map(|old| old.engine().last_time()).max();
-        for new in set.generators() {
-            new.engine().skip_past(used.unwrap_or_default());
-        }
-        if old.replaced_by.set(Installed::new(set.clone())).is_ok() {
-            break;
-        }
+    let mut replacements = lock_replacements();
+    let Some(old) = installed() else {
+        return CURRENT.set(Box::leak(Box::new(Installed::First(set))));
+    };
+    let used = old.generators().iter().map(|old| old.engine().last_time()).max();
+    for new in set.generators() {
+        go_on_after(used.unwrap_or_default(), new.engine());
     }
+    let set = Arc::new(set);
+    CURRENT.set(Box::leak(Box::new(Installed::Replacement(Arc::downgrade(&set)))));
+
     // The old leases stop only now, so that a call which finds one stopped also finds the new set.
     let is_kept = |old: &Generator| set.generators().iter().any(|new| new.is_clone_of(old));
-    let leases =
-        old.set.generators().iter().filter(|old| !is_kept(old)).filter_map(Generator::lease);
+    let leases = old.generators().iter().filter(|old| !is_kept(old)).filter_map(Generator::lease);
     leases.for_each(|lease| lease.abandon());
+
+    // A set that a call is still using is left for the next time.
+    let earlier = mem::replace(&mut *replacements, vec![set]);
+    replacements.extend(earlier.into_iter().filter_map(|set| Arc::try_unwrap(set).err()));
+}
+
+/// Makes the engine's IDs come after `used`, unless that would spread a wrong clock to its node.
+/// It returns whether it did.
+fn go_on_after(used: Timestamp, engine: &Engine) -> bool {
+    let is_plausible = used.saturating_duration_since(engine.clock.true_now()) <= WRONG_CLOCK_LEAD;
+    if is_plausible {
+        engine.skip_past(used);
+    }
+    is_plausible
 }
 
 /// The [installed](install) generator, as a set, or `None` if there is none. Use it to read the
@@ -121,11 +169,13 @@ pub fn reinstall(generator: impl Into<PerCore>) {
 /// }
 /// # Ok::<(), coreflake::Error>(())
 /// ```
-pub fn installed() -> Option<&'static PerCore> {
-    Some(&FIRST.get()?.latest().set)
+pub fn installed() -> Option<PerCore> {
+    with_current(|_, set| Ok(set.clone())).ok()
 }
 
 /// The next ID from the [installed](install) generator, through the calling thread's own handle.
+///
+/// A signal handler may call it, even one that has interrupted another call.
 ///
 /// # Errors
 /// If nothing is installed, or as [`Generator::next_id`].
@@ -145,8 +195,7 @@ pub fn try_next_id() -> Result<Snowflake, Error> {
 
 #[inline(always)]
 fn next(if_exhausted: IfExhausted) -> Result<Snowflake, Error> {
-    let id = match LOCAL.try_with(|local| local.engine().and_then(|_| local.block.pop_if_cached()))
-    {
+    let id = match LOCAL.try_with(|local| local.enter()?.current_block()?.pop_if_cached()) {
         Ok(Some(id)) => Ok(id),
         _ => pop_or_refill(if_exhausted),
     };
@@ -155,46 +204,68 @@ fn next(if_exhausted: IfExhausted) -> Result<Snowflake, Error> {
 
 #[inline(never)]
 fn pop_or_refill(if_exhausted: IfExhausted) -> Result<u64, Error> {
-    // Where thread-locals are emulated, even one without a destructor is gone as its thread ends.
-    let own = LOCAL.try_with(|local| local.pop_or_refill(if_exhausted));
-    own.unwrap_or_else(|_| latest()?.set.first_engine().next(if_exhausted))
+    let own = LOCAL.try_with(|local| Some(local.enter()?.pop_or_refill(if_exhausted)));
+    // The handle may be in use by an interrupted call. And where thread-locals are emulated, even one
+    // without a destructor is gone as its thread ends.
+    own.ok().flatten().unwrap_or_else(|| next_without_a_handle(if_exhausted))
 }
 
-fn latest() -> Result<&'static Installed, Error> {
-    let message = "no process-wide generator is installed: call coreflake::install first";
-    FIRST.get().map(Installed::latest).ok_or(Error::fixed(ErrorKind::InvalidSetting, message))
+#[cold]
+fn next_without_a_handle(if_exhausted: IfExhausted) -> Result<u64, Error> {
+    with_current(|_, set| set.first_engine().next(if_exhausted))
+}
+
+/// Runs `work` on the installed set, and again on its replacement if that made it fail.
+#[inline(always)]
+fn with_current<T>(
+    mut work: impl FnMut(&'static Installed, &PerCore) -> Result<T, Error>,
+) -> Result<T, Error> {
+    loop {
+        let Some(installed) = CURRENT.get() else {
+            let message = "no process-wide generator is installed: call coreflake::install first";
+            return Err(Error::fixed(ErrorKind::InvalidSetting, message));
+        };
+        match installed.with_set(|set| work(installed, set)) {
+            Some(result) if result.is_ok() || installed.is_current() => return result,
+            _ => spin_loop(),
+        }
+    }
 }
 
 impl Local {
-    /// This thread's node, unless it has none yet or its set has been replaced.
+    /// This thread's block, unless it has none yet or its set has been replaced.
     #[inline(always)]
-    fn engine(&self) -> Option<&'static Engine> {
-        let (installed, engine) = self.source.get()?;
-        installed.replaced_by.get().is_none().then_some(engine)
+    fn current_block(&self) -> Option<&LocalBlock> {
+        self.source.as_ref()?.installed.is_current().then_some(&self.block)
     }
 
     #[inline(always)]
-    fn pop_or_refill(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
-        loop {
-            let engine = self.engine().map_or_else(|| self.move_to_latest(), Ok)?;
-            match self.block.pop_or_refill(engine, if_exhausted) {
-                // A replacement stopped the old lease during this call.
-                Err(_) if self.engine().is_none() => {}
-                result => return result,
+    fn pop_or_refill(&mut self, if_exhausted: IfExhausted) -> Result<u64, Error> {
+        if let Some(id) = self.current_block().and_then(LocalBlock::pop_if_exact) {
+            return Ok(id);
+        }
+        with_current(|installed, set| {
+            let index = match &self.source {
+                Some(source) if ptr::eq(source.installed, installed) => source.index,
+                _ => self.move_to(installed, set),
+            };
+            self.block.refill_and_pop(set.generators()[index].engine(), if_exhausted)
+        })
+    }
+
+    /// Returns the index of this thread's node in `set`.
+    #[cold]
+    fn move_to(&mut self, installed: &'static Installed, set: &PerCore) -> usize {
+        let index = set.next_in_turn();
+        let engine = set.generators()[index].engine();
+        if let Some(old) = self.source.replace(Source { installed, index, layout: engine.layout }) {
+            // This thread may have used a later tick than `reinstall` saw, and its IDs must increase.
+            let used = old.layout.start_of(self.block.leave_engine());
+            self.used_before = self.used_before.max(used);
+            if !go_on_after(self.used_before, engine) {
+                self.used_before = Timestamp::UNIX_EPOCH;
             }
         }
-    }
-
-    #[cold]
-    fn move_to_latest(&self) -> Result<&'static Engine, Error> {
-        let installed = latest()?;
-        let engine = installed.set.generators()[installed.set.next_in_turn()].engine();
-        if let Some((_, old)) = self.source.replace(Some((installed, engine))) {
-            // This thread may have used a later tick than `reinstall` saw, and its IDs must increase.
-            let used = self.used_before.get().max(old.layout.start_of(self.block.leave_engine()));
-            self.used_before.set(used);
-            engine.skip_past(used);
-        }
-        Ok(engine)
+        index
     }
 }

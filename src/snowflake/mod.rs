@@ -6,6 +6,7 @@ mod backfill;
 mod fixed_node;
 mod generator;
 mod handle;
+pub(crate) mod host;
 mod id;
 #[cfg(feature = "std")]
 mod installed;

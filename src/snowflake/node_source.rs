@@ -12,7 +12,7 @@ use core::fmt::Debug;
 use core::time::Duration;
 
 use super::layout::Layout;
-use crate::clock::ClockSource;
+use crate::clock::{ClockSource, Offset};
 use crate::engine::{Engine, Grant, Renewer, Slot};
 use crate::error::Error;
 use crate::timestamp::Timestamp;
@@ -65,7 +65,7 @@ pub(crate) struct NodeControl {
 }
 
 impl NodeControl {
-    pub(super) fn new(engine: Engine, layout: Layout) -> Self {
+    pub(crate) fn new(engine: Engine, layout: Layout) -> Self {
         Self { engine, layout }
     }
 
@@ -87,7 +87,7 @@ impl NodeControl {
 
     #[cfg(feature = "metrics")]
     pub(crate) fn stats(&self) -> crate::engine::Stats {
-        self.engine.state.counters.snapshot(&self.engine.layout)
+        self.engine.state.counters().snapshot(&self.engine.layout)
     }
 
     /// Whether this process is a forked child of the one that built the generator.
@@ -104,7 +104,7 @@ impl NodeControl {
 
     /// The mark that ends the tick of `time`, or the nearest one that the layout has.
     pub(crate) fn mark_at(&self, time: Timestamp) -> Timestamp {
-        self.engine.layout.end_of(self.nearest_tick(time))
+        self.engine.layout.end_of(self.engine.layout.nearest_tick(time))
     }
 
     /// The node that calls now use, and the mark up to which they may use it.
@@ -115,7 +115,23 @@ impl NodeControl {
 
     /// Lets calls use `node` up to `mark`. The store must have recorded that mark already.
     pub(crate) fn grant(&self, node: u32, mark: Timestamp) {
-        self.engine.state.publish(Grant::new(&self.engine.layout, node, self.nearest_tick(mark)));
+        self.engine.state.publish(Grant::new(
+            &self.engine.layout,
+            node,
+            self.engine.layout.nearest_tick(mark),
+        ));
+    }
+
+    /// Whether calls fail because the wall clock has jumped since `trust_clock`. It is never so on a
+    /// user's clock.
+    pub(crate) fn has_clock_jumped(&self) -> bool {
+        self.engine.has_clock_jumped()
+    }
+
+    /// Notes that the store has confirmed the grant, in a request that began after `offset` was read.
+    /// Any change to the grant must come before this.
+    pub(crate) fn trust_clock(&self, offset: Offset) {
+        self.engine.state.trust_offset(offset);
     }
 
     /// Makes every later ID come after the tick of `time`.
@@ -132,10 +148,5 @@ impl NodeControl {
 
     pub(crate) fn is_closed(&self) -> bool {
         self.engine.state.last().is_none()
-    }
-
-    fn nearest_tick(&self, time: Timestamp) -> u64 {
-        let layout = &self.engine.layout;
-        layout.ticks_in(time.saturating_duration_since(layout.epoch)).min(layout.time.max())
     }
 }

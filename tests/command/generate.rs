@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use coreflake::{Layout, ObjectId, Snowflake};
 
+use crate::support::host::OwnLayout;
 use crate::support::*;
 
 fn coreflake(args: &str) -> Command {
@@ -21,11 +22,12 @@ fn lines<Id: std::str::FromStr<Err: std::fmt::Debug>>(args: &str) -> Vec<Id> {
 
 #[test]
 fn next_prints_as_many_increasing_ids_as_asked() {
-    let before = now();
-    let ids: Vec<Snowflake> = lines("next --datacenter 1 --worker 2 -n 10000");
+    let (own, before) = (OwnLayout::new("time=41,datacenter=5,worker=5,seq=12"), now());
+    let ids: Vec<Snowflake> =
+        lines(&format!("next --datacenter 1 --worker 2 -n 10000 --layout {}", own.0));
     assert_eq!(ids.len(), 10_000);
     assert_increasing(&ids);
-    let parts = Layout::TWITTER.decode(ids[0]);
+    let parts = own.0.decode(ids[0]);
     assert!(parts.node() == 34 && (before..=now()).contains(&parts.unix_ms()));
 
     let one: Vec<Snowflake> = lines("next --node 65535 --layout sonyflake");
@@ -51,6 +53,16 @@ fn next_uses_as_many_nodes_as_asked() {
 fn a_restart_within_one_tick_repeats_nothing() {
     let args = "next --node 1 -n 3 --layout time=41,node=10,seq=12,epoch=0,tick=100";
     assert_increasing(&(0..6).flat_map(|_| lines::<Snowflake>(args)).collect::<Vec<_>>());
+}
+
+/// Ticks last so long that runs with words of their own would surely meet in one.
+#[test]
+#[cfg(target_os = "linux")]
+fn parallel_runs_on_one_node_repeat_nothing() {
+    let own = OwnLayout::new("time=37,node=10,seq=16,tick=200");
+    let args = format!("next --node 1 -n 1000 --layout {}", own.0);
+    let runs = on_threads(8, |_| (0..5).flat_map(|_| lines(&args)).collect::<Vec<Snowflake>>());
+    assert_distinct(runs.concat(), 40_000);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 #[cfg(unix)]
 pub(crate) mod fork;
+pub(crate) mod host;
 #[cfg(target_os = "linux")]
 pub(crate) mod signals;
 #[cfg(target_os = "linux")]

@@ -2,15 +2,19 @@
 //! both that nothing bad can happen and that everything good was explored.
 
 mod cached_clock;
+mod clock_jump;
 mod generator;
+mod host;
 mod lease;
 mod object_id;
 mod set;
 mod start_up;
 mod uuid_v7;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
+use std::thread::LocalKey;
 use std::time::Duration;
 
 use crate::clock::Clock;
@@ -37,6 +41,14 @@ fn sabotaged<T>(fault: Sabotage, search: impl FnOnce() -> T) -> T {
     SABOTAGE.set(Some(fault));
     let outcomes = search();
     SABOTAGE.set(None);
+    outcomes
+}
+
+/// Runs `search` with one of the switches in `os` turned on.
+fn with<T>(switch: &'static LocalKey<Cell<bool>>, search: impl FnOnce() -> T) -> T {
+    switch.set(true);
+    let outcomes = search();
+    switch.set(false);
     outcomes
 }
 

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::ops::Deref;
+use std::os::fd::RawFd;
 use std::ptr::{self, NonNull};
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::error::{Error, ErrorKind};
 use crate::os::fork::ProcessWords;
 use crate::os::once::OnceBox;
 
-/// One value in an anonymous mapping of its own. The value is never dropped.
+/// One value in a mapping of its own. The value is never dropped.
 struct Mapping<T>(NonNull<T>);
 
 // SAFETY: a mapping hands out only `&T`, and may be unmapped from any thread.
@@ -19,22 +20,29 @@ unsafe impl<T: Sync> Sync for Mapping<T> {}
 
 impl<T> Mapping<T> {
     fn new(value: T, sharing: libc::c_int) -> Result<Self, Error> {
-        const { assert!(align_of::<T>() <= 4096 && !std::mem::needs_drop::<T>()) };
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, sharing | libc::MAP_ANON);
-        // SAFETY: a new anonymous mapping at an address of the kernel's choice aliases nothing.
-        let address = unsafe { libc::mmap(ptr::null_mut(), size_of::<T>(), access, flags, -1, 0) };
-        let place = NonNull::new(address.cast::<T>())
-            .filter(|_| address != libc::MAP_FAILED)
-            .ok_or_else(|| refused("map a page of memory", &io::Error::last_os_error()))?;
+        // SAFETY: the value is written before anything reads it.
+        let mapping = unsafe { Self::map(sharing | libc::MAP_ANON, -1) }?;
         // SAFETY: the mapping is writable, large enough, and aligned to a page.
-        unsafe { place.write(value) };
-        Ok(Self(place))
+        unsafe { mapping.0.write(value) };
+        Ok(mapping)
+    }
+
+    /// # Safety
+    /// The memory must hold a valid `T` whenever it is read.
+    unsafe fn map(flags: libc::c_int, file: RawFd) -> Result<Self, Error> {
+        const { assert!(align_of::<T>() <= 4096 && !std::mem::needs_drop::<T>()) };
+        let access = libc::PROT_READ | libc::PROT_WRITE;
+        // SAFETY: a new mapping at an address of the kernel's choice replaces nothing.
+        let address =
+            unsafe { libc::mmap(ptr::null_mut(), size_of::<T>(), access, flags, file, 0) };
+        let place = NonNull::new(address.cast::<T>()).filter(|_| address != libc::MAP_FAILED);
+        place.map(Self).ok_or_else(|| refused("map a page of memory", &io::Error::last_os_error()))
     }
 }
 
 impl<T> Drop for Mapping<T> {
     fn drop(&mut self) {
-        // SAFETY: this is the range that `new` mapped, and no borrow of it is left.
+        // SAFETY: this is the range that `map` mapped, and no borrow of it is left.
         unsafe { libc::munmap(self.0.as_ptr().cast(), size_of::<T>()) };
     }
 }
@@ -53,8 +61,21 @@ unsafe impl<T: Sync> Sync for Shared<T> {}
 
 impl<T> Shared<T> {
     pub(crate) fn new(value: T) -> Result<Self, Error> {
-        let mapping = Arc::new(Mapping::new(value, libc::MAP_SHARED)?);
-        Ok(Self { value: mapping.0, mapping })
+        Mapping::new(value, libc::MAP_SHARED).map(Self::of)
+    }
+
+    /// The start of `file`, shared with every process that maps it.
+    ///
+    /// # Safety
+    /// The file must hold a valid `T`, and be changed only through the atomics of one.
+    #[cfg(target_os = "linux")]
+    pub(super) unsafe fn from_file(file: &impl std::os::fd::AsRawFd) -> Result<Self, Error> {
+        // SAFETY: the caller has promised a valid `T`.
+        unsafe { Mapping::map(libc::MAP_SHARED, file.as_raw_fd()) }.map(Self::of)
+    }
+
+    fn of(mapping: Mapping<T>) -> Self {
+        Self { value: mapping.0, mapping: Arc::new(mapping) }
     }
 }
 

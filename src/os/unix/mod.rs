@@ -1,6 +1,8 @@
 //! Unix, where a process can fork. Its clocks are read directly, because `SystemTime` adds two calls
 //! that cannot be inlined.
 
+#[cfg(target_os = "linux")]
+pub(super) mod host_file;
 mod memory;
 mod parent_only;
 mod thread;
@@ -38,6 +40,15 @@ pub(crate) fn coarse_second(limit_ns: u32) -> Option<u32> {
 /// This clock has the same origin in a forked child, so the child and its parent can share a deadline.
 pub(crate) fn monotonic() -> Duration {
     read(libc::CLOCK_MONOTONIC)
+}
+
+/// [`monotonic`], as of the kernel's last timer interrupt where that is cheaper to read.
+#[inline]
+pub(crate) fn coarse_monotonic() -> Duration {
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    return read(libc::CLOCK_MONOTONIC_COARSE);
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    monotonic()
 }
 
 #[inline(always)]

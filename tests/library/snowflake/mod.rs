@@ -6,8 +6,14 @@ mod exhaustion;
 #[cfg(unix)]
 mod forks;
 mod handles;
+#[cfg(target_os = "linux")]
+mod host;
+#[cfg(target_os = "linux")]
+mod jumps;
 mod layouts;
 mod sets;
 mod settings;
+#[cfg(target_os = "linux")]
+mod signals;
 mod system_clock;
 mod threads;

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use coreflake::ErrorKind::{Exhausted, InvalidSetting, TimedOut};
 use coreflake::{Error, Generator, Layout, PerCore, Snowflake};
 
+use crate::support::host::OwnLayout;
 use crate::support::*;
 
 coreflake::typed_id!(UserId: UserTag = "USER");
@@ -114,7 +115,8 @@ fn roaming_handles_start_on_different_nodes() {
 
 #[test]
 fn threads_that_share_a_set_get_distinct_ids_in_the_order_of_their_ticks() {
-    let set = Generator::builder().node(200).build_per_core(3).unwrap();
+    let own = OwnLayout::new("time=41,node=10,seq=12");
+    let set = own.node(200).build_per_core(3).unwrap();
     let lists = on_threads(6, |thread| {
         let (mut source, mut ids) = (WAYS[thread % 3](set.clone(), true), Vec::new());
         while ids.len() < 60_000 {
@@ -155,9 +157,9 @@ fn append_ids_keeps_what_it_had_before_an_error() {
 /// Waiting for each node would take 31 whole ticks, so the bound is loose enough for any machine.
 #[test]
 fn building_a_set_waits_for_one_tick_in_all() {
-    let layout: Layout = "time=41,node=10,seq=12,epoch=0,tick=500".parse().unwrap();
-    let (started, before) = (Instant::now(), now());
-    let set = Generator::builder().layout(layout).node(0).build_per_core(32).unwrap();
+    let own = OwnLayout::new("time=41,node=10,seq=12,tick=500");
+    let (layout, started, before) = (own.0, Instant::now(), now());
+    let set = own.node(0).build_per_core(32).unwrap();
     assert!(started.elapsed() < 20 * layout.tick());
     for ids in set.generators() {
         // A process that had this node may have used the tick in which the set was built.

@@ -3,6 +3,7 @@ use std::time::{Duration, Instant};
 use coreflake::ErrorKind::InvalidSetting;
 use coreflake::{Generator, Layout};
 
+use crate::support::host::OwnLayout;
 use crate::support::*;
 
 #[test]
@@ -37,10 +38,9 @@ fn layouts_that_issue_the_same_ids_share_their_state() {
 #[test]
 fn the_first_build_leaves_its_tick_and_its_lead_to_a_process_that_just_exited() {
     for (node, lead) in [(3, 0), (4, 60_000)] {
-        let layout = Layout::SONYFLAKE;
-        let before = now();
-        let builder = Generator::builder().layout(layout).node(node);
-        let ids = builder.max_lead(Duration::from_millis(lead)).build().unwrap();
+        let own = OwnLayout::new("time=39,seq=8,node=16,tick=10");
+        let (layout, before) = (own.0, now());
+        let ids = own.node(node).max_lead(Duration::from_millis(lead)).build().unwrap();
         let time = layout.decode(ids.try_next_id().unwrap()).unix_ms();
         assert!(before + lead < time && time <= now() + lead, "{before} {time}");
     }

@@ -1,0 +1,94 @@
+//! Processes of one host on one node. Each thread is a process, with its own opening of the file.
+
+use std::collections::BTreeSet;
+
+use super::{explore, has_duplicate, layout, race, sabotaged, with};
+use crate::engine::Slot;
+use crate::os;
+use crate::snowflake::host::{self, Reservation};
+use crate::sync::{Ordering, Sabotage};
+use crate::timestamp::Timestamp;
+
+/// With one bit of sequence, this is the last slot of `tick`.
+const fn end_of(tick: u64) -> u64 {
+    2 * tick + 1
+}
+
+/// Starts on the fixed node at tick 10, and takes the next slot. An addition stands for the CAS loop,
+/// which other models check.
+fn first_fixed_slot() -> u64 {
+    let words = host::join(&layout(1).bits, 1, Slot(end_of(10))).unwrap();
+    words.last.fetch_add(1, Ordering::Relaxed) + 1
+}
+
+fn reserve() -> Option<Reservation> {
+    os::set_wall(10);
+    Reservation::new(layout(1), 1)
+}
+
+fn on_one_host<T: Ord + Send + 'static>(model: fn() -> T) -> BTreeSet<T> {
+    with(&os::HAS_HOST_FILE, || explore(model))
+}
+
+/// A lease that may issue up to tick 20 asks for 30, while a fixed node starts. This gives the
+/// lease's last tick, and the fixed node's first.
+fn renewal_beside_a_fixed_node() -> BTreeSet<Vec<u64>> {
+    on_one_host(|| {
+        let lease = reserve().unwrap();
+        assert!(lease.extend(Timestamp::from_unix_ms(20)));
+        race(2, move |thread| match thread {
+            0 if lease.extend(Timestamp::from_unix_ms(30)) => 30,
+            0 => 20,
+            _ => first_fixed_slot() / 2,
+        })
+    })
+}
+
+#[test]
+fn a_fixed_node_starts_above_every_mark_that_a_lease_is_granted() {
+    assert_eq!(renewal_beside_a_fixed_node(), [vec![20, 21], vec![20, 31], vec![30, 31]].into());
+}
+
+#[test]
+fn control_a_fixed_node_that_ignores_the_mark_meets_the_lease() {
+    let outcomes = sabotaged(Sabotage::RaiseDoesNothing, renewal_beside_a_fixed_node);
+    assert!(outcomes.iter().any(|ticks| ticks[1] <= ticks[0]));
+}
+
+#[test]
+fn a_claim_and_a_fixed_node_that_start_together_keep_apart() {
+    let outcomes = on_one_host(|| {
+        race(2, |thread| match thread {
+            0 => reserve().filter(|lease| lease.extend(Timestamp::from_unix_ms(20))).map(|_| 20),
+            _ => Some(first_fixed_slot() / 2),
+        })
+    });
+    let expected = [[None, Some(11)], [None, Some(21)], [Some(20), Some(21)]];
+    assert_eq!(outcomes, expected.map(Vec::from).into());
+}
+
+#[test]
+fn one_of_two_racing_claims_reserves_the_node() {
+    let outcomes = on_one_host(|| race(2, |_| reserve()).iter().map(Option::is_some).collect());
+    assert_eq!(outcomes, [vec![true, false], vec![false, true]].into());
+}
+
+/// The word was left two hours ahead.
+fn starts_after_a_wrong_clock() -> BTreeSet<Vec<u64>> {
+    on_one_host(|| {
+        let file = os::HostFile::open("").unwrap();
+        file.words().last.store(end_of(7_200_000), Ordering::Relaxed);
+        race(2, |_| first_fixed_slot())
+    })
+}
+
+#[test]
+fn processes_that_start_together_clear_a_wrong_clock_once() {
+    assert_eq!(starts_after_a_wrong_clock(), [vec![22, 23], vec![23, 22]].into());
+}
+
+#[test]
+fn control_clearing_the_word_by_a_plain_store_repeats_an_id() {
+    let outcomes = sabotaged(Sabotage::RelaxedCasIsAPlainStore, starts_after_a_wrong_clock);
+    assert!(outcomes.iter().any(has_duplicate));
+}
