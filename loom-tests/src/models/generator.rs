@@ -1,19 +1,24 @@
 //! The CAS loop, with blocks and handles.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Slot, builder, explore, has_duplicate, is_sound, layout, race, sabotaged, slot};
+use super::{Slot, builder, explore, has_duplicate, is_sound, layout, race, sabotaged, slot, with};
 use crate::clock::ManualClock;
 use crate::error::ErrorKind;
 use crate::os;
 use crate::snowflake::{Builder, Generator};
-use crate::sync::{AtomicU64, Ordering, Sabotage};
+use crate::sync::Sabotage;
 use crate::timestamp::Timestamp;
 
+/// A clock of the model's own, and the system's, which takes the engine's inlined path to the same CAS.
+fn on_both_clocks(sequence_bits: u8) -> [Builder; 2] {
+    [builder(sequence_bits), Generator::builder().layout(layout(sequence_bits))]
+}
+
+/// On the system's clock, the build marks its own tick as used, and its lead.
 fn build(builder: Builder, used: &[u64]) -> Generator {
-    os::set_wall(10);
+    os::set_wall(1);
     let ids = builder.node(1).build().unwrap();
     for &time in used {
         os::set_wall(time);
@@ -62,60 +67,62 @@ fn one_each<const N: usize>(outcomes: &[[Slot; N]]) -> BTreeSet<Vec<Vec<Slot>>> 
 
 #[test]
 fn threads_in_one_tick_reach_every_order() {
-    let slots: Vec<Slot> = (0..6).map(|sequence| (10, sequence)).collect();
-    assert_deals(&calls(builder(3), &[], &[&[10], &[10]]), &slots[..2], 2);
-    assert_deals(&calls(builder(3), &[], &[&[10], &[10], &[10]]), &slots[..3], 6);
-    assert_deals(&calls(builder(3), &[], &[&[10, 10], &[10, 10]]), &slots[..4], 6);
-    assert_deals(&calls(builder(3), &[], &[&[10, 10, 10], &[10, 10, 10]]), &slots, 20);
-}
-
-/// The other models use a clock of their own, which takes a longer way to the same CAS.
-#[test]
-fn the_path_for_the_system_clock_reaches_every_order_across_a_tick_change() {
-    let system = Generator::builder().layout(layout(1));
-    let outcomes = calls(system.clone(), &[], &[&[11, 11], &[11, 11]]);
-    assert_deals(&outcomes, &[(11, 0), (11, 1)], 4);
-    let expected = one_each(&[[(11, 1), (12, 0)], [(12, 1), (12, 0)]]);
-    assert_eq!(calls(system, &[11], &[&[11], &[12]]), expected);
+    for builder in on_both_clocks(3) {
+        let slots: Vec<Slot> = (0..6).map(|sequence| (10, sequence)).collect();
+        assert_deals(&calls(builder.clone(), &[], &[&[10], &[10]]), &slots[..2], 2);
+        assert_deals(&calls(builder.clone(), &[], &[&[10], &[10], &[10]]), &slots[..3], 6);
+        assert_deals(&calls(builder.clone(), &[], &[&[10, 10], &[10, 10]]), &slots[..4], 6);
+        assert_deals(&calls(builder.clone(), &[], &[&[10, 10, 10], &[10, 10, 10]]), &slots, 20);
+    }
 }
 
 #[test]
 fn a_tick_change_restarts_the_sequence_once() {
-    assert_deals(
-        &calls(builder(2), &[10], &[&[11], &[11], &[11]]),
-        &[(11, 0), (11, 1), (11, 2)],
-        6,
-    );
-    let expected = one_each(&[[(10, 1), (11, 0)], [(11, 1), (11, 0)]]);
-    assert_eq!(calls(builder(2), &[10], &[&[10], &[11]]), expected);
+    for builder in on_both_clocks(2) {
+        assert_deals(
+            &calls(builder.clone(), &[10], &[&[11], &[11], &[11]]),
+            &[(11, 0), (11, 1), (11, 2)],
+            6,
+        );
+        let expected = one_each(&[[(10, 1), (11, 0)], [(11, 1), (11, 0)]]);
+        assert_eq!(calls(builder.clone(), &[10], &[&[10], &[11]]), expected);
+    }
 }
 
 #[test]
 fn exhaustion_turns_away_exactly_one_of_three() {
-    assert_deals(&calls(builder(1), &[], &[&[10], &[10], &[10]]), &[(10, 0), (10, 1)], 6);
+    for builder in on_both_clocks(1) {
+        assert_deals(&calls(builder, &[], &[&[10], &[10], &[10]]), &[(10, 0), (10, 1)], 6);
+    }
 }
 
 #[test]
 fn a_lead_lends_one_tick_and_no_more() {
-    let leading = builder(1).max_lead(Duration::from_millis(1));
-    // Of four calls, the two that come first get IDs.
-    assert_deals(&calls(leading, &[10, 10], &[&[10, 10], &[10, 10]]), &[(11, 0), (11, 1)], 4);
+    for builder in on_both_clocks(1) {
+        let leading = builder.max_lead(Duration::from_millis(1));
+        // Of four calls, the two that come first get IDs.
+        assert_deals(&calls(leading, &[10, 10], &[&[10, 10], &[10, 10]]), &[(11, 0), (11, 1)], 4);
+    }
 }
 
 #[test]
 fn a_clock_that_goes_back_keeps_the_order() {
-    assert_deals(
-        &calls(builder(3), &[10], &[&[10, 7], &[5, 10]]),
-        &[(10, 1), (10, 2), (10, 3), (10, 4)],
-        6,
-    );
+    for builder in on_both_clocks(3) {
+        assert_deals(
+            &calls(builder, &[10], &[&[10, 7], &[5, 10]]),
+            &[(10, 1), (10, 2), (10, 3), (10, 4)],
+            6,
+        );
+    }
 }
 
 #[test]
 fn a_clock_that_is_behind_moves_on_one_tick_at_a_time() {
-    // Monotonic time stands still, so only one move is due, and its tick holds two IDs.
-    let outcomes = calls(builder(1), &[10, 10], &[&[5, 5], &[5, 5]]);
-    assert_deals(&outcomes, &[(11, 0), (11, 1)], 4);
+    for builder in on_both_clocks(1) {
+        // Monotonic time stands still, so only one move is due, and its tick holds two IDs.
+        let outcomes = calls(builder, &[10, 10], &[&[5, 5], &[5, 5]]);
+        assert_deals(&outcomes, &[(11, 0), (11, 1)], 4);
+    }
 }
 
 /// One thread moves the clock to 11 and issues, while the other may have read 10. No rollback is
@@ -141,87 +148,128 @@ fn a_stale_reading_is_not_taken_for_a_rollback() {
 
 #[test]
 fn a_block_a_handle_and_a_single_call_never_overlap() {
-    let outcomes = explore(|| {
-        let ids = build(builder(2), &[]);
-        race(3, move |thread| {
-            os::set_wall(10);
-            let taken = match thread {
-                0 => ids.try_reserve(2).unwrap().collect(),
-                1 => vec![ids.handle().try_next_id().unwrap()],
-                _ => vec![ids.try_next_id().unwrap()],
-            };
-            taken.into_iter().map(|id| slot(&ids, id)).collect()
-        })
-    });
-    assert_deals(&outcomes, &[(10, 0), (10, 1), (10, 2), (10, 3)], 6);
+    for builder in on_both_clocks(2) {
+        let outcomes = explore(move || {
+            let ids = build(builder.clone(), &[]);
+            race(3, move |thread| {
+                os::set_wall(10);
+                let taken = match thread {
+                    0 => ids.try_reserve(2).unwrap().collect(),
+                    1 => vec![ids.handle().try_next_id().unwrap()],
+                    _ => vec![ids.try_next_id().unwrap()],
+                };
+                taken.into_iter().map(|id| slot(&ids, id)).collect()
+            })
+        });
+        assert_deals(&outcomes, &[(10, 0), (10, 1), (10, 2), (10, 3)], 6);
+    }
 }
 
 #[test]
 fn a_block_is_cut_short_at_the_end_of_its_tick() {
-    let outcomes = explore(|| {
-        let ids = build(builder(2), &[]);
-        race(2, move |_| {
-            os::set_wall(10);
-            ids.try_reserve(3).unwrap().map(|id| slot(&ids, id)).collect()
-        })
-    });
-    assert_deals(&outcomes, &[(10, 0), (10, 1), (10, 2), (10, 3)], 2);
+    for builder in on_both_clocks(2) {
+        let outcomes = explore(move || {
+            let ids = build(builder.clone(), &[]);
+            race(2, move |_| {
+                os::set_wall(10);
+                ids.try_reserve(3).unwrap().map(|id| slot(&ids, id)).collect()
+            })
+        });
+        assert_deals(&outcomes, &[(10, 0), (10, 1), (10, 2), (10, 3)], 2);
+    }
 }
 
 #[test]
 fn a_handle_drops_its_block_when_the_tick_moves() {
-    let outcomes = explore(|| {
-        // With 18 sequence bits, a handle's first block holds four IDs.
-        let ids = build(builder(18), &[]);
-        race(2, move |thread| {
-            let mut local = ids.handle();
-            let mut call = |time| {
-                os::set_wall(time);
-                if thread == 0 { local.try_next_id() } else { ids.try_next_id() }.unwrap()
-            };
-            let times = if thread == 0 { &[10, 10, 11][..] } else { &[11] };
-            times.iter().map(|&time| slot(&ids, call(time))).collect::<Vec<_>>()
+    for builder in on_both_clocks(18) {
+        let outcomes = explore(move || {
+            // With 18 sequence bits, a handle's first block holds four IDs.
+            let ids = build(builder.clone(), &[]);
+            race(2, move |thread| {
+                let mut local = ids.handle();
+                let mut call = |time| {
+                    os::set_wall(time);
+                    if thread == 0 { local.try_next_id() } else { ids.try_next_id() }.unwrap()
+                };
+                let times = if thread == 0 { &[10, 10, 11][..] } else { &[11] };
+                times.iter().map(|&time| slot(&ids, call(time))).collect::<Vec<_>>()
+            })
+        });
+        let expected = [
+            [vec![(10, 0), (10, 1), (11, 0)], vec![(11, 4)]],
+            [vec![(10, 0), (10, 1), (11, 1)], vec![(11, 0)]],
+            [vec![(11, 1), (11, 2), (11, 3)], vec![(11, 0)]],
+        ];
+        assert_eq!(outcomes, expected.map(Vec::from).into());
+    }
+}
+
+/// A handle on the default clock makes three calls in tick 10, so that it trusts its reading, and has
+/// one ID of its block left. Then its clock shows 11, `disturb` runs, and it makes two more calls.
+/// Meanwhile another thread takes an ID at 10.
+fn after_a_trusted_reading(disturb: fn()) -> BTreeSet<Vec<Vec<Slot>>> {
+    with(&os::IS_COUNTER_STILL, || {
+        explore(move || {
+            let ids = build(Generator::builder().layout(layout(18)), &[]);
+            race(2, move |thread| {
+                os::set_wall(10);
+                if thread == 1 {
+                    return vec![take(&ids).unwrap()];
+                }
+                let mut local = ids.handle();
+                let mut call = || slot(&ids, local.try_next_id().unwrap());
+                let [.., third] = [call(), call(), call()];
+                os::set_wall(11);
+                disturb();
+                vec![third, call(), call()]
+            })
         })
-    });
+    })
+}
+
+/// Only the fast path can give an ID of tick 10 once the clock shows 11.
+#[test]
+fn a_handle_with_a_fresh_reading_empties_its_block_without_the_clock() {
     let expected = [
-        [vec![(10, 0), (10, 1), (11, 0)], vec![(11, 4)]],
-        [vec![(10, 0), (10, 1), (11, 1)], vec![(11, 0)]],
-        [vec![(11, 1), (11, 2), (11, 3)], vec![(11, 0)]],
+        [vec![(10, 3), (10, 4), (11, 0)], vec![(10, 0)]],
+        [vec![(10, 2), (10, 3), (11, 0)], vec![(10, 4)]],
+        [vec![(10, 2), (10, 3), (11, 0)], vec![(11, 4)]],
     ];
-    assert_eq!(outcomes, expected.map(Vec::from).into());
+    assert_eq!(after_a_trusted_reading(|| {}), expected.map(Vec::from).into());
+}
+
+#[test]
+fn a_leap_of_the_counter_or_a_fork_ends_a_fresh_reading() {
+    let expected = [
+        [vec![(10, 3), (11, 0), (11, 1)], vec![(10, 0)]],
+        [vec![(10, 2), (11, 0), (11, 1)], vec![(10, 4)]],
+        [vec![(10, 2), (11, 0), (11, 1)], vec![(11, 4)]],
+    ];
+    for disturb in [os::counter::leap, || os::process_words().unwrap().wipe()] {
+        assert_eq!(after_a_trusted_reading(disturb), expected.clone().map(Vec::from).into());
+    }
+}
+
+/// The first thread has come to trust its reading of 10, so it does not see its clock show 11.
+#[test]
+fn shared_calls_with_a_fresh_reading_stay_distinct() {
+    let system = Generator::builder().layout(layout(3));
+    let outcomes =
+        with(&os::IS_COUNTER_STILL, || calls(system, &[10, 10, 10], &[&[11, 11], &[10]]));
+    assert_deals(&outcomes, &[(10, 3), (10, 4), (10, 5)], 3);
 }
 
 #[test]
 fn control_a_plain_store_for_the_cas_repeats_an_id() {
-    let outcomes =
-        sabotaged(Sabotage::CasIsAPlainStore, || calls(builder(3), &[], &[&[10], &[10]]));
-    assert!(outcomes.iter().any(|outcome| has_duplicate(outcome.concat())));
-}
-
-#[test]
-fn control_a_plain_store_repeats_an_id_on_the_system_clock_too() {
-    let system = Generator::builder().layout(layout(3));
-    let outcomes = sabotaged(Sabotage::CasIsAPlainStore, || calls(system, &[], &[&[11], &[11]]));
-    assert!(outcomes.iter().any(|outcome| has_duplicate(outcome.concat())));
+    for builder in on_both_clocks(3) {
+        let outcomes =
+            sabotaged(Sabotage::CasIsAPlainStore, || calls(builder, &[], &[&[10], &[10]]));
+        assert!(outcomes.iter().any(|outcome| has_duplicate(outcome.concat())));
+    }
 }
 
 #[test]
 fn control_a_relaxed_cas_reports_a_rollback_that_never_was() {
     let outcomes = sabotaged(Sabotage::CasIsRelaxed, stale_reading);
     assert!(outcomes.iter().any(|outcome| outcome.contains(&None)));
-}
-
-#[test]
-fn control_a_sequence_reset_outside_the_cas_repeats_an_id() {
-    let outcomes = explore(|| {
-        let words = Arc::new((AtomicU64::new(10), AtomicU64::new(0)));
-        race(2, move |_| {
-            let (tick, sequence) = &*words;
-            if tick.compare_exchange(10, 11, Ordering::SeqCst, Ordering::SeqCst).is_ok() {
-                sequence.swap(0, Ordering::SeqCst);
-            }
-            (11, sequence.fetch_add(1, Ordering::SeqCst))
-        })
-    });
-    assert!(outcomes.iter().any(has_duplicate));
 }
