@@ -7,7 +7,8 @@ use core::time::Duration;
 
 const DAYS_IN_400_YEARS: u64 = 146_097;
 
-/// Milliseconds since 1970-01-01T00:00:00Z. It prints and parses in RFC 3339 form.
+/// Milliseconds since 1970-01-01T00:00:00Z. It prints and parses in RFC 3339 form, and also
+/// parses the text of PostgreSQL's `timestamptz`.
 ///
 /// ```
 /// let time = coreflake::Timestamp::from_unix_ms(1_704_067_200_000);

@@ -106,6 +106,17 @@ fn the_string_that_an_error_asks_for_is_read() {
 }
 
 #[test]
+fn a_field_can_read_any_number_and_still_write_a_string() {
+    #[derive(Serialize, Deserialize)]
+    struct Exact {
+        #[serde(deserialize_with = "coreflake::serde::number::deserialize")]
+        id: UserId,
+    }
+    let exact: Exact = from_str(&format!(r#"{{"id": {ID}}}"#)).unwrap();
+    assert_eq!(serde_json::to_value(exact).unwrap(), json!({"id": USER.to_string()}));
+}
+
+#[test]
 fn the_modules_that_write_a_number_read_it_out_of_a_buffer() {
     let json = serde_json::to_string(&numbers()).unwrap();
     assert_eq!(from_str::<Flattened<Numbers>>(&json).unwrap().inner, numbers());

@@ -17,6 +17,9 @@ use crate::wrapping::{Bare, unwrap};
 
 const HIGHEST_NUMBER: u8 = 31;
 
+/// An ID's other form, or why it has none.
+type Converted = Result<String, Box<dyn Error>>;
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -86,7 +89,7 @@ impl Ids {
     fn convert(
         &self,
         keys: &Keys,
-        convert: fn(&Keys, Bare<'_>, Format) -> Result<String, Box<dyn Error>>,
+        convert: fn(&Keys, Bare<'_>, Format) -> Converted,
         out: &mut impl Write,
     ) -> Result<(), Failure> {
         let convert = |text: &str| {
@@ -112,7 +115,7 @@ impl Ids {
     }
 }
 
-fn hide(keys: &Keys, text: Bare<'_>, format: Format) -> Result<String, Box<dyn Error>> {
+fn hide(keys: &Keys, text: Bare<'_>, format: Format) -> Converted {
     let AnyId { prefix, bits, .. } = AnyId::parse(text, format)?;
     let id = match (bits, bits.snowflake()) {
         (_, Some(id)) => public_id::AnyId::Snowflake(id),
@@ -129,7 +132,7 @@ fn hide(keys: &Keys, text: Bare<'_>, format: Format) -> Result<String, Box<dyn E
     Ok(keys.hide_any(prefix.map(str::parse).transpose()?, id))
 }
 
-fn reveal(keys: &Keys, bare: Bare<'_>, format: Format) -> Result<String, Box<dyn Error>> {
+fn reveal(keys: &Keys, bare: Bare<'_>, format: Format) -> Converted {
     let (prefix, id) = keys.reveal_any(bare.text)?;
     let digits = match id {
         public_id::AnyId::Snowflake(id) => id.encode(format),
