@@ -26,7 +26,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::failure::Failure;
-use crate::leasing::{fence, init, nodes};
+use crate::leasing::admin;
 
 /// Makes Snowflake IDs, UUIDv7s and MongoDB ObjectIds that never repeat.
 #[derive(Parser)]
@@ -60,11 +60,11 @@ enum Command {
         shell: Shell,
     },
     /// List a store's nodes, with their holders and marks
-    Nodes(nodes::Args),
+    Nodes(admin::NodesArgs),
     /// Create a namespace in a store
-    Init(init::Args),
+    Init(admin::InitArgs),
     /// Keep newcomers off a namespace's nodes for a while, after its store has lost records
-    Fence(fence::Args),
+    Fence(admin::FenceArgs),
 }
 
 fn main() -> ExitCode {
@@ -75,9 +75,9 @@ fn run() -> Result<ExitCode, Failure> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match Cli::try_parse()?.command {
         Command::Next(args) => generate::next(args, &mut out)?,
-        Command::Nodes(args) => nodes::run(args, &mut out)?,
-        Command::Init(args) => init::run(args, &mut out)?,
-        Command::Fence(args) => fence::run(args, &mut out)?,
+        Command::Nodes(args) => admin::nodes(args, &mut out)?,
+        Command::Init(args) => admin::init(args, &mut out)?,
+        Command::Fence(args) => admin::fence(args, &mut out)?,
         Command::Oid(args) => generate::oid(args, &mut out)?,
         Command::Uuid(args) => generate::uuid(args, &mut out)?,
         Command::Check(args) => return check::run(args, &mut out),

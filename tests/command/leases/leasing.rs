@@ -135,6 +135,15 @@ fn a_layout_with_a_long_tick_can_be_leased() {
 }
 
 #[test]
+#[cfg(unix)]
+fn nodes_escapes_what_could_steer_a_terminal() {
+    let scratch = Scratch::new();
+    let home = format!("{}/\x1b[2J\n", scratch.address());
+    let [_, err] = run(&[("XDG_STATE_HOME", &home)], "nodes --local").ends_with(0);
+    assert!(err.ends_with("/\\u001b[2J\\u000a/coreflake\n"), "{err:?}");
+}
+
+#[test]
 fn nodes_shows_where_the_local_store_is() {
     let scratch = Scratch::new();
     let variables = [("XDG_STATE_HOME", scratch.address())];

@@ -9,9 +9,8 @@ use coreflake::lease::{self, Lease};
 use coreflake::{Generator, Layout, PerCore};
 
 use super::run::with_leased_nodes;
-use super::store_args::StoreArgs;
+use super::store_args::{StoreArgs, node_range, seconds};
 use super::supervised::SupervisedStore;
-use super::values::{node_range, seconds};
 use crate::failure::Failure;
 
 const NODE_VARIABLE: &str = "COREFLAKE_NODE";

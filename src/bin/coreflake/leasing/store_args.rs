@@ -1,11 +1,13 @@
-//! The arguments that name a store and a namespace.
+//! The arguments that name a store and a namespace, and the values that the flags of a lease take.
 //!
 //! A store's URL may contain a password. So no message quotes it, and we read `COREFLAKE_STORE`
 //! ourselves, because clap would show the variable's value in the help.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::Duration;
 
 use coreflake::lease::{self, Name, Store};
 
@@ -13,6 +15,7 @@ use crate::failure::Failure;
 
 const STORE_VARIABLE: &str = "COREFLAKE_STORE";
 const DEFAULT_NAMESPACE: &str = "default";
+const LONGEST_SPAN: Duration = Duration::from_secs(86_400);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Store")]
@@ -22,8 +25,8 @@ pub(crate) struct StoreArgs {
     #[arg(long, conflicts_with = "store")]
     pub(crate) local: bool,
 
-    /// Use the store in a directory, or at a URL: postgres://, mysql://, redis://, rediss://,
-    /// etcd:// or kubernetes:// [env: COREFLAKE_STORE]
+    /// Use the store in a directory that starts with /, ./ or ../, or at a URL: postgres://,
+    /// mysql://, redis://, valkey://, etcd:// or kubernetes:// [env: COREFLAKE_STORE]
     #[arg(long, value_name = "DIR|URL")]
     store: Option<OsString>,
 
@@ -58,4 +61,18 @@ fn store_at(address: &OsStr, setting: &str) -> Result<Arc<dyn Store>, Failure> {
         let cause = error.to_string().replace("the store's address", setting);
         Failure::BadInput(cause.replace("add the feature ", "install with --features cli,"))
     })
+}
+
+pub(super) fn node_range(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let ends = text.split_once('-');
+    let range = ends.and_then(|(first, last)| Some(first.parse().ok()?..=last.parse().ok()?));
+    range
+        .filter(|range| !range.is_empty())
+        .ok_or("give the first node and the last, as in 512-1023")
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
+    let span = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    span.filter(|span| *span <= LONGEST_SPAN)
+        .ok_or_else(|| format!("give 0 to {} seconds", LONGEST_SPAN.as_secs()))
 }
