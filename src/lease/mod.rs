@@ -68,6 +68,6 @@ pub use stores::postgres::store::PostgresStore;
 #[cfg(feature = "store-redis")]
 pub use stores::redis::RedisStore;
 #[cfg(any(feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]
-pub use stores::sqlx::SqlxStore;
+pub use stores::sqlx::store::SqlxStore;
 
 pub use crate::snowflake::node_source::Status;

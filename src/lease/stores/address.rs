@@ -1,24 +1,25 @@
 //! Opening any store from its address.
 
-use alloc::boxed::Box;
-use core::fmt::Display;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::fmt::Display;
+use std::path::{Component, Path, PathBuf};
 
 use crate::error::Error;
 use crate::lease::{self, Store};
 
-const SCHEMES: &str = "postgres://, mysql://, redis://, rediss://, etcd:// or kubernetes://";
+const SCHEMES: &str = "postgres://, mysql://, redis://, valkey://, etcd:// or kubernetes://";
+/// A namespace in a directory store has one of these files.
+const RECORDS: [&str; 2] = ["namespace.record", "fence.record"];
 
 /// Opens the store that `address` names, so that a setting can choose the store. Like each store's
 /// own constructor, it does not connect.
 ///
 /// | Address | Store | Feature |
 /// |---|---|---|
-/// | A path | [`DirectoryStore`](lease::DirectoryStore) | |
+/// | A path that starts with `/`, `./` or `../` | [`DirectoryStore`](lease::DirectoryStore) | |
 /// | `postgres://…`, `postgresql://…` | `PostgresStore` | `store-postgres` |
 /// | `mysql://…`, `mariadb://…` | `SqlxStore` | `store-mysql` |
-/// | `redis://…`, `rediss://…` | `RedisStore` | `store-redis` |
+/// | `redis://…`, `rediss://…`, `valkey://…`, `valkeys://…` | `RedisStore` | `store-redis` |
 /// | `etcd://…` | `EtcdStore` | `store-etcd` |
 /// | `kubernetes://…` | `KubernetesStore` | `store-kubernetes` |
 ///
@@ -32,32 +33,28 @@ const SCHEMES: &str = "postgres://, mysql://, redis://, rediss://, etcd:// or ku
 /// ```
 ///
 /// # Errors
-/// If the address is malformed, or needs a feature that is off. A relative path that contains `:`,
-/// `@` or `=` is refused as a mistyped URL, unless it starts with `./`.
+/// If the address is malformed, or needs a feature that is off. A bare name, such as `ids`, opens
+/// only a directory that is a store already. Otherwise a variable that was not set or not expanded
+/// would give each process a store of its own, and their IDs would clash.
 pub fn open_store(address: impl AsRef<OsStr>) -> Result<Box<dyn Store>, Error> {
     let text = address.as_ref().to_string_lossy();
     let Some((scheme, _)) = text.split_once("://") else {
-        return match &*text {
-            text if text.trim().is_empty() => Err(invalid(format_args!(
-                "is empty: give a directory, or a URL such as postgres://…"
-            ))),
-            text if looks_like_a_url(text) => Err(invalid(format_args!(
-                "looks like a mistyped URL: begin with {SCHEMES}, or with ./ for a directory"
-            ))),
-            _ => Ok(Box::new(lease::DirectoryStore::new(address.as_ref())?)),
-        };
+        check_directory(Path::new(address.as_ref()), &text)?;
+        return Ok(Box::new(lease::DirectoryStore::new(address.as_ref())?));
     };
     #[allow(unreachable_patterns, reason = "each store's second arm is for a build without it")]
     let (server, feature) = match scheme {
         #[cfg(feature = "store-postgres")]
         "postgres" | "postgresql" => return Ok(Box::new(lease::PostgresStore::new(&text)?)),
         "postgres" | "postgresql" => ("PostgreSQL", "store-postgres"),
-        #[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
-        "mysql" | "mariadb" => return Ok(Box::new(super::sqlx::mysql_store_at(&text)?)),
+        #[cfg(feature = "store-mysql")]
+        "mysql" | "mariadb" => return Ok(Box::new(super::sqlx::mysql_url::open(&text)?)),
         "mysql" | "mariadb" => ("MySQL", "store-mysql"),
         #[cfg(feature = "store-redis")]
-        "redis" | "rediss" => return Ok(Box::new(lease::RedisStore::new(&text)?)),
-        "redis" | "rediss" => ("Redis", "store-redis"),
+        "redis" | "rediss" | "valkey" | "valkeys" => {
+            return Ok(Box::new(lease::RedisStore::new(&text)?));
+        }
+        "redis" | "rediss" | "valkey" | "valkeys" => ("Redis", "store-redis"),
         #[cfg(feature = "store-etcd")]
         "etcd" => return Ok(Box::new(lease::EtcdStore::new(&text)?)),
         "etcd" => ("etcd", "store-etcd"),
@@ -77,9 +74,25 @@ fn invalid(problem: impl Display) -> Error {
     Error::setting(format_args!("the store's address {problem}"))
 }
 
-/// Whether `text` looks like a mistyped URL, such as `postgres:/db` or `host=db`. If that were used
-/// as a directory name, each host would silently get its own store, and their IDs could clash.
-fn looks_like_a_url(text: &str) -> bool {
-    let is_plainly_a_path = Path::new(text).is_absolute() || text.starts_with('.');
-    !is_plainly_a_path && (text.contains([':', '@', '=']) || text.contains("//"))
+/// Refuses an address that is not plainly meant as a directory. `text` is the same as `path`.
+fn check_directory(path: &Path, text: &str) -> Result<(), Error> {
+    match path.components().next() {
+        _ if text.trim().is_empty() => {
+            Err(invalid("is empty: give a directory, or a URL such as postgres://…"))
+        }
+        Some(Component::Normal(_)) if text.contains([':', '@', '=']) || text.contains("//") => {
+            Err(invalid(format_args!(
+                "looks like a mistyped URL: begin with {SCHEMES}, or with ./ for a directory"
+            )))
+        }
+        Some(Component::Normal(_)) if !has_a_namespace(path) => Err(invalid(format_args!(
+            "is neither a URL nor a store that exists. Check that a variable or ~ in it was expanded. Begin a new directory with /, ./ or ../, and a URL with {SCHEMES}"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+fn has_a_namespace(directory: &Path) -> bool {
+    let is_namespace = |it: PathBuf| RECORDS.iter().any(|record| it.join(record).is_file());
+    directory.read_dir().is_ok_and(|all| all.flatten().any(|entry| is_namespace(entry.path())))
 }

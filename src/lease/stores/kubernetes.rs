@@ -1,23 +1,20 @@
 //! Kubernetes as a compare-and-set store: one Lease object for each key.
 
-use alloc::format;
-use alloc::string::{String, ToString};
-use alloc::vec::Vec;
-use core::time::Duration;
+use std::time::Duration;
 use std::{env, fs};
 
 use hyper::{Method, Request};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::net::Resend;
-use super::net::attempt::{Attempt, Failure};
-use super::net::http::{self, Reply};
+use super::net::attempt::Attempt;
+use super::net::http::{Http, Reply};
+use super::net::link::Connection;
 use super::net::password::Password;
-use super::net::servers::Servers;
-use super::net::tls::{Mode, Tls, anchored};
-use super::net::url::{Dialect, Endpoint, Url};
-use super::net::{refused, unavailable};
+use super::net::session::{Protocol, Servers, Session};
+use super::net::tls::{Mode, Tls};
+use super::net::url::{Dialect, Endpoint, Url, anchored};
+use super::net::{Failure, Purpose, Resend, one_session_for_each_call, refused, unavailable};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
@@ -40,8 +37,7 @@ const PAGE_SIZE: u32 = 500;
 /// A [`Store`](crate::lease::Store) that keeps its records in Kubernetes' Lease objects. Use it when
 /// your processes run in one cluster and have no database in common.
 ///
-/// The store gives each generator its own node (the number in a Snowflake that tells which
-/// generator made it). Inside a pod it needs no setting, only a Role, which the [stores
+/// Inside a pod it needs no setting, only a Role, which the [stores
 /// guide](crate::manual::stores#kubernetes) gives. Do not delete its Leases, because they are what
 /// stops IDs from repeating. Calls block, and work inside and outside an async runtime.
 ///
@@ -57,13 +53,13 @@ const PAGE_SIZE: u32 = 500;
 pub struct KubernetesStore {
     servers: Servers,
     /// The API's path for the Leases of one Kubernetes namespace.
-    leases: String,
+    path: String,
 }
 
 impl KubernetesStore {
     /// Creates a store from a URL of the form `kubernetes://[NAMESPACE][?parameters]`, which names
     /// the Kubernetes namespace that holds the Leases. The default is the pod's own. The store does
-    /// not connect until it is first used, and reads the pod's token again for each request.
+    /// not connect until it is first used, and reads the pod's token again for each call.
     ///
     /// # Errors
     /// If the URL is malformed, or if this is not a pod and the URL does not say where the API
@@ -108,43 +104,16 @@ impl KubernetesStore {
             let token = in_account("token").ok_or_else(|| no_account(&url, "token"))?;
             servers.password = Password::File(token.into());
         }
-        let leases = format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases");
-        Ok(Self { servers, leases })
+        let path = format!("/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases");
+        Ok(Self { servers, path })
     }
 
-    /// Returns a reply that is a success, or whose status is in `expected`.
-    fn call(
-        &self,
-        method: Method,
-        rest_of_path: &str,
-        body: String,
-        expected: &'static [u16],
-    ) -> Result<Reply, Error> {
-        let path = format!("{}{rest_of_path}", self.leases);
-        let reply = self.servers.call(Resend::Never, move |attempt| async move {
-            let mut reply = send(&attempt, &method, &path, &body).await?;
-            // An API server that has just started forbids everything until it has read its Roles,
-            // so only a ready server's refusal is final. A forbidden request has changed nothing.
-            if reply.status == 403 && reply.json["kind"] == "Status" {
-                if send(&attempt, &Method::GET, "/readyz", "").await?.status != 200 {
-                    return Err(unavailable(format_args!(
-                        "the API server does not say that it is ready, and answers: {}",
-                        why_forbidden(&reply)
-                    ))
-                    .into());
-                }
-                reply = send(&attempt, &method, &path, &body).await?;
-            }
-            Ok(check(reply, expected)?)
-        })?;
-        if reply.status != 429 {
-            return Ok(reply);
-        }
-        // The caller retries within milliseconds, so the pause that the server asks for is made here.
-        os::sleep(reply.retry_after.unwrap_or(Duration::from_secs(1)).min(self.servers.timeout));
-        Err(unavailable("Kubernetes: it has too many requests (HTTP status 429)"))
+    fn session(&self, purpose: Purpose) -> Result<Leases, Error> {
+        Ok(Leases { session: self.servers.session((), purpose)?, path: self.path.clone(), purpose })
     }
 }
+
+one_session_for_each_call!(KubernetesStore);
 
 fn api_server(url: &Url) -> Result<Endpoint, Error> {
     let in_pod = || {
@@ -159,22 +128,87 @@ fn api_server(url: &Url) -> Result<Endpoint, Error> {
     }
 }
 
-async fn send(
-    attempt: &Attempt,
-    method: &Method,
-    path: &str,
-    body: &str,
-) -> Result<Reply, Failure> {
-    let mut request = Request::builder().method(method).uri(path).header("User-Agent", "coreflake");
-    if let Some(token) = &attempt.password {
-        request = request.header("Authorization", format!("Bearer {token}"));
+struct ApiServer(Http);
+
+impl Connection for ApiServer {}
+
+impl Protocol for ApiServer {
+    type Login = ();
+
+    async fn open((): (), attempt: Attempt) -> Result<Self, Failure> {
+        Http::connect(attempt).await.map(Self)
     }
-    http::send(attempt, request, body.into()).await
+
+    /// A URL names only one API server, so there is none to tell it from.
+    async fn identity(&mut self) -> Result<Option<String>, Failure> {
+        Ok(Some(String::new()))
+    }
 }
 
+impl ApiServer {
+    async fn send(&mut self, method: &Method, path: &str, body: &str) -> Result<Reply, Failure> {
+        let mut request =
+            Request::builder().method(method).uri(path).header("User-Agent", "coreflake");
+        if let Some(token) = self.0.password() {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        self.0.send(request, body.into()).await
+    }
+}
+
+/// The Leases of one Kubernetes namespace, for one call.
+struct Leases {
+    session: Session<ApiServer>,
+    path: String,
+    purpose: Purpose,
+}
+
+impl Leases {
+    /// Returns a reply that is a success, or whose status is in `expected`.
+    fn call(
+        &self,
+        method: Method,
+        rest_of_path: &str,
+        body: String,
+        expected: &'static [u16],
+    ) -> Result<Reply, Error> {
+        let path = format!("{}{rest_of_path}", self.path);
+        let reply = self.session.call(Resend::Never, async move |server| {
+            let mut reply = server.send(&method, &path, &body).await?;
+            // An API server that has just started forbids everything until it has read its Roles,
+            // so only a ready server's refusal is final. A forbidden request has changed nothing.
+            if reply.status == 403 && reply.json["kind"] == "Status" {
+                if server.send(&Method::GET, "/readyz", "").await?.status != 200 {
+                    return Err(unavailable(format_args!(
+                        "the API server does not say that it is ready, and answers: {}",
+                        why_forbidden(&reply)
+                    ))
+                    .into());
+                }
+                reply = server.send(&method, &path, &body).await?;
+            }
+            Ok(check(reply, expected)?)
+        })?;
+        if reply.status != 429 {
+            return Ok(reply);
+        }
+        // The caller retries within milliseconds, so the pause that the server asks for is made here.
+        os::sleep(reply.retry_after.unwrap_or(Duration::from_secs(1)).min(self.session.timeout()));
+        Err(unavailable("Kubernetes: it has too many requests (HTTP status 429)"))
+    }
+}
+
+/// A quota, an admission policy or the deletion of the namespace also forbids a request. Their
+/// messages say so themselves.
 fn why_forbidden(reply: &Reply) -> String {
     let message = reply.json["message"].as_str().unwrap_or_default();
-    format!("{message}: the Role needs get, list, create and update on leases")
+    if message.contains(r#"User "system:anonymous" cannot"#) {
+        format!("{message}: it accepted neither a token nor a client certificate")
+    } else if message.contains(r#"resource "leases" in API group"#) {
+        format!("{message}: the Role needs get, list, create and update on leases")
+    } else {
+        message.into()
+    }
 }
 
 fn check(reply: Reply, expected: &[u16]) -> Result<Reply, Error> {
@@ -205,16 +239,15 @@ fn prefix_of(name: &Name) -> String {
     format!("coreflake-{}.", String::from_iter(escaped))
 }
 
-/// A Lease without its annotation gets an empty value, which counts as damaged.
+/// The entry's version is the whole Lease, because an update must send back all that others have
+/// put on it. A Lease without its annotation gets an empty value, which counts as damaged.
 fn entry_of(lease: &Value, prefix: &str) -> Option<Entry> {
-    let text = |value: &Value| String::from(value.as_str().unwrap_or_default());
-    let about = &lease["metadata"];
-    let key = about["name"].as_str()?.strip_prefix(prefix)?;
-    let version = format!("{} {}", text(&about["uid"]), text(&about["resourceVersion"]));
-    Some(Entry::new(key, text(&about["annotations"][ANNOTATION])).with_version(version))
+    let key = lease["metadata"]["name"].as_str()?.strip_prefix(prefix)?;
+    let value = lease["metadata"]["annotations"][ANNOTATION].as_str().unwrap_or_default();
+    Some(Entry::new(key, value).with_version(lease.to_string()))
 }
 
-impl CompareAndSet for KubernetesStore {
+impl CompareAndSet for Leases {
     fn read(&self, name: &Name, key: &str) -> Result<Entries, Error> {
         let prefix = prefix_of(name);
         let reply = self.call(Method::GET, &format!("/{prefix}{key}"), String::new(), &[404])?;
@@ -224,9 +257,8 @@ impl CompareAndSet for KubernetesStore {
     fn read_all(&self, name: &Name) -> Result<Entries, Error> {
         let (prefix, mut entries, mut next_page) = (prefix_of(name), Vec::new(), String::new());
         loop {
-            let query = format!(
-                "?labelSelector={LABEL}%3Dcoreflake&limit={PAGE_SIZE}&continue={next_page}"
-            );
+            // The label cannot select them, because another tool may have changed it.
+            let query = format!("?limit={PAGE_SIZE}&continue={next_page}");
             let page = self.call(Method::GET, &query, String::new(), &[])?;
             let leases = page.json["items"].as_array().into_iter().flatten();
             entries.extend(leases.filter_map(|lease| entry_of(lease, &prefix)));
@@ -245,22 +277,26 @@ impl CompareAndSet for KubernetesStore {
         old: Option<&Entry>,
     ) -> Result<bool, Error> {
         let object = prefix_of(name) + key;
-        // A Lease has no owner, because its record must outlive every pod.
-        let mut lease = json!({
-            "apiVersion": "coordination.k8s.io/v1",
-            "kind": "Lease",
-            "metadata": {
-                "name": object,
-                "labels": { LABEL: "coreflake" },
-                "annotations": { ANNOTATION: value },
-            },
-        });
-        let reply = match old.map(|old| old.version.split_once(' ').unwrap_or_default()) {
+        // A new Lease has no owner, because its record must outlive every pod. An old one has its
+        // `resourceVersion`, and its `uid`, without which an update would create a deleted Lease.
+        let mut lease = match old {
+            None => json!({ "metadata": { "name": object } }),
+            Some(old) => serde_json::from_str(&old.version).map_err(refused)?,
+        };
+        (lease["apiVersion"], lease["kind"]) = ("coordination.k8s.io/v1".into(), "Lease".into());
+        let metadata = &mut lease["metadata"];
+        if self.purpose == Purpose::Claim && metadata["deletionTimestamp"].is_string() {
+            return Err(unavailable(format_args!(
+                "Kubernetes: the Lease {object} is being deleted, and waits only for its finalizers"
+            )));
+        }
+        if metadata["labels"][LABEL].is_null() {
+            metadata["labels"][LABEL] = "coreflake".into();
+        }
+        metadata["annotations"][ANNOTATION] = value.into();
+        let reply = match old {
             None => self.call(Method::POST, "", lease.to_string(), &[409])?,
-            Some((uid, version)) => {
-                // Without the UID, an update would create a Lease that has been deleted.
-                lease["metadata"]["uid"] = uid.into();
-                lease["metadata"]["resourceVersion"] = version.into();
+            Some(_) => {
                 self.call(Method::PUT, &format!("/{object}"), lease.to_string(), &[404, 409])?
             }
         };

@@ -1,24 +1,21 @@
 //! Redis and Valkey as a compare-and-set store: one hash for each namespace.
 
-use alloc::collections::BTreeMap;
-use alloc::format;
-use alloc::string::{String, ToString};
-use alloc::vec::Vec;
-use core::error::Error as _;
-use core::fmt;
-use core::time::Duration;
+use std::collections::BTreeMap;
+use std::error::Error as _;
+use std::fmt;
 use std::io;
+use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, RedisConnectionInfo, RedisError, cmd};
 
-use super::net::Resend;
-use super::net::attempt::{Attempt, Failure, from_io};
+use super::net::attempt::{Attempt, from_io};
+use super::net::link::Connection;
 use super::net::password::password_from;
-use super::net::servers::Servers;
+use super::net::session::{Protocol, Servers, Session};
 use super::net::tls::{Mode, Tls};
 use super::net::url::{Dialect, Url};
-use super::net::{refused, unavailable};
+use super::net::{Failure, Purpose, Resend, one_session_for_each_call, refused, unavailable};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
@@ -26,9 +23,9 @@ use crate::timestamp::Timestamp;
 
 const DIALECT: Dialect = Dialect {
     server: "Redis",
-    schemes: &["redis", "rediss"],
+    schemes: &["redis", "rediss", "valkey", "valkeys"],
     default_port: 6379,
-    parameters: &[],
+    parameters: &["db"],
     hints: &["protocol"],
     allows_local_hosts: false,
 };
@@ -41,10 +38,9 @@ const COMPARE_AND_SET: &str = "
 
 /// A [`Store`](crate::lease::Store) that keeps its records in Redis 7.2 or later, or in Valkey.
 ///
-/// The store gives each generator its own node (the number in a Snowflake that tells which
-/// generator made it). Redis can forget a write that it has acknowledged, and that could repeat
-/// IDs. So the store waits until each write is on disk, and refuses a server that has `appendonly`
-/// off or that may evict its keys.
+/// Redis can forget a write that it has acknowledged, and that could repeat IDs. So the store waits
+/// until each write is on disk, and refuses a server that has `appendonly` off or that may evict
+/// its keys.
 ///
 /// Calls block, and work inside and outside an async runtime. The [stores
 /// guide](crate::manual::stores#redis-and-valkey) lists the URL's parameters, the server's settings
@@ -61,6 +57,11 @@ const COMPARE_AND_SET: &str = "
 #[derive(Clone)]
 pub struct RedisStore {
     servers: Servers,
+    login: Login,
+}
+
+#[derive(Clone)]
+struct Login {
     user: Option<String>,
     database: u32,
 }
@@ -68,52 +69,94 @@ pub struct RedisStore {
 impl RedisStore {
     /// Creates a store from a URL of the form
     /// `redis://[[user]:password@]host[:port][/database][?parameters]`. With `rediss://` it uses
-    /// TLS, and verifies the server's certificate. The store does not connect until it is first used.
+    /// TLS, and verifies the server's certificate. `valkey://` and `valkeys://` mean the same. The
+    /// store does not connect until it is first used.
     ///
     /// # Errors
     /// If the URL is malformed, or a file that it names cannot be used.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let (needs_tls, url) = (url.starts_with("rediss"), Url::parse(url, &DIALECT)?);
+        let needs_tls = url.starts_with("rediss") || url.starts_with("valkeys");
+        let url = Url::parse(url, &DIALECT)?;
         let mode = Mode::of(&url, if needs_tls { Mode::VerifyFull } else { Mode::Disable })?;
         if mode == Mode::Prefer || needs_tls && mode == Mode::Disable {
             return Err(url.invalid("sslmode cannot be prefer, nor disable with rediss://"));
         }
-        let database = if url.path.is_empty() { Ok(0) } else { url.path.parse() };
-        Ok(Self {
-            database: database.map_err(|_| url.invalid("its path must be a database's number"))?,
-            user: url.get("user").map(String::from),
-            servers: Servers::new(&url, Tls::new(&url, mode)?)?,
-        })
+        let database = match (&*url.path, url.get("db")) {
+            ("", db) => db.unwrap_or("0"),
+            (path, db) if db.is_none_or(|db| db == path) => path,
+            _ => return Err(url.invalid("its path and db give different databases")),
+        };
+        let database = database
+            .parse()
+            .map_err(|_| url.invalid("its path or db must be a database's number"))?;
+        let login = Login { user: url.get("user").map(String::from), database };
+        Ok(Self { servers: Servers::new(&url, Tls::new(&url, mode)?)?, login })
     }
 
     password_from!(servers);
 
-    /// Connects, logs in, and checks that this server is safe for leases.
-    async fn connect(&self, attempt: &Attempt) -> Result<MultiplexedConnection, Failure> {
-        let login = RedisConnectionInfo::default().set_skip_set_lib_name();
+    fn session(&self, purpose: Purpose) -> Result<Hashes, Error> {
+        self.servers.session(self.login.clone(), purpose).map(Hashes)
+    }
+}
+
+one_session_for_each_call!(RedisStore);
+
+struct Redis {
+    connection: MultiplexedConnection,
+    /// The random name that the server's process gave itself.
+    run_id: String,
+}
+
+impl Connection for Redis {}
+
+impl Protocol for Redis {
+    type Login = Login;
+
+    async fn open(Login { user, database }: Login, attempt: Attempt) -> Result<Self, Failure> {
+        let settings = RedisConnectionInfo::default().set_skip_set_lib_name();
         let config = AsyncConnectionConfig::new().set_response_timeout(None);
         let (mut connection, driver) =
-            MultiplexedConnection::new_with_config(&login, attempt.connect().await?, config)
+            MultiplexedConnection::new_with_config(&settings, attempt.connect().await?, config)
                 .await
                 .map_err(fail)?;
         tokio::spawn(driver);
-        if let Some(password) = &attempt.password {
-            let mut log_in = cmd("AUTH");
-            log_in.arg(&self.user).arg(password).exec_async(&mut connection).await.map_err(fail)?;
-        }
-        if self.database != 0 {
-            cmd("SELECT").arg(self.database).exec_async(&mut connection).await.map_err(fail)?;
-        }
+        let login = match &attempt.password {
+            Some(password) => cmd("AUTH").arg(user).arg(password).exec_async(&mut connection).await,
+            None => Ok(()),
+        };
+        let login = match login {
+            Err(error) if error.code().is_none() => return Err(fail(error)),
+            login => login,
+        };
         // Hosted servers often forbid `CONFIG`, and `INFO` shows these settings too.
-        let info: String = cmd("INFO").query_async(&mut connection).await.map_err(fail)?;
-        check_settings(&info).map(|()| connection).map_err(Failure::NotSent)
+        let info = cmd("INFO").query_async(&mut connection).await.map(Info);
+        // A Sentinel seldom has the primary's password, so that is not the error to report.
+        if let Ok(info) = &info {
+            info.check_kind().map_err(Failure::NotSent)?;
+        }
+        let info = login.and(info).map_err(fail)?;
+        info.check_settings().map_err(Failure::NotSent)?;
+        if database != 0 {
+            cmd("SELECT").arg(database).exec_async(&mut connection).await.map_err(fail)?;
+        }
+        let run_id = info.get("run_id").map_or_else(|| attempt.endpoint.to_string(), String::from);
+        Ok(Self { connection, run_id })
     }
 
+    async fn identity(&mut self) -> Result<Option<String>, Failure> {
+        Ok(Some(self.run_id.clone()))
+    }
+}
+
+/// The namespaces' hashes, for one call.
+struct Hashes(Session<Redis>);
+
+impl Hashes {
     /// Reads one field of the namespace's hash, or all of them.
     fn fetch(&self, name: &Name, field: Option<String>) -> Result<Entries, Error> {
-        let (store, hash) = (self.clone(), hash_of(name));
-        self.servers.call(Resend::Allowed, move |attempt| async move {
-            let connection = &mut store.connect(&attempt).await?;
+        let hash = hash_of(name);
+        self.0.call(Resend::Allowed, async move |Redis { connection, .. }| {
             let (seconds, micros): (u64, u64) =
                 cmd("TIME").query_async(connection).await.map_err(fail)?;
             let values: BTreeMap<Vec<u8>, Vec<u8>> = match field {
@@ -133,7 +176,7 @@ impl RedisStore {
     }
 }
 
-impl CompareAndSet for RedisStore {
+impl CompareAndSet for Hashes {
     fn read(&self, name: &Name, key: &str) -> Result<Entries, Error> {
         self.fetch(name, Some(key.into()))
     }
@@ -152,13 +195,12 @@ impl CompareAndSet for RedisStore {
         let mut script = cmd("EVAL");
         script.arg(COMPARE_AND_SET).arg(1).arg(hash_of(name)).arg(key).arg(value);
         script.arg(old.map(|old| &old.value));
-        let store = self.clone();
-        self.servers.call(Resend::Never, move |attempt| async move {
-            let connection = &mut store.connect(&attempt).await?;
+        // The wait ends before the request's time-out, so that its error can name the cause.
+        let longest_wait = self.0.timeout() * 4 / 5;
+        self.0.call(Resend::Never, async move |Redis { connection, .. }| {
             let is_written: bool = script.query_async(connection).await.map_err(fail)?;
             if is_written {
-                // The wait ends before the request's time-out, so that its error can name the cause.
-                wait_for_disk(connection, store.servers.timeout * 4 / 5).await?;
+                wait_for_disk(connection, longest_wait).await?;
             }
             Ok(is_written)
         })
@@ -197,28 +239,54 @@ async fn wait_for_disk(
     }
 }
 
-fn check_settings(info: &str) -> Result<(), Error> {
-    let value =
-        |name: &str| info.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
-    // While it loads its file, a server shows `appendonly` as off.
-    if value("loading") == Some("1") {
-        return Err(unavailable("it is still loading its data"));
+/// The reply to `INFO`.
+struct Info(String);
+
+impl Info {
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
     }
-    if value("role") != Some("master") {
-        return Err(unavailable("it is a read-only replica, and a lease needs the primary"));
+
+    /// Refuses a server that no setting could make safe.
+    fn check_kind(&self) -> Result<(), Error> {
+        if self.get("redis_mode").or(self.get("server_mode")) == Some("sentinel") {
+            return Err(refused(
+                "it is a Sentinel, which keeps no data: list the primary and its replicas in the URL, with commas between them",
+            ));
+        }
+        match self.get("os") {
+            Some(service @ ("Amazon ElastiCache" | "Amazon MemoryDB"))
+                if self.get("aof_enabled") != Some("1") =>
+            {
+                Err(refused(format_args!(
+                    "{service} has no append-only file, so it cannot confirm that a mark is on disk: use another store"
+                )))
+            }
+            _ => Ok(()),
+        }
     }
-    if value("aof_enabled") != Some("1") {
-        return Err(refused(
-            "appendonly is off, so a restart could repeat IDs: set appendonly yes",
-        ));
-    }
-    match value("maxmemory_policy") {
-        // The `volatile` policies evict only keys that expire, and ours never do.
-        Some(policy) if policy == "noeviction" || policy.starts_with("volatile-") => Ok(()),
-        policy => Err(refused(format_args!(
-            "maxmemory-policy is {}, so it may evict a mark and repeat IDs: set noeviction or a volatile policy",
-            policy.unwrap_or("hidden")
-        ))),
+
+    fn check_settings(&self) -> Result<(), Error> {
+        // While it loads its file, a server shows `appendonly` as off.
+        if self.get("loading") == Some("1") {
+            return Err(unavailable("it is still loading its data"));
+        }
+        if self.get("role") != Some("master") {
+            return Err(unavailable("it is a read-only replica, and a lease needs the primary"));
+        }
+        if self.get("aof_enabled") != Some("1") {
+            return Err(refused(
+                "appendonly is off, so a restart could repeat IDs. Do not turn it on by editing the configuration and restarting, because the server would then start empty. Run `CONFIG SET appendonly yes`, wait until `INFO persistence` shows aof_rewrite_in_progress:0, aof_rewrite_scheduled:0 and aof_last_bgrewrite_status:ok, and then run `CONFIG REWRITE`",
+            ));
+        }
+        match self.get("maxmemory_policy") {
+            // The `volatile` policies evict only keys that expire, and ours never do.
+            Some(policy) if policy == "noeviction" || policy.starts_with("volatile-") => Ok(()),
+            policy => Err(refused(format_args!(
+                "maxmemory-policy is {}, so it may evict a mark and repeat IDs. If the server is a cache that relies on that, use another store. Otherwise run `CONFIG SET maxmemory-policy noeviction`, and then `CONFIG REWRITE`",
+                policy.unwrap_or("hidden")
+            ))),
+        }
     }
 }
 

@@ -80,11 +80,25 @@ fn a_mistyped_url_is_no_directory_and_is_never_shown() {
         }
     }
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+}
 
-    for directory in ["ids", "./a=b"] {
-        let mut command = command(&[(STORE, directory)], "next");
-        Run(command.current_dir(scratch.path()).spawn().unwrap()).output();
-        assert!(scratch.path().join(directory).join("default/0.record").exists());
+#[test]
+fn a_stray_word_is_no_store() {
+    let scratch = Scratch::new();
+    let next = |address| {
+        Run(command(&[(STORE, address)], "next").current_dir(scratch.path()).spawn().unwrap())
+    };
+    fs::create_dir(scratch.path().join("empty")).unwrap();
+    let words = ["$(DATABASE_URL)", "${URL}", "undefined", "db.internal", "~/ids", ".ids", "empty"];
+    for word in words {
+        let error = next(word).fails(2, "COREFLAKE_STORE is neither a URL nor a store that exists");
+        assert!(!error.contains(word), "it may be a secret: {error}");
+    }
+    assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 1);
+
+    for directory in ["./ids", "./a=b", "empty/../ids", "ids"] {
+        next(directory).output();
+        assert!(scratch.path().join(directory).join("default/namespace.record").exists());
     }
 }
 

@@ -28,6 +28,17 @@ impl Etcd {
         Self::start_with(1, &[], None)
     }
 
+    /// Starts two lone servers that give themselves one name and peer URL, as any two do by default.
+    /// Their clusters then have the same ID.
+    pub fn start_twins() -> [Self; 2] {
+        let url = format!("http://127.0.0.1:{}", free_port());
+        let peers = [
+            format!("--initial-advertise-peer-urls={url}"),
+            format!("--initial-cluster=twin={url}"),
+        ];
+        [(); 2].map(|()| Self::start_with(1, &["--name=twin", &peers[0], &peers[1]], None))
+    }
+
     /// Starts a cluster with flags such as `"--auth-token-ttl=1"`. With `tls`, it requires TLS.
     pub fn start_with(members: usize, flags: &[&str], tls: Option<&Certificates>) -> Self {
         let member = |_| Member {
@@ -39,7 +50,7 @@ impl Etcd {
         let members: Vec<_> = (0..members).map(member).collect();
         let peers = members.iter().map(|m| format!("{}={}", m.client_port, m.peer_url));
         let mut flags: Vec<_> = flags.iter().map(ToString::to_string).collect();
-        flags.push(format!("--initial-cluster={}", Vec::from_iter(peers).join(",")));
+        flags.insert(0, format!("--initial-cluster={}", Vec::from_iter(peers).join(",")));
         if let Some(certificates) = tls {
             members.iter().for_each(|member| certificates.copy_to(&member.sandbox));
             flags.extend(["--cert-file=server.pem".into(), "--key-file=server.key".into()]);

@@ -30,6 +30,7 @@ struct State {
     is_closed: bool,
     hangs: bool,
     connections: usize,
+    closed_by_clients: usize,
     requests: String,
     trap: Option<(&'static str, Mishap)>,
     /// The number of the connection whose request was trapped.
@@ -59,6 +60,12 @@ impl Proxy {
     /// How many connections the proxy has accepted.
     pub fn connections(&self) -> usize {
         self.state.lock().connections
+    }
+
+    /// How many of them their clients have not closed.
+    pub fn open_connections(&self) -> usize {
+        let state = self.state.lock();
+        state.connections - state.closed_by_clients
     }
 
     /// How often clients have sent `text`.
@@ -141,6 +148,7 @@ impl Shared {
                 break;
             }
         }
+        self.lock().closed_by_clients += 1;
         // A server may abandon a request when its connection closes, so a trapped one stays open.
         if self.lock().trapped != Some(id) {
             let _ = server.shutdown(Shutdown::Both);

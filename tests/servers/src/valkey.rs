@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::certificates::Certificates;
-use crate::process::{Process, Sandbox, free_port, program, run};
+use crate::process::{Process, Sandbox, free_port, program, run, wait_until};
 
 pub struct Valkey {
     process: Option<Process>,
@@ -25,8 +25,8 @@ impl Valkey {
     /// `flags` is split at spaces. With `tls`, the server also listens on [`Self::tls_port`].
     pub fn start_with(flags: &str, tls: Option<&Certificates>) -> Self {
         let (sandbox, port, tls_port) = (Sandbox::new("valkey"), free_port(), free_port());
-        let password = Self::PASSWORD;
-        let mut flags = format!("--bind 127.0.0.1 --port {port} --requirepass {password} {flags}");
+        sandbox.write("valkey.conf", format!("requirepass {}\n", Self::PASSWORD));
+        let mut flags = format!("valkey.conf --bind 127.0.0.1 --port {port} {flags}");
         if let Some(certificates) = tls {
             certificates.copy_to(&sandbox);
             flags += &format!(
@@ -50,6 +50,14 @@ impl Valkey {
     /// The URL for the default user, at this server's port or a proxy's.
     pub fn url_at(port: u16) -> String {
         format!("redis://:{}@127.0.0.1:{port}?sslmode=disable", Self::PASSWORD)
+    }
+
+    /// Makes this server a replica of `primary`, and waits until it has the primary's data.
+    pub fn follow(&self, primary: &Self) {
+        primary.cli("CONFIG SET repl-diskless-sync-delay 0");
+        self.cli(&format!("CONFIG SET masterauth {}", Self::PASSWORD));
+        self.cli(&format!("REPLICAOF 127.0.0.1 {}", primary.port));
+        wait_until("it is in sync", || self.cli("INFO").contains("master_link_status:up"));
     }
 
     /// Runs a command that is split at spaces, and returns its reply.

@@ -1,22 +1,22 @@
 //! Calls to etcd's JSON gateway, with the login that they may need.
 
-use alloc::format;
-use alloc::string::{String, ToString};
-use alloc::sync::Arc;
-use core::fmt;
+use std::fmt;
+use std::sync::Arc;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use hyper::Request;
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::lease::stores::net::Resend;
-use crate::lease::stores::net::attempt::{Attempt, Failure};
-use crate::lease::stores::net::http::{self, Reply};
+use crate::lease::stores::net::attempt::Attempt;
+use crate::lease::stores::net::http::{Http, NOT_HTTP, Reply};
+use crate::lease::stores::net::link::Connection;
 use crate::lease::stores::net::password::Password;
-use crate::lease::stores::net::servers::Servers;
+use crate::lease::stores::net::session::{Protocol, Servers, Session};
 use crate::lease::stores::net::tls::{Mode, Tls};
 use crate::lease::stores::net::url::{Dialect, Url};
-use crate::lease::stores::net::{refused, unavailable};
+use crate::lease::stores::net::{Failure, Purpose, Resend, refused, unavailable};
 use crate::os::PerProcess;
 
 const DIALECT: Dialect = Dialect {
@@ -28,9 +28,17 @@ const DIALECT: Dialect = Dialect {
     allows_local_hosts: false,
 };
 
+const OTHER_PORT: &str =
+    "if it is etcd and has listen-client-http-urls, its gateway is there, so give that port";
+
 #[derive(Clone)]
 pub(super) struct Gateway {
     pub(super) servers: Servers,
+    login: Login,
+}
+
+#[derive(Clone)]
+struct Login {
     user: Option<String>,
     /// A login costs etcd a slow hash, so its token is kept. It is empty if etcd wants no login.
     auth_token: Arc<PerProcess<Option<String>>>,
@@ -50,7 +58,7 @@ impl Gateway {
         if user.is_none() && !matches!(servers.password, Password::None) {
             return Err(url.invalid("a user and a password must be given together"));
         }
-        Ok(Self { servers, user, auth_token: Arc::new(PerProcess::new()) })
+        Ok(Self { servers, login: Login { user, auth_token: Arc::new(PerProcess::new()) } })
     }
 
     /// Calls a method such as `kv/txn`.
@@ -60,41 +68,73 @@ impl Gateway {
         method: &'static str,
         body: &Value,
     ) -> Result<Reply, Error> {
-        let (gateway, body) = (self.clone(), body.to_string());
-        let reply =
-            self.servers.call(resend, move |attempt| gateway.call_member(attempt, method, body));
+        let (session, body): (Session<Member>, _) =
+            (self.servers.session(self.login.clone(), Purpose::Other)?, body.to_string());
+        let reply = session.call(resend, async move |member| {
+            Ok(member.call(method, body).await?.map_err(Rejection::into_error)?)
+        });
         if reply.is_err() {
             // After a restore from a snapshot, etcd never answers a request that has an older token.
-            *self.auth_token.lock()? = None;
+            *self.login.auth_token.lock()? = None;
         }
         reply
     }
+}
 
-    async fn call_member(
-        self,
-        attempt: Attempt,
-        method: &str,
-        body: String,
-    ) -> Result<Reply, Failure> {
-        let known_token = self.auth_token.lock()?.clone();
-        if known_token.is_some() || self.user.is_none() {
-            match post(&attempt, method, known_token, body.clone()).await? {
-                // etcd has not run the request, so it is safe to send again, even a claim.
-                Err(rejection) if rejection.wants_login() && self.user.is_some() => {}
-                answer => return Ok(answer.map_err(Rejection::into_error)?),
-            }
-        }
-        let token = self.log_in(&attempt).await?;
-        *self.auth_token.lock()? = Some(token.clone());
-        Ok(post(&attempt, method, Some(token), body).await?.map_err(Rejection::into_error)?)
+/// A connection to one member of the cluster.
+struct Member {
+    http: Http,
+    login: Login,
+}
+
+impl Connection for Member {}
+
+impl Protocol for Member {
+    type Login = Login;
+
+    const SPLIT: &str = "belong to different clusters, so each could grant the same node: list only the members of one";
+
+    async fn open(login: Login, attempt: Attempt) -> Result<Self, Failure> {
+        Ok(Self { http: Http::connect(attempt).await?, login })
     }
 
-    async fn log_in(&self, attempt: &Attempt) -> Result<String, Failure> {
-        let Some(password) = &attempt.password else {
+    async fn identity(&mut self) -> Result<Option<String>, Failure> {
+        // Only a member that has a leader answers this.
+        let read = json!({ "key": STANDARD.encode("coreflake/") }).to_string();
+        let reply = self.call("kv/range", read).await?.map_err(Rejection::into_error)?;
+        let mut identity = reply.json["header"]["cluster_id"].to_string();
+        // Lone servers that were started with the default peer URL all have one cluster ID.
+        if let Ok(list) = self.call("cluster/member/list", "{}".into()).await?
+            && let Some([only]) = list.json["members"].as_array().map(Vec::as_slice)
+        {
+            identity += &only.to_string();
+        }
+        Ok(Some(identity))
+    }
+}
+
+impl Member {
+    async fn call(&mut self, method: &str, body: String) -> Answer {
+        let known_token = self.login.auth_token.lock()?.clone();
+        let has_user = self.login.user.is_some();
+        if known_token.is_some() || !has_user {
+            match post(&mut self.http, method, known_token, body.clone()).await? {
+                // etcd has not run the request, so it is safe to send again, even a claim.
+                Err(rejection) if rejection.wants_login() && has_user => {}
+                answer => return Ok(answer),
+            }
+        }
+        let token = self.log_in().await?;
+        *self.login.auth_token.lock()? = Some(token.clone());
+        post(&mut self.http, method, Some(token), body).await
+    }
+
+    async fn log_in(&mut self) -> Result<String, Failure> {
+        let Some(password) = self.http.password() else {
             return Err(refused("a user and a password must be given together").into());
         };
-        let credentials = json!({ "name": self.user, "password": password }).to_string();
-        match post(attempt, "auth/authenticate", None, credentials).await? {
+        let credentials = json!({ "name": self.login.user, "password": password }).to_string();
+        match post(&mut self.http, "auth/authenticate", None, credentials).await? {
             Ok(reply) => Ok(reply.json["token"].as_str().unwrap_or_default().into()),
             // Carry on without a token, so that clients can be given passwords before the cluster
             // turns authentication on.
@@ -106,19 +146,17 @@ impl Gateway {
     }
 }
 
-async fn post(
-    attempt: &Attempt,
-    method: &str,
-    auth_token: Option<String>,
-    body: String,
-) -> Result<Result<Reply, Rejection>, Failure> {
+/// What etcd said to a request, if the request got that far.
+type Answer = Result<Result<Reply, Rejection>, Failure>;
+
+async fn post(http: &mut Http, method: &str, auth_token: Option<String>, body: String) -> Answer {
     // This header makes a member that has lost its leader fail the request at once.
     let mut request =
         Request::post(format!("/v3/{method}")).header("Grpc-Metadata-Hasleader", "true");
     if let Some(token) = auth_token.filter(|token| !token.is_empty()) {
         request = request.header("Authorization", token);
     }
-    let mut reply = http::send(attempt, request, body).await?;
+    let mut reply = http.send(request, body).await.map_err(explain_port)?;
     // A streaming method, such as `lease/keepalive`, wraps its reply in one of these fields.
     if let Some(wrapper) = ["result", "error"].iter().find(|key| reply.json[key].is_object()) {
         reply.json = reply.json[wrapper].take();
@@ -135,6 +173,16 @@ async fn post(
     }
 }
 
+/// A port that serves only gRPC answers with a frame of HTTP/2, and hangs up.
+fn explain_port(failure: Failure) -> Failure {
+    match failure {
+        Failure::Sent(error) if error.to_string().contains(NOT_HTTP) => {
+            Failure::NotSent(refused(format_args!("{error}: {OTHER_PORT}")))
+        }
+        failure => failure,
+    }
+}
+
 /// A member can turn a request away before its gateway sees it.
 fn explain(reply: &Reply) -> Failure {
     let error = reply.unexpected("etcd's v3 JSON gateway");
@@ -143,6 +191,7 @@ fn explain(reply: &Reply) -> Failure {
             "use a client certificate whose subject has no CN, and log in with a password"
         }
         404 => "if it is etcd, its gateway is off, so set enable-grpc-gateway to true",
+        415 => OTHER_PORT,
         _ => return error.into(),
     };
     Failure::NotSent(refused(format_args!("{error}: {cure}")))

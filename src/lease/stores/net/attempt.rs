@@ -1,12 +1,8 @@
-//! One attempt to reach one server: the connection, and how its failures are classed.
+//! One attempt to reach one server: its socket, its TLS, and the errors of those.
 
-use alloc::boxed::Box;
-use alloc::format;
-use alloc::string::{String, ToString};
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::net::SocketAddr;
-use core::time::Duration;
+use std::sync::Arc;
+use std::net::SocketAddr;
+use std::time::Duration;
 use std::io::{self, ErrorKind};
 use std::net::ToSocketAddrs;
 
@@ -19,30 +15,8 @@ use tokio_rustls::TlsConnector;
 use super::password::Password;
 use super::tls::{Mode, Tls};
 use super::url::Endpoint;
+use super::{Failure, refused, unavailable};
 use crate::error::Error;
-use crate::lease::stores::net::{refused, unavailable};
-
-pub(crate) enum Failure {
-    /// This server has certainly not run the request, and another server may do better.
-    NotSent(Error),
-    /// The request may have run. If it was refused, the other servers would refuse it too.
-    Sent(Error),
-}
-
-impl Failure {
-    pub(crate) fn map(self, change: impl FnOnce(Error) -> Error) -> Self {
-        match self {
-            Self::NotSent(error) => Self::NotSent(change(error)),
-            Self::Sent(error) => Self::Sent(change(error)),
-        }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Sent(error)
-    }
-}
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
@@ -54,8 +28,8 @@ pub(crate) struct Attempt {
     pub(crate) password: Option<String>,
     pub(crate) tls_mode: Mode,
     pub(crate) tls_config: ClientConfig,
+    pub(crate) timeout: Duration,
     addresses: Vec<SocketAddr>,
-    timeout: Duration,
 }
 
 impl Attempt {

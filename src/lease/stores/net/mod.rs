@@ -1,12 +1,13 @@
 //! What the stores on a server share: URLs, TLS, passwords, connections, and errors that are safe
 //! to print.
 
-/// Declares modules for the stores that make their own connections, which sqlx does not let us do.
-macro_rules! for_own_connections {
+/// Declares modules for the stores that are opened from a URL, and not from a pool.
+macro_rules! for_urls {
     ($($module:item)*) => {$(
         #[cfg(any(
             feature = "store-etcd",
             feature = "store-kubernetes",
+            feature = "store-mysql",
             feature = "store-postgres",
             feature = "store-redis"
         ))]
@@ -14,20 +15,18 @@ macro_rules! for_own_connections {
     )*};
 }
 
-for_own_connections! {
+for_urls! {
     pub(crate) mod attempt;
     pub(crate) mod password;
-    pub(crate) mod servers;
+    pub(crate) mod session;
     pub(crate) mod tls;
     pub(crate) mod url;
-    mod verifier;
 }
 #[cfg(any(feature = "store-etcd", feature = "store-kubernetes"))]
 pub(crate) mod http;
-pub(crate) mod request;
+pub(crate) mod link;
 
-use alloc::string::{String, ToString};
-use core::fmt::Display;
+use std::fmt::Display;
 
 use crate::error::{Error, ErrorKind};
 
@@ -41,6 +40,56 @@ const LONGEST_MESSAGE: usize = 2000;
 pub(crate) enum Resend {
     Allowed,
     Never,
+}
+
+/// What a call of a store is for. A claim is checked more than the others, because it is where a
+/// holder begins to rely on a server, and because refusing one stops no running holder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Claim,
+    Other,
+}
+
+/// Implements [`Store`](crate::lease::Store) for a type whose method `session` returns the store
+/// that serves one call, over one connection.
+macro_rules! one_session_for_each_call {
+    ($store:ty) => {
+        const _: () = {
+            use $crate::lease::Store;
+            use $crate::lease::contract::forward::pass_every_call_on;
+            use $crate::lease::stores::net::Purpose;
+
+            impl Store for $store {
+                pass_every_call_on!(
+                    this => this.session(Purpose::Other)?,
+                    claim => this.session(Purpose::Claim)?
+                );
+            }
+        };
+    };
+}
+
+pub(crate) use one_session_for_each_call;
+
+/// Why a request to one server failed.
+pub(crate) enum Failure {
+    /// This server has certainly not run the request, and another server may do better.
+    NotSent(Error),
+    /// The request may have run. If it was refused, the other servers would refuse it too.
+    Sent(Error),
+}
+
+impl Failure {
+    pub(crate) fn into_error(self) -> Error {
+        let (Self::NotSent(error) | Self::Sent(error)) = self;
+        error
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Sent(error)
+    }
 }
 
 pub(crate) fn unavailable(message: impl Display) -> Error {

@@ -1,17 +1,14 @@
 //! Where a password comes from. It is fetched for each connection, so that it can be rotated.
 
-use alloc::boxed::Box;
-use alloc::string::{String, ToString};
-use alloc::sync::Arc;
+use std::sync::Arc;
 use std::fs;
 use std::path::PathBuf;
 
-use super::tls::anchored;
-use super::url::Url;
+use super::url::{Url, anchored};
+use super::{Failure, unavailable};
 use crate::error::Error;
-use crate::lease::stores::net::unavailable;
 
-pub(crate) type CallbackError = Box<dyn core::error::Error + Send + Sync>;
+pub(crate) type CallbackError = Box<dyn std::error::Error + Send + Sync>;
 
 #[derive(Clone)]
 pub(crate) enum Password {
@@ -53,11 +50,12 @@ impl Password {
 }
 
 /// Takes the password out of an error, because a server or a proxy may quote a request.
-pub(crate) fn hide(password: Option<&str>, error: Error) -> Error {
-    match password.filter(|password| !password.is_empty()) {
-        Some(password) => Error::new(error.kind(), error.to_string().replace(password, "…")),
-        None => error,
+pub(crate) fn hide(password: Option<&str>, mut failure: Failure) -> Failure {
+    let (Failure::NotSent(error) | Failure::Sent(error)) = &mut failure;
+    if let Some(password) = password.filter(|password| !password.is_empty()) {
+        *error = Error::new(error.kind(), error.to_string().replace(password, "…"));
     }
+    failure
 }
 
 /// Adds the method `password_from` to a store. `$servers` is the path to its `Servers`.
@@ -73,12 +71,12 @@ macro_rules! password_from {
         pub fn password_from(
             mut self,
             callback: impl Fn() -> Result<
-                alloc::string::String,
-                alloc::boxed::Box<dyn core::error::Error + Send + Sync>,
+                String,
+                Box<dyn std::error::Error + Send + Sync>,
             > + Send + Sync + 'static,
         ) -> Self {
             use $crate::lease::stores::net::password::Password;
-            self.$($servers).+.password = Password::Callback(alloc::sync::Arc::new(callback));
+            self.$($servers).+.password = Password::Callback(std::sync::Arc::new(callback));
             self
         }
     };

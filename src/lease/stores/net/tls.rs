@@ -1,19 +1,18 @@
 //! TLS, as libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey` describe it.
 
-use alloc::format;
-use alloc::string::{String, ToString};
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::fmt::Display;
-use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
-use rustls::client::Resumption;
+use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
+use rustls::client::{Resumption, verify_server_cert_signed_by_trust_anchor, verify_server_name};
+use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
-use rustls::{ClientConfig, RootCertStore, crypto};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
+use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
-use super::url::Url;
-use super::verifier::Verifier;
+use super::url::{Url, anchored};
 use crate::error::Error;
 
 /// What an `sslmode` demands of the server, from the least to the most.
@@ -51,6 +50,8 @@ impl Mode {
 #[derive(Clone)]
 pub(crate) struct Tls {
     pub(crate) mode: Mode,
+    /// Whether the handshake names the host, as it does unless `sslsni` is 0.
+    sends_name: bool,
     files: Files,
     /// What the files held when the store was created.
     first_config: Arc<ClientConfig>,
@@ -75,13 +76,21 @@ impl Tls {
     pub(crate) fn new(url: &Url, mode: Mode) -> Result<Self, Error> {
         let files = Files::of(url, mode)?;
         let first_config = Arc::new(files.read(mode).map_err(|problem| url.invalid(problem))?);
-        Ok(Self { mode, files, first_config })
+        let sends_name = match url.get("sslsni") {
+            None | Some("1") => true,
+            Some("0") => false,
+            Some(_) => return Err(url.invalid("sslsni must be 0 or 1")),
+        };
+        Ok(Self { mode, sends_name, files, first_config })
     }
 
     /// A file can be unusable while it is rotated, or for good once the process has dropped its
     /// privileges. What it held at first then stands in.
     pub(crate) fn config(&self) -> ClientConfig {
-        self.files.read(self.mode).unwrap_or_else(|_| ClientConfig::clone(&self.first_config))
+        let mut config =
+            self.files.read(self.mode).unwrap_or_else(|_| ClientConfig::clone(&self.first_config));
+        config.enable_sni = self.sends_name;
+        config
     }
 }
 
@@ -138,16 +147,11 @@ impl Files {
     }
 }
 
-/// Makes a path absolute, so that it stays right if the process changes its working directory.
-pub(crate) fn anchored(file: &str) -> PathBuf {
-    path::absolute(file).unwrap_or_else(|_| file.into())
-}
-
 fn unreadable<E: Display>(parameter: &str) -> impl Fn(E) -> String {
     move |cause| format!("cannot use the file that {parameter} names: {cause}")
 }
 
-fn certificates(parameter: &str, file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
+pub(crate) fn certificates(parameter: &str, file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
     match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
         Ok(found) if found.is_empty() => Err(unreadable(parameter)("it has no certificate")),
         found => found.map_err(unreadable(parameter)),
@@ -169,4 +173,56 @@ fn system_roots() -> Result<RootCertStore, String> {
         return Err("this system has no root certificates: give sslrootcert".into());
     }
     Ok(roots)
+}
+
+/// Runs rustls's usual certificate checks, except those that the `sslmode` does not ask for.
+/// The handshake's signature is verified in every mode.
+#[derive(Debug)]
+struct Verifier {
+    roots: Option<RootCertStore>,
+    checks_name: bool,
+    algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl ServerCertVerifier for Verifier {
+    fn verify_server_cert(
+        &self,
+        certificate: &CertificateDer<'_>,
+        chain: &[CertificateDer<'_>],
+        name: &ServerName<'_>,
+        _ocsp_response: &[u8],
+        now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        if let Some(roots) = &self.roots {
+            let parsed = ParsedCertificate::try_from(certificate)?;
+            let algorithms = self.algorithms.all;
+            verify_server_cert_signed_by_trust_anchor(&parsed, roots, chain, now, algorithms)?;
+            if self.checks_name {
+                verify_server_name(&parsed, name)?;
+            }
+        }
+        Ok(ServerCertVerified::assertion())
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        self.algorithms.supported_schemes()
+    }
 }

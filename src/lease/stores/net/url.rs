@@ -3,15 +3,20 @@
 //!
 //! No error quotes the URL: in a malformed one, any part may be a piece of the password.
 
-use alloc::collections::BTreeMap;
-use alloc::string::String;
-use alloc::vec::Vec;
-use core::fmt;
-use core::net::{IpAddr, Ipv6Addr};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::net::{IpAddr, Ipv6Addr};
+use std::path::{self, PathBuf};
+use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
+use super::link::{DEFAULT_TIMEOUT, LONGEST_TIMEOUT};
 use crate::error::Error;
+
+const SHORTEST_TIMEOUT: Duration = Duration::from_millis(1);
+/// Stands for a port that the URL has not given. No URL can give this one.
+const NO_PORT: u16 = 0;
 
 /// The kind of URL that a store takes.
 pub(crate) struct Dialect {
@@ -42,6 +47,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("ssl-mode", "sslmode"),
     ("ssl-root-cert", "sslrootcert"),
     ("ssl-ca", "sslrootcert"),
+    ("sslca", "sslrootcert"),
     ("ssl-cert", "sslcert"),
     ("ssl-key", "sslkey"),
 ];
@@ -51,6 +57,8 @@ pub(crate) struct Url {
     pub(crate) server: &'static str,
     /// Empty only if the dialect allows that.
     pub(crate) endpoints: Vec<Endpoint>,
+    /// Whether a host has the dialect's default port because the URL gives it none.
+    pub(crate) lacks_port: bool,
     pub(crate) path: String,
     /// Includes `user` and `password`, even if the URL had them before the `@`.
     parameters: BTreeMap<&'static str, String>,
@@ -71,37 +79,44 @@ impl Url {
     fn split(text: &str, dialect: &Dialect) -> Result<Self, String> {
         let (_, rest) = (text.split_once("://"))
             .filter(|(scheme, _)| dialect.schemes.contains(scheme))
-            .ok_or_else(|| alloc::format!("it must start with {}://", dialect.schemes[0]))?;
+            .ok_or_else(|| format!("it must start with {}://", dialect.schemes[0]))?;
         let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
         if credentials.contains(['/', '?']) {
             return Err("write '/', '?' and '@' within a value as %2F, %3F and %40".into());
         }
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (hosts, path) = rest.split_once('/').unwrap_or((rest, ""));
+        let path = decode(path, "path")?;
         if path.contains('=') {
             return Err("its parameters must follow a '?'".into());
         }
 
         let mut parameters = BTreeMap::new();
         let (user, password) = credentials.split_once(':').unwrap_or((credentials, ""));
+        // A server that refuses the login would quote the user, and with it the password.
+        if password.is_empty() && decode(user, "user")?.contains(':') {
+            return Err("write the ':' before the password as it is, not as %3A. If the user's own name has a ':', give it as user=".into());
+        }
         let given = [("user", user), ("password", password)];
         let pairs = query.split('&').filter(|pair| !pair.is_empty());
         let pairs = pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "")));
         for (name, value) in given.into_iter().filter(|(_, value)| !value.is_empty()).chain(pairs) {
             let Some((name, value)) = dialect.parameter(name, value, query)? else { continue };
+            if matches!(name, "user" | "dbname" | "options") && value.contains("password=") {
+                return Err("its parameters must be joined with '&'".into());
+            }
             match parameters.get_mut(name) {
                 None => drop(parameters.insert(name, value)),
-                Some(options) if name == "options" => *options += &alloc::format!(" {value}"),
-                Some(_) => return Err(alloc::format!("it gives {name} twice")),
+                Some(options) if name == "options" => *options += &format!(" {value}"),
+                Some(_) => return Err(format!("it gives {name} twice")),
             }
         }
 
-        Ok(Self {
-            server: dialect.server,
-            endpoints: dialect.endpoints(hosts, &parameters)?,
-            path: decode(path, "path")?,
-            parameters,
-        })
+        let (mut endpoints, mut lacks_port) = (dialect.endpoints(hosts, &parameters)?, false);
+        for endpoint in endpoints.iter_mut().filter(|endpoint| endpoint.port == NO_PORT) {
+            (endpoint.port, lacks_port) = (dialect.default_port, true);
+        }
+        Ok(Self { server: dialect.server, endpoints, lacks_port, path, parameters })
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&str> {
@@ -113,9 +128,23 @@ impl Url {
         self.parameters.entry(name).or_insert(value);
     }
 
+    pub(crate) fn timeout(&self) -> Result<Duration, Error> {
+        match self.get("connect_timeout").map(|text| text.parse().map(Duration::try_from_secs_f64)) {
+            // To libpq, zero means no limit. A lease cannot do without one.
+            None | Some(Ok(Ok(Duration::ZERO))) => Ok(DEFAULT_TIMEOUT),
+            Some(Ok(Ok(time))) if (SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&time) => Ok(time),
+            _ => Err(self.invalid("connect_timeout must be 0.001 to 3600 seconds, or 0 for the default")),
+        }
+    }
+
     pub(crate) fn invalid(&self, problem: impl fmt::Display) -> Error {
         invalid(self.server, problem)
     }
+}
+
+/// Makes a path absolute, so that it stays right if the process changes its working directory.
+pub(crate) fn anchored(file: &str) -> PathBuf {
+    path::absolute(file).unwrap_or_else(|_| file.into())
 }
 
 fn invalid(server: &str, problem: impl fmt::Display) -> Error {
@@ -124,7 +153,7 @@ fn invalid(server: &str, problem: impl fmt::Display) -> Error {
 
 fn decode(text: &str, part: &str) -> Result<String, String> {
     let decoded = percent_decode_str(text).decode_utf8().ok().filter(|text| !text.contains('\0'));
-    decoded.map(String::from).ok_or_else(|| alloc::format!("its {part} must be UTF-8 without %00"))
+    decoded.map(String::from).ok_or_else(|| format!("its {part} must be UTF-8 without %00"))
 }
 
 impl Dialect {
@@ -144,7 +173,7 @@ impl Dialect {
         let setting = name.strip_prefix("options[").and_then(|rest| rest.strip_suffix(']'));
         if let Some(setting) = setting.filter(|_| self.parameters.contains(&"options")) {
             let value = decode(value, "options")?.replace('\\', r"\\").replace(' ', r"\ ");
-            return Ok(Some(("options", alloc::format!("-c {setting}={value}"))));
+            return Ok(Some(("options", format!("-c {setting}={value}"))));
         }
         let name = SYNONYMS.iter().find(|(other, _)| *other == name).map_or(name, |pair| pair.1);
         let known = [COMMON_PARAMETERS, self.parameters].concat();
@@ -154,7 +183,7 @@ impl Dialect {
         let is_safe_to_show = !query.replace("password_file", "").contains("password")
             && name.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
         let name = if is_safe_to_show { name } else { "one of its parameters" };
-        Err(alloc::format!("{name} is unknown: the parameters are {}", known.join(", ")))
+        Err(format!("{name} is unknown: the parameters are {}", known.join(", ")))
     }
 
     /// The parameters `host` and `port` take the place of what stands before the path.
@@ -173,21 +202,26 @@ impl Dialect {
         let all = |hosts: &str, port| hosts.split(',').map(|host| parse(host, port)).collect();
         let mut endpoints: Vec<Endpoint> = match hosts {
             "" if self.allows_local_hosts => Ok(Vec::new()),
-            _ => all(hosts, self.default_port),
+            _ => all(hosts, NO_PORT),
         }?;
         if let Some(hosts) = parameters.get("host") {
-            endpoints = all(hosts, endpoints.first().map_or(self.default_port, |it| it.port))?;
+            endpoints = all(hosts, endpoints.first().map_or(NO_PORT, |it| it.port))?;
         }
-        if let Some(port) = parameters.get("port") {
-            let port = parse_port(port)?;
-            endpoints.iter_mut().for_each(|endpoint| endpoint.port = port);
+        if let Some(ports) = parameters.get("port") {
+            let ports = Vec::from_iter(ports.split(','));
+            if ports.len() > 1 && ports.len() != endpoints.len() {
+                return Err("port must give one port, or one for each host".into());
+            }
+            for (endpoint, port) in endpoints.iter_mut().zip(ports.iter().cycle()) {
+                endpoint.port = if port.is_empty() { NO_PORT } else { parse_port(port)? };
+            }
         }
         Ok(endpoints)
     }
 }
 
 fn parse_port(text: &str) -> Result<u16, &'static str> {
-    text.parse().ok().filter(|port| *port != 0).ok_or("a port must be a number from 1 to 65535")
+    text.parse().ok().filter(|port| *port != NO_PORT).ok_or("a port must be a number from 1 to 65535")
 }
 
 impl Endpoint {

@@ -1,19 +1,17 @@
-//! One transaction on one connection of `tokio-postgres`.
+//! Transactions on a connection of `tokio-postgres`.
 //!
-//! Its statements are unnamed and its settings are local to it. So it leaves nothing in the session,
-//! and a pooler such as PgBouncer can run it on any connection.
+//! Their statements are unnamed and their settings are local. So they leave nothing in the session,
+//! and a pooler such as PgBouncer can run each on any connection.
 
-use alloc::boxed::Box;
-use alloc::string::ToString;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::error::Error as _;
-use core::fmt;
-use core::future::poll_fn;
-use core::time::Duration;
+use std::error::Error as _;
+use std::future::poll_fn;
 use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
 
 use futures_util::future::{join_all, join3};
+use tokio::task::JoinHandle;
 use tokio_postgres::config::{SslMode, SslNegotiation};
 use tokio_postgres::tls::MakeTlsConnect;
 use tokio_postgres::types::{ToSql, Type};
@@ -21,37 +19,21 @@ use tokio_postgres::{AsyncMessage, Config, Connection, SimpleQueryMessage};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::greeting::GreetingCheck;
-use super::login;
+use super::inspection::Inspection;
 use super::statement::{
     Client, NO_SUCH_TABLE, Row, STATEMENT_MODE, Statement, Value, script, server_error, settings,
 };
 use crate::error::{Error, ErrorKind};
-use crate::lease::stores::net::Resend;
-use crate::lease::stores::net::attempt::{Attempt, Failure, Stream, closed, from_io};
-use crate::lease::stores::net::servers::Servers;
-use crate::lease::stores::net::url::Url;
-use crate::lease::stores::net::{refused, unavailable};
+use crate::lease::stores::net::attempt::{Attempt, Stream, closed, from_io};
+use crate::lease::stores::net::session::{Protocol, Session};
+use crate::lease::stores::net::{Failure, Resend, link, refused, unavailable};
 use crate::os::PerProcess;
 
-#[derive(Clone)]
 pub(super) struct UrlClient {
-    pub(super) servers: Servers,
-    config: Config,
-    shuns_standbys: bool,
+    pub(super) session: Session<Postgres>,
+    pub(super) shuns_standbys: bool,
     /// Whether a pooler has refused `BEGIN`, so that each transaction must go as one script.
-    needs_scripts: Arc<PerProcess<bool>>,
-}
-
-impl UrlClient {
-    pub(super) fn new(url: &Url) -> Result<Self, Error> {
-        let tls = login::tls(url)?;
-        Ok(Self {
-            config: login::config(url, tls.mode)?,
-            shuns_standbys: login::shuns_standbys(url)?,
-            servers: Servers::new(url, tls)?,
-            needs_scripts: Arc::new(PerProcess::new()),
-        })
-    }
+    pub(super) needs_scripts: Arc<PerProcess<bool>>,
 }
 
 impl Client for UrlClient {
@@ -64,11 +46,8 @@ impl Client for UrlClient {
             statements.insert(0, Statement::require_primary());
         }
         let send = |as_script| {
-            let (config, timeout, statements) =
-                (self.config.clone(), self.servers.timeout, statements.clone());
-            self.servers.call(resend, move |attempt| {
-                transact(attempt, config, timeout, statements, as_script)
-            })
+            let statements = statements.clone();
+            self.session.call(resend, async move |it| it.transact(&statements, as_script).await)
         };
         let needs_scripts = *self.needs_scripts.lock()?;
         match send(needs_scripts) {
@@ -82,25 +61,57 @@ impl Client for UrlClient {
     }
 }
 
-async fn transact(
-    attempt: Attempt,
-    config: Config,
+pub(super) struct Postgres {
+    client: tokio_postgres::Client,
+    /// The task that carries the client's messages.
+    task: JoinHandle<()>,
+    /// The reasons why a commit must not count.
+    warnings: Receiver<Error>,
+    identity: Option<String>,
     timeout: Duration,
-    statements: Vec<Statement>,
-    as_script: bool,
-) -> Result<Option<Vec<Row>>, Failure> {
-    let (client, connection) = log_in(attempt, config).await?;
-    let connection = tokio::spawn(watch(connection));
-    let rows = match as_script {
-        true => run_script(&client, &script(timeout, &statements)).await,
-        false => run_bound(&client, timeout, &statements).await,
-    };
-    drop(client);
-    let warning = connection.await.map_err(unavailable)?;
-    match rows {
-        Ok(rows) => Ok(warning.map_or(Ok(Some(rows)), Err)?),
-        Err(error) if error.code().is_some_and(|code| code.code() == NO_SUCH_TABLE) => Ok(None),
-        Err(error) => Err(to_error(&error).into()),
+}
+
+impl Protocol for Postgres {
+    type Login = (Config, Inspection);
+
+    async fn open((config, inspection): Self::Login, attempt: Attempt) -> Result<Self, Failure> {
+        let (timeout, (warn, warnings)) = (attempt.timeout, mpsc::channel());
+        let (client, connection) = log_in(attempt, config).await?;
+        let task = tokio::spawn(watch(connection, warn));
+        let rows = run_script(&client, &script(timeout, &inspection.statements())).await;
+        let findings = rows.map_err(|it| to_error(&it)).and_then(|rows| inspection.judge(&rows));
+        let identity = findings.map_err(Failure::NotSent)?.identity;
+        Ok(Self { client, task, warnings, identity, timeout })
+    }
+
+    async fn identity(&mut self) -> Result<Option<String>, Failure> {
+        Ok(self.identity.clone())
+    }
+}
+
+impl link::Connection for Postgres {
+    async fn close(self) {
+        drop(self.client);
+        let _ = self.task.await;
+    }
+}
+
+impl Postgres {
+    async fn transact(
+        &self,
+        statements: &[Statement],
+        as_script: bool,
+    ) -> Result<Option<Vec<Row>>, Failure> {
+        let rows = match as_script {
+            true => run_script(&self.client, &script(self.timeout, statements)).await,
+            false => run_bound(&self.client, self.timeout, statements).await,
+        };
+        match rows {
+            // The server sends a commit's warning before its answer.
+            Ok(rows) => Ok(self.warnings.try_recv().map_or(Ok(Some(rows)), Err)?),
+            Err(error) if error.code().is_some_and(|code| code.code() == NO_SUCH_TABLE) => Ok(None),
+            Err(error) => Err(to_error(&error).into()),
+        }
     }
 }
 
@@ -112,7 +123,7 @@ async fn run_bound(
     // Each of these queues its message when it is first polled. The connection's task runs only
     // after that, on this same thread, and so writes them all at once.
     let (began, results, committed) = join3(
-        client.batch_execute(&alloc::format!("BEGIN; {}", settings(timeout))),
+        client.batch_execute(&format!("BEGIN; {}", settings(timeout))),
         join_all(statements.iter().map(|statement| query(client, statement))),
         client.batch_execute("COMMIT"),
     )
@@ -183,19 +194,17 @@ async fn query(
     rows.iter().filter(|row| !row.is_empty()).map(texts).collect()
 }
 
-/// Drives the connection until it closes. Returns an error if a commit must not count.
-async fn watch(mut connection: Connection<Box<dyn Stream>, impl Stream>) -> Option<Error> {
-    let mut warning = None;
+/// Drives the connection until it closes.
+async fn watch(mut connection: Connection<Box<dyn Stream>, impl Stream>, warn: Sender<Error>) {
     while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await {
         // If the wait for the synchronous standby is cancelled, the commit succeeds with only a
         // warning. A failover could lose it.
         if let AsyncMessage::Notice(notice) = message
             && notice.routine() == Some("SyncRepWaitForLSN")
         {
-            warning = Some(unavailable(notice.message()));
+            let _ = warn.send(unavailable(notice.message()));
         }
     }
-    warning
 }
 
 fn to_error(error: &tokio_postgres::Error) -> Error {
@@ -212,11 +221,5 @@ fn to_error(error: &tokio_postgres::Error) -> Error {
         ),
         (None, "password missing") => refused("it wants a password, and the URL has none"),
         (None, cause) => refused(format_args!("{error}: {cause}")),
-    }
-}
-
-impl fmt::Debug for UrlClient {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.servers.fmt(f)
     }
 }

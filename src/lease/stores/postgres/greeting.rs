@@ -3,10 +3,9 @@
 //! `tokio-postgres` would take the first bytes from a web server as the length of a huge message,
 //! and wait for the rest. A wrong port would then look like an outage.
 
-use alloc::boxed::Box;
-use core::pin::Pin;
-use core::task::{Context, Poll, ready};
 use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 

@@ -1,5 +1,7 @@
 //! What a PostgreSQL URL says about logging in.
 
+use std::env;
+
 use tokio_postgres::Config;
 use tokio_postgres::config::{ChannelBinding, SslMode, SslNegotiation};
 
@@ -7,7 +9,7 @@ use crate::error::Error;
 use crate::lease::stores::net::tls::{Mode, Tls};
 use crate::lease::stores::net::url::{Dialect, Endpoint, Url};
 
-pub(super) const DIALECT: Dialect = Dialect {
+const DIALECT: Dialect = Dialect {
     server: "PostgreSQL",
     schemes: &["postgres", "postgresql"],
     default_port: 5432,
@@ -20,7 +22,9 @@ pub(super) const DIALECT: Dialect = Dialect {
         "options",
         "port",
         "schema",
+        "ssl",
         "sslnegotiation",
+        "sslsni",
         "target_session_attrs",
     ],
     // The store keeps no connection and no prepared statement, so these have nothing to tune.
@@ -49,6 +53,48 @@ pub(super) const DIALECT: Dialect = Dialect {
     allows_local_hosts: true,
 };
 
+pub(super) fn parse(text: &str) -> Result<Url, Error> {
+    let mut url = Url::parse(text, &DIALECT)?;
+    match (url.get("ssl"), url.get("sslmode")) {
+        (None, _) | (Some("true"), Some("require" | "verify-ca" | "verify-full")) => {}
+        (Some("true"), None) => url.set_default("sslmode", "require".into()),
+        _ => {
+            return Err(
+                url.invalid("ssl can only be true, and only with an sslmode that needs TLS")
+            );
+        }
+    }
+    check_environment(&url).map(|()| url)
+}
+
+fn database(url: &Url) -> Option<&str> {
+    url.get("dbname").or(Some(&url.path)).filter(|name| !name.is_empty())
+}
+
+/// libpq and sqlx take what a URL leaves out from the environment. They would then find other
+/// tables than this store does. To follow them would move the holders of an older release.
+fn check_environment(url: &Url) -> Result<(), Error> {
+    let differs = |variable, ours: Option<&str>| {
+        env::var_os(variable).is_some_and(|it| !it.is_empty() && it.to_str() != ours)
+    };
+    // Without a name, the server opens the database that is named after the user.
+    let (lacks_database, user) = (database(url).is_none(), url.get("user"));
+    let (variable, part) = if lacks_database && differs("PGDATABASE", user) {
+        ("PGDATABASE", "database")
+    } else if lacks_database && user.is_none() && differs("PGUSER", None) {
+        ("PGUSER", "user")
+    } else if url.lacks_port && differs("PGPORT", Some(&DIALECT.default_port.to_string())) {
+        ("PGPORT", "port")
+    } else if url.endpoints.iter().any(|it| differs("PGHOSTADDR", Some(&it.host))) {
+        ("PGHOSTADDR", "host's address")
+    } else {
+        return Ok(());
+    };
+    Err(url.invalid(format_args!(
+        "other clients would follow {variable} to another store than this one: give the {part} in the URL"
+    )))
+}
+
 pub(super) fn tls(url: &Url) -> Result<Tls, Error> {
     // libpq's default, `prefer`, lets an attacker on the network turn TLS off. So it is the default
     // here only if every server is on this machine.
@@ -68,8 +114,7 @@ pub(super) fn config(url: &Url, tls_mode: Mode) -> Result<Config, Error> {
         None if url.endpoints.iter().all(Endpoint::is_socket) => {}
         None => return Err(url.invalid("it needs a user, as in postgres://user@host")),
     }
-    // Without a name, the server opens the database that is named after the user.
-    if let Some(database) = url.get("dbname").or(Some(&url.path)).filter(|name| !name.is_empty()) {
+    if let Some(database) = database(url) {
         config.dbname(database);
     }
     if let Some(options) = url.get("options") {

@@ -4,6 +4,7 @@
 mod client;
 #[cfg(feature = "store-postgres")]
 mod greeting;
+pub(super) mod inspection;
 #[cfg(feature = "store-postgres")]
 mod login;
 pub(super) mod rules;

@@ -1,10 +1,7 @@
 //! What the rules ask of a PostgreSQL client: to run some statements as one transaction.
 
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
-use core::fmt::Write;
-use core::time::Duration;
+use std::fmt::Write;
+use std::time::Duration;
 
 use crate::error::Error;
 use crate::lease::stores::net::Resend;

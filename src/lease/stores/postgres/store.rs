@@ -1,31 +1,30 @@
 //! The PostgreSQL store that is opened from a URL.
 
-use alloc::string::String;
+use std::fmt;
+use std::sync::Arc;
+
+use tokio_postgres::Config;
 
 use super::client::UrlClient;
-use super::login::DIALECT;
+use super::inspection::{Inspection, Schema};
+use super::login;
 use super::rules::Rules;
 use super::tables::{DEFAULT_SCHEMA, Tables};
 use crate::error::Error;
-use crate::lease::contract::forward::pass_every_call_on;
-use crate::lease::contract::store::Store;
 use crate::lease::stores::net::password::password_from;
-use crate::lease::stores::net::url::Url;
+use crate::lease::stores::net::session::Servers;
+use crate::lease::stores::net::{Purpose, one_session_for_each_call};
+use crate::os::PerProcess;
 
-/// A [`Store`] that keeps its records in PostgreSQL. Use it when IDs are generated on many hosts
+/// A [`Store`](crate::lease::Store) that keeps its records in PostgreSQL. Use it when IDs are generated on many hosts
 /// that can all reach one database.
-///
-/// The store gives each generator its own node (the number in a Snowflake that tells which
-/// generator made it). If a generator stops renewing its lease, the node can be claimed again after
-/// the lease time, once the clock has passed the node's mark: the last millisecond that the
-/// generator was allowed to use.
 ///
 /// The store creates two tables on first use. Their rows are what stops IDs from repeating, so do
 /// not delete them, and fail over only to a synchronous standby. Commits are synchronous whatever
 /// the server's default is.
 ///
-/// Calls block, and work inside and outside an async runtime. Each request has its own connection,
-/// and PgBouncer works in transaction mode. The [stores guide](crate::manual::stores) lists the
+/// Calls block, and work inside and outside an async runtime. Each call has its own connection,
+/// and PgBouncer works in transaction mode. The [stores guide](crate::manual::stores#postgresql) lists the
 /// URL's parameters, the privileges and the tables.
 ///
 /// ```no_run
@@ -36,9 +35,13 @@ use crate::lease::stores::net::url::Url;
 /// let ids = Generator::builder().lease(Lease::new(store)).build()?;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct PostgresStore {
-    rules: Rules<UrlClient>,
+    servers: Servers,
+    config: Config,
+    schema: Schema,
+    shuns_standbys: bool,
+    needs_scripts: Arc<PerProcess<bool>>,
 }
 
 impl PostgresStore {
@@ -51,25 +54,47 @@ impl PostgresStore {
     /// `sslmode` to change that.
     ///
     /// # Errors
-    /// If the URL is malformed, or a file that it names cannot be used.
+    /// If the URL is malformed, if a file that it names cannot be used, or if a variable such as
+    /// `PGDATABASE` would lead other clients from this URL to another database.
     pub fn new(url: &str) -> Result<Self, Error> {
-        let url = Url::parse(url, &DIALECT)?;
-        let schema = url.get("schema").unwrap_or(DEFAULT_SCHEMA);
-        if schema.is_empty() || schema.contains('=') {
-            return Err(url.invalid("schema must be a name"));
-        }
-        let (client, tables) = (UrlClient::new(&url)?, Tables::in_schema(schema));
-        Ok(Self { rules: Rules { client, tables } })
+        let url = login::parse(url)?;
+        let schema = match url.get("schema") {
+            None => Schema::Certain(DEFAULT_SCHEMA.into()),
+            Some(name) if !name.is_empty() && !name.contains('=') => Schema::FromUrl(name.into()),
+            Some(_) => return Err(url.invalid("schema must be a name")),
+        };
+        let tls = login::tls(&url)?;
+        Ok(Self {
+            config: login::config(&url, tls.mode)?,
+            servers: Servers::new(&url, tls)?,
+            schema,
+            shuns_standbys: login::shuns_standbys(&url)?,
+            needs_scripts: Arc::new(PerProcess::new()),
+        })
     }
 
-    password_from!(rules.client.servers);
+    password_from!(servers);
 
     /// The SQL that creates this store's tables, for a migration tool to run in advance.
     pub fn create_tables_sql(&self) -> String {
-        self.rules.tables.script()
+        Tables::in_schema(self.schema.name()).script()
+    }
+
+    fn session(&self, purpose: Purpose) -> Result<Rules<UrlClient>, Error> {
+        let inspection = Inspection { schema: self.schema.clone(), purpose };
+        let client = UrlClient {
+            session: self.servers.session((self.config.clone(), inspection), purpose)?,
+            shuns_standbys: self.shuns_standbys,
+            needs_scripts: Arc::clone(&self.needs_scripts),
+        };
+        Ok(Rules { client, tables: Tables::in_schema(self.schema.name()) })
     }
 }
 
-impl Store for PostgresStore {
-    pass_every_call_on!(this => this.rules);
+one_session_for_each_call!(PostgresStore);
+
+impl fmt::Debug for PostgresStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PostgresStore").field(&self.servers).field(&self.schema.name()).finish()
+    }
 }

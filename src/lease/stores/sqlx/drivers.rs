@@ -1,16 +1,12 @@
-//! Runs a script of SQL through any version of `sqlx`, on either database.
+//! Runs scripts of SQL through any version of `sqlx`, on either database.
 
-use alloc::boxed::Box;
-use alloc::string::String;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::pin::Pin;
-use core::time::Duration;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
-use super::SqlxStore;
 use crate::error::Error;
-use crate::lease::stores::net::request::{self, DEFAULT_TIMEOUT};
-use crate::lease::stores::net::{refused, unavailable};
+use crate::lease::stores::net::link::{Connection, DEFAULT_TIMEOUT, Link};
+use crate::lease::stores::net::{Failure, refused, unavailable};
 use crate::lease::stores::postgres::statement::Row;
 
 #[derive(Clone, Copy)]
@@ -28,157 +24,198 @@ impl Database {
             Self::MySql => "MySQL",
         }
     }
+
+    pub(super) fn named(self, error: Error) -> Error {
+        Error::new(error.kind(), format_args!("{}: {error}", self.name()))
+    }
 }
 
-/// An error that the database itself reported.
-pub(super) struct Report {
-    pub(super) sqlstate: String,
-    pub(super) message: String,
+/// Why sqlx could not connect, or could not run a script.
+pub(super) enum Problem {
+    /// The database itself reported an error. Only MySQL gives it a number.
+    Reported {
+        sqlstate: String,
+        #[allow(dead_code, reason = "a build may be without MySQL")]
+        number: Option<u16>,
+        message: String,
+    },
+    Other(Error),
 }
 
-type Outcome = Result<Result<Vec<Row>, Report>, Error>;
-type Run = dyn Fn(String) -> Pin<Box<dyn Future<Output = Outcome>>> + Send + Sync;
+type Outcome<'a, T> = Pin<Box<dyn Future<Output = Result<T, Problem>> + 'a>>;
+
+/// The connect options of one version of sqlx, for one database.
+pub(super) trait Options: 'static {
+    const DATABASE: Database;
+
+    fn connect(self) -> Outcome<'static, Box<dyn Scripts>>;
+}
+
+/// A connection that [`Options`] made.
+pub(super) trait Scripts {
+    fn run(&mut self, script: String) -> Outcome<'_, Vec<Row>>;
+
+    fn say_goodbye(self: Box<Self>) -> Outcome<'static, ()>;
+}
+
+impl Connection for Box<dyn Scripts> {
+    async fn close(self) {
+        // Every script has ended, so a failure changes nothing.
+        let _ = self.say_goodbye().await;
+    }
+}
+
+/// A login that the server refuses leaves a link without a connection.
+impl<C: Connection> Connection for Option<C> {
+    async fn close(self) {
+        if let Some(connection) = self {
+            connection.close().await;
+        }
+    }
+}
+
+type Connect = dyn Fn() -> Result<Outcome<'static, Box<dyn Scripts>>, Error> + Send + Sync;
 
 #[derive(Clone)]
 pub(super) struct Driver {
     pub(super) database: Database,
     pub(super) timeout: Duration,
-    run: Arc<Run>,
+    connect: Arc<Connect>,
+}
+
+/// The connection for one call of a store.
+pub(super) struct Session {
+    pub(super) timeout: Duration,
+    link: Mutex<Link<Option<Box<dyn Scripts>>>>,
 }
 
 impl Driver {
-    /// Sends the script as one message, and returns the rows of all its statements.
-    pub(super) fn run(&self, script: String) -> Outcome {
-        let run = Arc::clone(&self.run);
-        request::run(self.timeout, move || Ok(run(script))).map_err(|error| self.named(error))
+    /// `options` is called for each connection, on a thread where it may block.
+    pub(super) fn new<O: Options>(
+        options: impl Fn() -> Result<O, Error> + Send + Sync + 'static,
+    ) -> Self {
+        let connect = Arc::new(move || options().map(O::connect));
+        Self { database: O::DATABASE, timeout: DEFAULT_TIMEOUT, connect }
     }
 
-    pub(super) fn named(&self, error: Error) -> Error {
-        Error::new(error.kind(), format_args!("{}: {error}", self.database.name()))
+    pub(super) fn connect(&self) -> Result<Session, Problem> {
+        let (connect, deadline) = (Arc::clone(&self.connect), Instant::now() + self.timeout);
+        let opening = Link::open(deadline, move || {
+            let connecting = connect()?;
+            Ok(async {
+                Ok(match connecting.await {
+                    Ok(connection) => (Some(connection), Ok(())),
+                    Err(problem) => (None, Err(problem)),
+                })
+            })
+        });
+        let (link, login) = opening.map_err(Problem::Other)?.wait(deadline)?;
+        login.map(|()| Session { timeout: self.timeout, link: Mutex::new(link) })
     }
 }
 
-/// Lets a store be made from one driver's pool and options. `$sql` gives what `raw_sql` takes.
+impl Session {
+    /// Sends the script as one message, and returns the rows of all its statements.
+    pub(super) fn run(&self, script: String) -> Result<Vec<Row>, Problem> {
+        let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        link.run(self.timeout, async move |connection| match connection {
+            Some(connection) => Ok(connection.run(script).await),
+            None => Err(unavailable("the connection was closed").into()),
+        })?
+    }
+}
+
+impl From<Failure> for Problem {
+    fn from(failure: Failure) -> Self {
+        Self::Other(failure.into_error())
+    }
+}
+
+/// Implements [`Options`] for one driver. `$sql` gives what `raw_sql` takes, and `$number` the
+/// number of a database's error.
 macro_rules! driver {
-    ($sqlx:ident, $driver:ty, $options:ty, $database:ident, |$script:ident| $sql:expr) => {
+    ($sqlx:ident, $database:ident, $options:ty, |$script:ident| $sql:expr, |$report:ident| $number:expr) => {
         const _: () = {
-            use $sqlx::{ConnectOptions, Connection, Pool, Row as _};
+            use $sqlx::{ConnectOptions, Row as _};
 
-            async fn run(
-                options: Arc<$options>,
-                $script: String,
-            ) -> Result<Vec<Row>, $sqlx::Error> {
-                let options = <$options>::clone(&options).disable_statement_logging();
-                let mut connection = options.connect().await?;
-                let rows = $sqlx::raw_sql($sql).fetch_all(&mut connection).await;
-                // The script has run, so a failure to say goodbye changes nothing.
-                let _ = connection.close().await;
-                let texts = |row: &<$driver as $sqlx::Database>::Row| {
-                    let text = |index| row.try_get_unchecked(index).map(Option::unwrap_or_default);
-                    (0..row.len()).map(text).collect()
-                };
-                rows?.iter().filter(|row| !row.is_empty()).map(texts).collect()
+            struct Own(<$options as ConnectOptions>::Connection);
+            type SqlxRow = <$sqlx::$database as $sqlx::Database>::Row;
+
+            impl Options for $options {
+                const DATABASE: Database = Database::$database;
+
+                fn connect(self) -> Outcome<'static, Box<dyn Scripts>> {
+                    Box::pin(async {
+                        let options = self.disable_statement_logging();
+                        let connection =
+                            ConnectOptions::connect(&options).await.map_err(problem)?;
+                        Ok(Box::new(Own(connection)) as Box<dyn Scripts>)
+                    })
+                }
             }
 
-            fn to_outcome(error: $sqlx::Error) -> Outcome {
-                use $sqlx::Error::{Configuration, Database, Io, Tls};
-                match &error {
-                    Database(report) => Ok(Err(Report {
-                        sqlstate: report.code().unwrap_or_default().into(),
-                        message: report.message().into(),
-                    })),
-                    Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
-                        Err(refused(error))
+            impl Scripts for Own {
+                fn run(&mut self, $script: String) -> Outcome<'_, Vec<Row>> {
+                    Box::pin(async move {
+                        let rows = $sqlx::raw_sql($sql).fetch_all(&mut self.0).await;
+                        rows.map_err(problem)?
+                            .iter()
+                            .filter(|row| !row.is_empty())
+                            .map(texts)
+                            .collect()
+                    })
+                }
+
+                fn say_goodbye(self: Box<Self>) -> Outcome<'static, ()> {
+                    Box::pin(async move { $sqlx::Connection::close(self.0).await.map_err(problem) })
+                }
+            }
+
+            fn texts(row: &SqlxRow) -> Result<Row, Problem> {
+                let text = |index| row.try_get_unchecked(index).map(Option::unwrap_or_default);
+                (0..row.len()).map(text).collect::<Result<_, _>>().map_err(problem)
+            }
+
+            fn problem(error: $sqlx::Error) -> Problem {
+                use $sqlx::Error::{Configuration, Database, Io, Protocol, Tls};
+                Problem::Other(match &error {
+                    Database($report) => {
+                        return Problem::Reported {
+                            sqlstate: $report.code().unwrap_or_default().into(),
+                            number: $number,
+                            message: $report.message().into(),
+                        };
                     }
-                    Configuration(_) | Tls(_) => Err(refused(error)),
-                    _ => Err(unavailable(error)),
-                }
-            }
-
-            fn store(options: impl Fn() -> Arc<$options> + Send + Sync + 'static) -> SqlxStore {
-                let run: Arc<Run> = Arc::new(move |script| {
-                    let rows = run(options(), script);
-                    Box::pin(async { rows.await.map_or_else(to_outcome, |rows| Ok(Ok(rows))) })
-                });
-                let driver =
-                    Driver { database: Database::$database, timeout: DEFAULT_TIMEOUT, run };
-                SqlxStore { driver, schema: None }
-            }
-
-            impl From<&Pool<$driver>> for SqlxStore {
-                fn from(pool: &Pool<$driver>) -> Self {
-                    let pool = pool.clone();
-                    store(move || pool.connect_options())
-                }
-            }
-
-            impl From<$options> for SqlxStore {
-                fn from(options: $options) -> Self {
-                    let options = Arc::new(options);
-                    store(move || Arc::clone(&options))
-                }
+                    Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => refused(error),
+                    // sqlx lacks the way of logging in that the account has.
+                    Protocol(cause) if cause.contains("authentication") => refused(error),
+                    Configuration(_) | Tls(_) => refused(error),
+                    _ => unavailable(error),
+                })
             }
         };
     };
 }
 
 #[cfg(feature = "store-sqlx-0_8")]
-driver!(sqlx08, sqlx08::Postgres, sqlx08::postgres::PgConnectOptions, Postgres, |script| &script);
-#[cfg(feature = "store-sqlx-0_8-mysql")]
-driver!(sqlx08, sqlx08::MySql, sqlx08::mysql::MySqlConnectOptions, MySql, |script| &script);
+driver!(sqlx08, Postgres, sqlx08::postgres::PgConnectOptions, |script| &script, |report| None);
 #[cfg(feature = "store-sqlx-0_9")]
-driver!(sqlx09, sqlx09::Postgres, sqlx09::postgres::PgConnectOptions, Postgres, |script| {
-    sqlx09::AssertSqlSafe(script)
+driver!(
+    sqlx09,
+    Postgres,
+    sqlx09::postgres::PgConnectOptions,
+    |script| sqlx09::AssertSqlSafe(script),
+    |report| None
+);
+#[cfg(feature = "store-sqlx-0_8-mysql")]
+driver!(sqlx08, MySql, sqlx08::mysql::MySqlConnectOptions, |script| &script, |report| {
+    report.try_downcast_ref().map(sqlx08::mysql::MySqlDatabaseError::number)
 });
 #[cfg(feature = "store-sqlx-0_9-mysql")]
-driver!(sqlx09, sqlx09::MySql, sqlx09::mysql::MySqlConnectOptions, MySql, |script| {
-    sqlx09::AssertSqlSafe(script)
-});
-
-/// The store at a `mysql://` URL, as the newest version of sqlx in this build reads it.
-#[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
-pub(crate) fn mysql_store_at(url: &str) -> Result<SqlxStore, Error> {
-    #[cfg(not(feature = "store-sqlx-0_9-mysql"))]
-    use sqlx08::mysql::{MySqlConnectOptions, MySqlSslMode};
-    #[cfg(feature = "store-sqlx-0_9-mysql")]
-    use sqlx09::mysql::{MySqlConnectOptions, MySqlSslMode};
-
-    const PARAMETERS: [&str; 15] = [
-        "charset",
-        "collation",
-        "connect_timeout",
-        "socket",
-        "ssl-ca",
-        "ssl-cert",
-        "ssl-key",
-        "ssl-mode",
-        "sslca",
-        "sslcert",
-        "sslkey",
-        "sslmode",
-        "statement-cache-capacity",
-        "time-zone",
-        "timezone",
-    ];
-    let invalid =
-        |problem: &str| Error::setting(format_args!("the MySQL URL is not valid: {problem}"));
-    // sqlx passes over a parameter that it does not know, so a misspelt one could leave TLS off.
-    let query = url.split_once('?').map_or("", |(_, query)| query);
-    let names =
-        || query.split('&').filter_map(|pair| pair.split('=').next()).filter(|it| !it.is_empty());
-    if !names().all(|name| PARAMETERS.contains(&name)) {
-        return Err(invalid(&alloc::format!(
-            "its parameters must be among {}",
-            PARAMETERS.join(", ")
-        )));
-    }
-    // sqlx's own message may quote a part of the URL, which may be a part of the password.
-    let options: MySqlConnectOptions = url.parse().map_err(|_| invalid("sqlx cannot read it"))?;
-    let is_local = ["localhost", "127.0.0.1", "[::1]"].contains(&options.get_host());
-    let timeout = query.split('&').find_map(|pair| pair.strip_prefix("connect_timeout="));
-    let timeout = request::parse_timeout(timeout).map_err(invalid)?;
-    if is_local || options.get_socket().is_some() || names().any(|name| name.ends_with("mode")) {
-        return Ok(SqlxStore::new(options).timeout(timeout));
-    }
-    Ok(SqlxStore::new(options.ssl_mode(MySqlSslMode::VerifyIdentity)).timeout(timeout))
-}
+driver!(
+    sqlx09,
+    MySql,
+    sqlx09::mysql::MySqlConnectOptions,
+    |script| sqlx09::AssertSqlSafe(script),
+    |report| { report.try_downcast_ref().map(sqlx09::mysql::MySqlDatabaseError::number) }
+);

@@ -1,11 +1,6 @@
 //! MySQL and MariaDB as a compare-and-set store: one table, with a row for each key.
 
-use alloc::format;
-use alloc::string::String;
-use alloc::vec::Vec;
-
-use super::SqlxStore;
-use super::drivers::{Driver, Report};
+use super::drivers::{Database, Driver, Problem, Session};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
@@ -21,62 +16,114 @@ const IS_PRIMARY: &str = "CAST(@@read_only AS CHAR) IN ('0', 'OFF')";
 const SERVER_STATE: &str = "CAST(1000 * UNIX_TIMESTAMP(NOW(3)) AS SIGNED),
     @@innodb_flush_log_at_trx_commit, NOT @@log_bin OR @@sync_binlog = 1";
 
+const MUST_CHANGE_PASSWORD: u16 = 1820;
+const TABLE: &str = "coreflake_records";
+
+/// The numbers of errors that last until someone changes an account or a setting, though their
+/// SQLSTATE does not say so. In order: the host is blocked or not allowed; the way of logging in is
+/// not supported or not loaded; the password has expired; the account is locked, or blocked after
+/// failed logins, on MySQL and then on MariaDB; TLS is required.
+const LASTING_ERRORS: [u16; 10] = [1129, 1130, 1251, 1524, 1862, 3118, 3955, 4150, 4151, 3159];
+/// A user's limits on connections and requests have the SQLSTATE of a missing privilege.
+const PASSING_ERRORS: [u16; 2] = [1203, 1226];
+
 pub(super) struct Table {
-    driver: Driver,
-    name: String,
+    session: Session,
+    schema: Option<String>,
+}
+
+fn table_in(schema: Option<&str>) -> String {
+    schema.map(|name| format!("`{}`.", name.replace('`', "``"))).unwrap_or_default() + TABLE
+}
+
+/// The columns are binary, so that no collation takes two different values for equal.
+pub(super) fn script(schema: Option<&str>) -> String {
+    let lines = [
+        &format!("CREATE TABLE IF NOT EXISTS {} (", table_in(schema)),
+        "    namespace varbinary(64) NOT NULL,",
+        "    record_key varbinary(32) NOT NULL,",
+        "    record varbinary(1024) NOT NULL,",
+        "    PRIMARY KEY (namespace, record_key)",
+        ") ENGINE = InnoDB",
+        "COMMENT = 'coreflake: the time up to which each node is used. Dropping or emptying it can repeat IDs.';\n",
+    ];
+    lines.join("\n")
 }
 
 impl Table {
-    pub(super) fn of(store: &SqlxStore) -> Self {
-        let schema = store.schema.as_ref().map(|name| format!("`{}`.", name.replace('`', "``")));
-        Self {
-            driver: store.driver.clone(),
-            name: schema.unwrap_or_default() + "coreflake_records",
-        }
+    pub(super) fn connect(driver: &Driver, schema: Option<&str>) -> Result<Self, Error> {
+        let session = driver.connect().map_err(to_error)?;
+        let table = Self { session, schema: schema.map(String::from) };
+        table.check_engine().map(|()| table)
     }
 
-    /// The columns are binary, so that no collation takes two different values for equal.
-    pub(super) fn script(&self) -> String {
-        let lines = [
-            &format!("CREATE TABLE IF NOT EXISTS {} (", self.name),
-            "    namespace varbinary(64) NOT NULL,",
-            "    record_key varbinary(32) NOT NULL,",
-            "    record varbinary(1024) NOT NULL,",
-            "    PRIMARY KEY (namespace, record_key)",
-            ") ENGINE = InnoDB",
-            "COMMENT = 'coreflake: the time up to which each node is used. Dropping or emptying it can repeat IDs.';\n",
-        ];
-        lines.join("\n")
+    fn name(&self) -> String {
+        table_in(self.schema.as_deref())
+    }
+
+    fn check_engine(&self) -> Result<(), Error> {
+        let schema = self.schema.as_ref().map(|it| format!("CONVERT(x'{}' USING utf8)", hex(it)));
+        let rows = self.run(&format!(
+            "SELECT engine FROM information_schema.tables
+            WHERE table_schema = {} AND table_name = '{TABLE}'
+                AND engine IN ('MEMORY', 'MyISAM', 'BLACKHOLE')",
+            schema.as_deref().unwrap_or("DATABASE()")
+        ));
+        let Some(engine) = rows.map_err(to_error)?.concat().pop() else { return Ok(()) };
+        Err(refused(format_args!(
+            "MySQL: the table has the engine {engine}, so a crash could lose a mark and repeat IDs: run `ALTER TABLE {} ENGINE = InnoDB`",
+            self.name()
+        )))
     }
 
     /// Each statement commits by itself, so a client that is paused holds no lock.
-    fn run(&self, sql: &str) -> Result<Result<Vec<Row>, Report>, Error> {
-        self.driver.run(format!("SET autocommit = 1; {sql}"))
+    fn run(&self, sql: &str) -> Result<Vec<Row>, Problem> {
+        self.session.run(format!("SET autocommit = 1; {sql}"))
     }
 
     fn select(&self, condition: &str) -> Result<Entries, Error> {
+        let table = self.name();
         let select =
-            format!("SELECT record_key, CAST(record AS CHAR) FROM {} WHERE {condition}", self.name);
+            format!("SELECT record_key, CAST(record AS CHAR) FROM {table} WHERE {condition}");
         let state = format!("SELECT {IS_PRIMARY}, {SERVER_STATE}");
-        let rows = match self.run(&format!("{state}; {select}"))? {
-            Err(report) if report.sqlstate == NO_SUCH_TABLE => self.run(&state)?,
+        let rows = match self.run(&format!("{state}; {select}")) {
+            Err(problem) if has_sqlstate(&problem, NO_SUCH_TABLE) => self.run(&state),
             rows => rows,
         };
-        let mut rows = rows.map_err(|report| self.error(&report))?.into_iter();
-        let now =
-            check_server(&rows.next().unwrap_or_default()).map_err(|it| self.driver.named(it))?;
+        let mut rows = rows.map_err(to_error)?.into_iter();
+        let now = check_server(&rows.next().unwrap_or_default());
+        let now = now.map_err(|error| Database::MySql.named(error))?;
         let entries = rows.filter_map(|row| row.try_into().ok());
         Ok(Entries::new(entries.map(|[key, value]: [String; 2]| Entry::new(key, value)), now))
     }
+}
 
-    fn error(&self, Report { sqlstate, message }: &Report) -> Error {
-        // In order: bad data, a refused login, no database, and a missing privilege. MySQL puts a
-        // user's limit on connections in that last class too.
-        let is_permanent = ["22", "28", "3D", "42"].iter().any(|class| sqlstate.starts_with(class))
-            && !message.contains("max_user_connections");
-        let text = format_args!("{message} (SQLSTATE {sqlstate})");
-        self.driver.named(if is_permanent { refused(text) } else { unavailable(text) })
-    }
+fn has_sqlstate(problem: &Problem, wanted: &str) -> bool {
+    matches!(problem, Problem::Reported { sqlstate, .. } if sqlstate == wanted)
+}
+
+fn to_error(problem: Problem) -> Error {
+    Database::MySql.named(match problem {
+        // The server's own message asks for a statement that the store would have to run.
+        Problem::Reported { number: Some(MUST_CHANGE_PASSWORD), .. } => {
+            refused("the account's password has expired")
+        }
+        Problem::Reported { sqlstate, number, message } => {
+            let number = number.unwrap_or_default();
+            // In order: bad data, a refused login, no database, and a missing privilege.
+            let is_lasting = ["22", "28", "3D", "42"].iter().any(|it| sqlstate.starts_with(it))
+                && !PASSING_ERRORS.contains(&number)
+                || LASTING_ERRORS.contains(&number);
+            let text = format_args!("{message} (error {number})");
+            if is_lasting { refused(text) } else { unavailable(text) }
+        }
+        Problem::Other(error) if error.to_string().contains("invalid peer certificate") => {
+            refused(format_args!(
+                "{error}. The certificate that MySQL makes for itself has no host name. For that one, copy ca.pem from the server's data directory, and add ssl-mode=verify_ca&ssl-ca=ca.pem to the URL"
+            ))
+        }
+        Problem::Other(error) => error,
+    })
 }
 
 /// Reads `IS_PRIMARY` and `SERVER_STATE`, and returns the server's clock.
@@ -87,10 +134,10 @@ fn check_server(row: &[String]) -> Result<Option<Timestamp>, Error> {
             Ok(now.parse().ok().map(Timestamp::from_unix_ms))
         }
         ["1", _, "1", _] => Err(refused(
-            "the binary log is on and sync_binlog is not 1, so a crash could lose a mark and repeat IDs: set it to 1",
+            "the binary log is on and sync_binlog is not 1, so a crash could lose a mark and repeat IDs: run `SET GLOBAL sync_binlog = 1`, and put that value in its configuration too",
         )),
         ["1", _, flush, _] => Err(refused(format_args!(
-            "innodb_flush_log_at_trx_commit is {flush}, so a crash could lose a mark and repeat IDs: set it to 1"
+            "innodb_flush_log_at_trx_commit is {flush}, so a crash could lose a mark and repeat IDs: run `SET GLOBAL innodb_flush_log_at_trx_commit = 1`, and put that value in its configuration too"
         ))),
         _ => Err(unavailable("it is read-only, and a lease needs the primary")),
     }
@@ -116,7 +163,7 @@ impl CompareAndSet for Table {
         value: &str,
         old: Option<&Entry>,
     ) -> Result<bool, Error> {
-        let (table, value) = (&self.name, hex(value));
+        let (table, value) = (self.name(), hex(value));
         // A privileged user could still write to a server that has just become a replica.
         let change = match old {
             Some(old) => format!(
@@ -133,14 +180,16 @@ impl CompareAndSet for Table {
         };
         // sqlx asks the server to count the rows that matched, even if their value stays the same.
         let sql = format!("{change}; SELECT ROW_COUNT()");
-        let outcome = match self.run(&sql)? {
-            Err(report) if report.sqlstate == NO_SUCH_TABLE => self.run(&(self.script() + &sql))?,
+        let outcome = match self.run(&sql) {
+            Err(problem) if has_sqlstate(&problem, NO_SUCH_TABLE) => {
+                self.run(&(script(self.schema.as_deref()) + &sql))
+            }
             outcome => outcome,
         };
         match outcome {
             Ok(rows) => Ok(rows == [["1"]]),
-            Err(report) if report.sqlstate == DUPLICATE_KEY => Ok(false),
-            Err(report) => Err(self.error(&report)),
+            Err(problem) if has_sqlstate(&problem, DUPLICATE_KEY) => Ok(false),
+            Err(problem) => Err(to_error(problem)),
         }
     }
 }

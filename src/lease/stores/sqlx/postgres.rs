@@ -1,20 +1,95 @@
 //! PostgreSQL's transactions, as scripts for `sqlx`.
 
-use alloc::vec::Vec;
+use std::time::{Duration, Instant};
 
-use super::drivers::{Driver, Report};
+use super::drivers::{Database, Driver, Problem, Session};
 use crate::error::Error;
-use crate::lease::stores::net::Resend;
+use crate::lease::stores::net::{Resend, refused, unavailable};
+use crate::lease::stores::postgres::inspection::{Findings, Inspection};
 use crate::lease::stores::postgres::statement::{
-    Client, NO_SUCH_TABLE, Row, Statement, script, server_error,
+    Client, NO_SUCH_TABLE, Row, Statement, Value, script, server_error,
 };
+use crate::os;
 
-impl Client for Driver {
-    fn transact(&self, _: Resend, statements: Vec<Statement>) -> Result<Option<Vec<Row>>, Error> {
-        match self.run(script(self.timeout, &statements))? {
-            Ok(rows) => Ok(Some(rows)),
-            Err(Report { sqlstate, .. }) if sqlstate == NO_SUCH_TABLE => Ok(None),
-            Err(Report { sqlstate, message }) => Err(self.named(server_error(&sqlstate, &message))),
+/// Ends each transaction on a server with synchronous standbys.
+const HAS_WRITTEN: &str = "SELECT (txid_current_if_assigned() IS NOT NULL)::text";
+/// Whether as many synchronous standbys as a commit waits for have the log up to `$1`.
+const IS_REPLICATED: &str = "SELECT (count(*) >= coalesce(
+        substring(current_setting('synchronous_standby_names') FROM '([0-9]+)[[:space:]]*[(]')::int, 1
+    ))::text
+    FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum') AND flush_lsn >= $1::pg_lsn";
+const STANDBY_POLL: Duration = Duration::from_millis(5);
+
+pub(super) struct SqlxClient {
+    session: Session,
+    has_synchronous_standbys: bool,
+}
+
+impl SqlxClient {
+    pub(super) fn connect(driver: &Driver, inspection: &Inspection) -> Result<Self, Error> {
+        let session = driver.connect().map_err(to_error)?;
+        let rows = session.run(script(session.timeout, &inspection.statements()));
+        let Findings { has_synchronous_standbys, may_see_standbys, user, .. } = inspection
+            .judge(&rows.map_err(to_error)?)
+            .map_err(|it| Database::Postgres.named(it))?;
+        if has_synchronous_standbys && !may_see_standbys {
+            return Err(refused(format_args!(
+                "PostgreSQL: SqlxStore cannot see whether a commit has reached the synchronous standby: run `GRANT pg_read_all_stats TO {user}`, or use PostgresStore"
+            )));
         }
+        Ok(Self { session, has_synchronous_standbys })
     }
+
+    fn run(&self, statements: &[Statement]) -> Result<Vec<Row>, Problem> {
+        self.session.run(script(self.session.timeout, statements))
+    }
+
+    /// If a commit's wait for the standbys is cancelled, it succeeds with only a warning, which
+    /// sqlx does not pass on. A failover could lose that commit, so we look at the standbys ourselves.
+    fn wait_for_standbys(&self) -> Result<(), Error> {
+        let ask = |statement| Ok(self.run(&[statement]).map_err(to_error)?.concat().concat());
+        let committed: Result<String, Error> =
+            ask(Statement::new("SELECT pg_current_wal_flush_lsn()::text", []));
+        let is_replicated = Statement::new(IS_REPLICATED, [Value::Text(committed?)]);
+        let (deadline, mut pause) = (Instant::now() + self.session.timeout, STANDBY_POLL);
+        while ask(is_replicated.clone())? != "true" {
+            if Instant::now() + pause > deadline {
+                return Err(unavailable(
+                    "PostgreSQL: synchronous replication has not confirmed the commit",
+                ));
+            }
+            os::sleep(pause);
+            pause *= 2;
+        }
+        Ok(())
+    }
+}
+
+impl Client for SqlxClient {
+    fn transact(
+        &self,
+        _: Resend,
+        mut statements: Vec<Statement>,
+    ) -> Result<Option<Vec<Row>>, Error> {
+        if self.has_synchronous_standbys {
+            statements.push(Statement::new(HAS_WRITTEN, []));
+        }
+        let mut rows = match self.run(&statements) {
+            Err(Problem::Reported { sqlstate, .. }) if sqlstate == NO_SUCH_TABLE => {
+                return Ok(None);
+            }
+            rows => rows.map_err(to_error)?,
+        };
+        if self.has_synchronous_standbys && rows.pop().is_none_or(|row| row != ["false"]) {
+            self.wait_for_standbys()?;
+        }
+        Ok(Some(rows))
+    }
+}
+
+fn to_error(problem: Problem) -> Error {
+    Database::Postgres.named(match problem {
+        Problem::Reported { sqlstate, message, .. } => server_error(&sqlstate, &message),
+        Problem::Other(error) => error,
+    })
 }

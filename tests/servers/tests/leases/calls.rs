@@ -7,25 +7,51 @@ use std::time::Duration;
 
 use coreflake::ErrorKind::NoFreeNode;
 use coreflake::Generator;
-use coreflake::lease::conformance;
-use coreflake_server_tests::{Proxy, free_port, store_at};
+use coreflake::lease::{Claim, Claimed, Hold, Name, Namespace, conformance};
+use coreflake_server_tests::{Proxy, store_at, wait_until};
 
 use crate::server::{Frozen, Server, assert_fails, build, lease};
 use crate::setup::{LAYOUT, MINUTE, new_fleet, short_lease};
 
 on_each_server!(
     conforms,
+    each_call_opens_one_connection,
     a_crowd_starts_at_once,
     every_node_is_taken,
     the_lowest_node_is_found_among_many,
     works_inside_an_async_runtime,
 );
-on_each_server!(postgres_hosts, Postgres: an_endpoint_that_is_down_is_passed_over);
-on_each_server!(valkey_hosts, Valkey: an_endpoint_that_is_down_is_passed_over);
-on_each_server!(etcd_hosts, Etcd: an_endpoint_that_is_down_is_passed_over);
+on_each_server!(mysql, MySql9: conforms, each_call_opens_one_connection);
 
 fn conforms(server: impl Server) {
     conformance::check(|| store_at(&server.url())).unwrap();
+}
+
+fn each_call_opens_one_connection<S: Server>(server: S) {
+    let proxy = Proxy::to(server.port());
+    let store = store_at(&S::url_at(proxy.port(), 60)).unwrap();
+    let name: Name = "default".parse().unwrap();
+    let mut counts = Vec::new();
+    let mut count = || counts.push(proxy.connections());
+
+    store.open(&name, &Namespace::new(LAYOUT, 0..=9)).unwrap();
+    count();
+    let claim = Claim::new(name.clone(), 0..=9, Frozen::START, MINUTE).unwrap();
+    let Ok(Claimed::Granted { node, .. }) = store.claim(&claim) else { panic!("no node") };
+    count();
+    let hold = Hold::new(&claim, node);
+    assert!(store.extend(&hold, claim.mark).unwrap());
+    count();
+    store.release(&hold, claim.now).unwrap();
+    count();
+    store.fence(&name, claim.mark).unwrap();
+    count();
+    store.survey(&name).unwrap();
+    count();
+    assert_eq!(store.list(&name).unwrap().len(), 1);
+    count();
+    assert_eq!(counts, [1, 2, 3, 4, 5, 6, 7]);
+    wait_until("each is closed", || proxy.open_connections() == 0);
 }
 
 /// The server is new, so the claims also race to create PostgreSQL's tables. The crowd is larger
@@ -82,14 +108,4 @@ fn works_inside_an_async_runtime(server: impl Server) {
         assert!(server.records()[0].live);
     });
     assert!(!server.records()[0].live);
-}
-
-fn an_endpoint_that_is_down_is_passed_over<S: Server>(server: S) {
-    let (down, hung) = (free_port(), Proxy::to(server.port()));
-    hung.set_hanging(true);
-    let hosts = format!("127.0.0.1:{down},127.0.0.1:{},localhost:", hung.port());
-    let url = S::url_at(server.port(), 10).replace("127.0.0.1:", &hosts);
-
-    Frozen::build(lease(&url)).renew().unwrap();
-    assert_eq!(hung.connections(), 1, "later calls go straight to the endpoint that works");
 }

@@ -5,10 +5,11 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
-use coreflake::lease::{CompareAndSet, KubernetesStore, Name};
-use coreflake_server_tests::{Kubernetes, Proxy, command_path, run, wait_until};
+use coreflake::lease::{Claim, Name, Namespace};
+use coreflake_server_tests::{Kubernetes, Proxy, command_path, run, store_at, wait_until};
 
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+use crate::setup::{LAYOUT, MINUTE};
 use crate::urls::impostor_at;
 
 #[test]
@@ -58,21 +59,65 @@ fn the_role_has_no_verb_to_spare() {
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
-fn lists_are_paged_and_a_deleted_lease_is_not_updated() {
+fn lists_are_paged_and_names_are_kept_apart() {
     let server = Kubernetes::start();
     let proxy = Proxy::to(server.plain_port());
-    let store = KubernetesStore::new(&Kubernetes::url_at(proxy.port(), 60)).unwrap();
+    let store = store_at(&Kubernetes::url_at(proxy.port(), 60)).unwrap();
     let (name, alike): (Name, Name) = ("A_b.c-".parse().unwrap(), "a_b.c-".parse().unwrap());
-    for key in 0..501 {
-        assert_eq!(store.write(&name, &format!("key-{key}"), "old", None), Ok(true));
-    }
-    let entries = store.read_all(&name).unwrap().entries;
-    assert_eq!((entries.len(), proxy.count("continue=")), (501, 2));
-    assert_eq!(store.read_all(&alike).unwrap().entries, []);
+    // Another program's Leases fill the first page.
+    let lease =
+        |n| format!("apiVersion: coordination.k8s.io/v1\nkind: Lease\nmetadata: {{name: a-{n}}}");
+    let others = Vec::from_iter((0..500).map(lease)).join("\n---\n");
+    fs::write(server.account_directory().join("others.yaml"), others).unwrap();
+    server.kubectl("create --validate=false -f others.yaml");
 
-    server.kubectl("delete lease coreflake--41-5fb-2ec-2d.key-0");
-    assert_eq!(store.write(&name, "key-0", "new", Some(&entries[0])), Ok(false));
-    assert_eq!(store.read(&name, "key-0").unwrap().entries, []);
+    store.open(&name, &Namespace::new(LAYOUT, 0..=0)).unwrap();
+    store.claim(&Claim::new(name.clone(), 0..=0, Frozen::START, MINUTE).unwrap()).unwrap();
+    let pages = proxy.count("continue=");
+    assert_eq!((store.list(&name).unwrap().len(), proxy.count("continue=") - pages), (1, 2));
+    assert_eq!(store.list(&alike).unwrap(), []);
+    server.kubectl("get lease coreflake--41-5fb-2ec-2d.node-0");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn what_an_operator_does_to_a_lease_is_kept() {
+    const LEASE: &str = "lease coreflake-default.node-0";
+    let server = Kubernetes::start();
+    let url = Server::url(&server);
+    let only_node = lease(&url).within(0..=0);
+    let holder = Frozen::build(only_node.clone());
+    let theirs = r#"{"metadata":{"annotations":{"argocd.argoproj.io/sync-options":"Prune=false"},"labels":{"team":"shop","app.kubernetes.io/managed-by":"Helm"},"finalizers":["example.com/keep"]},"spec":{"holderIdentity":"ours"}}"#;
+    server.kubectl(&format!("patch {LEASE} --type=merge -p {theirs}"));
+    holder.renew().unwrap();
+    drop(holder);
+    build(only_node.clone()).unwrap();
+    let kept = server.kubectl(&format!("get {LEASE} -o yaml"));
+    for part in ["Prune=false", "team: shop", "by: Helm", "example.com/keep", "Identity: ours"] {
+        assert!(kept.contains(part), "{part} is gone from {kept}");
+    }
+
+    // Without our label it is still a record, whose mark counts.
+    server.kubectl(&format!("label {LEASE} app.kubernetes.io/managed-by-"));
+    assert_eq!(server.records().len(), 1);
+    wait_until("its mark has passed", || build(only_node.clone()).is_ok());
+    assert!(server.kubectl(&format!("get {LEASE} -o yaml")).contains("managed-by: coreflake"));
+
+    server.kubectl(&format!("delete {LEASE} --wait=false"));
+    let before = server.kubectl(&format!("get {LEASE} -o yaml"));
+    assert_fails(build(only_node), StoreUnavailable, "node-0 is being deleted");
+    assert_eq!(server.kubectl(&format!("get {LEASE} -o yaml")), before);
+
+    // A namespace that is being deleted forbids new objects, whatever the Role allows.
+    server.kubectl("delete namespace shop --wait=false");
+    wait_until("it is forbidden", || {
+        let name = coreflake::ObjectId::new().to_string();
+        let outcome = build(lease(&url).namespace(name));
+        outcome.is_err_and(|error| {
+            assert!(!error.to_string().contains("Role"), "{error}");
+            error.to_string().contains("being terminated")
+        })
+    });
 }
 
 /// For a moment after it starts, the API server has not read its Roles, and forbids every request.

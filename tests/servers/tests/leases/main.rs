@@ -10,7 +10,7 @@ macro_rules! on_each_server {
     ($($scenario:ident),* $(,)?) => {
         on_each_server!(postgres, Postgres: $($scenario),*);
         on_each_server!(sqlx_postgres, SqlxPostgres: $($scenario),*);
-        on_each_server!(mysql, MySql: $($scenario),*);
+        on_each_server!(mariadb, MySql: $($scenario),*);
         on_each_server!(valkey, Valkey: $($scenario),*);
         on_each_server!(etcd, Etcd: $($scenario),*);
         on_each_server!(kubernetes, ReusedKubernetes: $($scenario),*);
@@ -35,11 +35,14 @@ mod etcd;
 mod fleet;
 mod fuzz;
 mod holders;
+mod hosts;
 mod kubernetes;
 mod losses;
+mod mysql;
 mod outages;
 mod postgres;
 mod postgres_operations;
+mod postgres_safety;
 mod records;
 mod redis;
 mod released;

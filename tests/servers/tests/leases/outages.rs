@@ -17,6 +17,8 @@ on_each_server!(
     an_extension_lands_late,
     a_release_lands_late,
 );
+// The restart makes MySQL forget the passwords that it has seen, so the next login needs RSA.
+on_each_server!(mysql, MySql9: an_acknowledged_mark_survives_a_crash, the_server_cannot_write);
 
 fn through<S: Server>(proxy: &Proxy) -> Terms {
     short_lease(&S::url_at(proxy.port(), 2))

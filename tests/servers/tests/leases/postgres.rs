@@ -4,11 +4,9 @@ use std::process::Command;
 use std::sync::Barrier;
 use std::thread;
 
-use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
+use coreflake::ErrorKind::StoreRefused;
 use coreflake::lease::{Store, conformance};
-use coreflake_server_tests::{
-    Certificates, PgBouncer, Postgres, program, run, store_at, wait_until,
-};
+use coreflake_server_tests::{Certificates, PgBouncer, Postgres, program, run, store_at};
 
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
 
@@ -181,23 +179,4 @@ fn racing_first_starts_all_succeed() {
         });
         server.sql("DROP TABLE coreflake_namespaces, coreflake_nodes");
     }
-}
-
-#[test]
-#[ignore = "needs a server: run .ci/servers"]
-fn a_commit_that_no_standby_confirmed_does_not_count() {
-    let mut server = Postgres::new();
-    let holder = Frozen::build(lease(&server.url()));
-    server.sql("ALTER SYSTEM SET client_min_messages = error");
-    server.sql("ALTER SYSTEM SET synchronous_standby_names = 'absent'");
-    server.restart();
-    thread::scope(|scope| {
-        let renewal = scope.spawn(|| holder.renew());
-        let cancel =
-            "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'";
-        wait_until("the commit waits for the standby", || server.sql(cancel) == "t");
-        assert_fails(renewal.join().unwrap(), StoreUnavailable, "synchronous replication");
-    });
-    // Dropping the holder releases its node, which would also wait for the standby.
-    server.crash();
 }

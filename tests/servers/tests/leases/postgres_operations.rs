@@ -9,7 +9,9 @@ use std::time::Duration;
 use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
 use coreflake::Generator;
 use coreflake::lease::{Lease, PostgresStore};
-use coreflake_server_tests::{Certificates, PgBouncer, Postgres, Proxy, program, run, wait_until};
+use coreflake_server_tests::{
+    Certificates, PgBouncer, Postgres, Proxy, free_port, program, run, wait_until,
+};
 
 use crate::postgres::{admit, superuser, url};
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
@@ -22,6 +24,7 @@ fn takes_the_urls_of_providers_and_of_other_clients() {
     for parameters in [
         "sslmode=require&channel_binding=require",
         "sslmode=require&sslnegotiation=direct",
+        "ssl=true&sslsni=1&channel_binding=require",
         "pgbouncer=true&connection_limit=1&pool_timeout=0&statement-cache-capacity=0",
         "target_session_attrs=read-write&keepalives=1&gssencmode=disable&ssl-mode=require",
     ] {
@@ -46,6 +49,14 @@ fn takes_the_urls_of_providers_and_of_other_clients() {
     list(&direct.replace(&server.port().to_string(), &proxy.port().to_string())).unwrap();
     // The handshake names the protocol, and no request for TLS comes before it.
     assert!(proxy.count("postgresql") > 0 && proxy.count("\0\0\0\x08\x04") == 0);
+
+    for (sni, names) in [(0, 0), (1, 1)] {
+        let (user, port) = (superuser(), proxy.port());
+        list(&format!("postgres://{user}@localhost:{port}?ssl=true&sslsni={sni}")).unwrap();
+        assert_eq!(proxy.count("localhost"), names);
+    }
+    let ports = format!("host=127.0.0.1,127.0.0.1&port={},{}", free_port(), server.port());
+    list(&format!("postgres://{}@/postgres?{ports}", superuser())).unwrap();
 
     let (user, socket, port) = (superuser(), server.socket_directory().display(), server.port());
     let encoded = socket.to_string().replace('/', "%2F");
@@ -208,8 +219,10 @@ fn the_tables_come_from_the_documented_sql_or_with_their_own_schema() {
         |parameters| PostgresStore::new(&url(&server, &superuser(), "127.0.0.1", parameters));
     let sql = store("").unwrap().create_tables_sql();
     assert!(include_str!("../../../../docs/stores.md").contains(&sql), "{sql}");
-    server.sql(&sql);
-    for parameters in ["", "schema=new%22%241"] {
+    for parameters in ["schema=new%22%241", ""] {
+        if parameters.is_empty() {
+            server.sql(&sql);
+        }
         Generator::builder().lease(Lease::new(store(parameters).unwrap())).build().unwrap();
     }
     let commented = "SELECT relnamespace::regnamespace, count(*) FROM pg_class

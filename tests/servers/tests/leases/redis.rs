@@ -2,9 +2,10 @@
 
 use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
 use coreflake::lease::conformance;
-use coreflake_server_tests::{Certificates, Valkey, free_port, store_at};
+use coreflake_server_tests::{Certificates, Valkey, free_port, store_at, wait_until};
 
-use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+use crate::server::{Frozen, Server, advice, assert_fails, build, lease, list};
+use crate::urls::impostor_at;
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
@@ -16,6 +17,10 @@ fn conforms_over_tls_with_the_documented_permissions() {
     let url = format!("rediss://app:secret@127.0.0.1:{}/3?connect_timeout=60&", server.tls_port());
     conformance::check(|| store_at(&(url.clone() + &ours.trust()))).unwrap();
     assert!(server.cli("INFO keyspace").contains("db3:"));
+    let as_valkey = url.replace("rediss", "valkeys").replace("/3?", "?db=4&") + &ours.trust();
+    build(lease(&as_valkey)).unwrap();
+    build(lease(&(server.url().replace("redis", "valkey") + "&db=5"))).unwrap();
+    assert!(["db4:", "db5:"].iter().all(|db| server.cli("INFO keyspace").contains(db)));
 
     assert_fails(list(&url), StoreRefused, "UnknownIssuer");
     assert_fails(list(&(url.clone() + &theirs.trust())), StoreRefused, "invalid peer certificate");
@@ -25,17 +30,55 @@ fn conforms_over_tls_with_the_documented_permissions() {
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
-fn a_server_that_may_forget_is_refused_by_its_setting() {
-    let server = Valkey::start_with("", None);
-    assert_fails(build(lease(&server.url())), StoreRefused, "appendonly is off");
-    assert_eq!(server.cli("DBSIZE"), "0");
+fn the_advice_to_turn_appendonly_on_loses_no_key() {
+    let mut server = Valkey::start_with("", None);
+    server.cli("SET cart full");
+    server.cli("SAVE");
+    let refusal = build(lease(&server.url()));
+    let message = refusal.as_ref().unwrap_err().to_string();
+    let steps = advice(refusal, "Do not turn it on by editing the configuration and restarting");
+    let [turn_on, look, keep] = &steps[..] else { panic!("{steps:?}") };
+    assert_eq!(server.cli("DBSIZE"), "1");
 
+    server.cli(turn_on);
+    let signs = Vec::from_iter(message.split([' ', ',']).filter(|word| word.starts_with("aof_")));
+    wait_until("it shows them", || signs.iter().all(|sign| server.cli(look).contains(sign)));
+    server.cli(keep);
+    server.restart();
+    assert_eq!((signs.len(), server.cli("GET cart")), (3, "full".into()));
+    build(lease(&server.url())).unwrap();
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_sentinel_is_called_by_its_name() {
+    let sentinel = Valkey::start_with("--sentinel", None);
+    assert_fails(list(&(sentinel.url() + "&db=3")), StoreRefused, "it is a Sentinel");
+    sentinel.cli("ACL SETUSER default nopass");
+    assert_fails(list(&sentinel.url()), StoreRefused, "list the primary and its replicas");
+}
+
+/// The peer gives the lines of `INFO` by which ElastiCache differs.
+#[test]
+fn elasticache_is_not_told_to_change_a_setting_that_it_lacks() {
+    let port =
+        impostor_at(b"$51\r\nos:Amazon ElastiCache\r\nrole:master\r\naof_enabled:0\r\n\r\n\r\n");
+    let url = format!("redis://127.0.0.1:{port}?connect_timeout=60");
+    assert_fails(list(&url), StoreRefused, "ElastiCache has no append-only file");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_server_that_may_forget_is_refused_by_its_setting() {
     let server = Valkey::start_with("--appendonly yes --maxmemory-policy volatile-lru", None);
     let holder = Frozen::build(lease(&server.url()));
     server.cli("CONFIG SET maxmemory-policy allkeys-lru");
-    assert_fails(holder.renew(), StoreRefused, "maxmemory-policy is allkeys-lru");
+    for step in advice(holder.renew(), "maxmemory-policy is allkeys-lru") {
+        server.cli(&step);
+    }
+    holder.renew().unwrap();
 
-    server.cli("CONFIG SET maxmemory-policy noeviction appendfsync no");
+    server.cli("CONFIG SET appendfsync no");
     let hasty = lease(&<Valkey as Server>::url_at(server.port(), 5));
     assert_fails(build(hasty), StoreUnavailable, "appendfsync must be");
 

@@ -75,6 +75,14 @@ impl Frozen {
     }
 }
 
+/// The commands between backticks in an error that must be a refusal, for a test to run as they are.
+#[track_caller]
+pub fn advice(outcome: Result<impl Debug, Error>, words: &str) -> Vec<String> {
+    let message = outcome.as_ref().unwrap_err().to_string();
+    assert_fails(outcome, ErrorKind::StoreRefused, words);
+    message.split('`').skip(1).step_by(2).map(String::from).collect()
+}
+
 #[track_caller]
 pub fn assert_fails(outcome: Result<impl Debug, Error>, kind: ErrorKind, words: &str) {
     let error = outcome.unwrap_err();

@@ -123,6 +123,43 @@ impl Server for MySql {
     }
 }
 
+/// MySQL itself, whose logins and errors differ from MariaDB's.
+pub struct MySql9(MySql);
+
+impl Server for MySql9 {
+    const CLAIM: &str = MySql::CLAIM;
+    const EXTEND: &str = MySql::EXTEND;
+    const RELEASE: &str = MySql::RELEASE;
+
+    fn new() -> Self {
+        Self(MySql::start_version_9(None))
+    }
+
+    fn port(&self) -> u16 {
+        self.0.port()
+    }
+
+    fn url_without_timeout(port: u16) -> String {
+        MySql::url_at(port)
+    }
+
+    fn crash(&mut self) {
+        self.0.crash();
+    }
+
+    fn restart(&mut self) {
+        self.0.restart();
+    }
+
+    fn set_writable(&self, is_writable: bool) {
+        self.0.set_writable(is_writable);
+    }
+
+    fn lose_records(&self) {
+        self.0.lose_records();
+    }
+}
+
 impl Server for Valkey {
     // A compare-and-set store writes the same kind of value for a claim and for an extension.
     const CLAIM: &str = "live_until";

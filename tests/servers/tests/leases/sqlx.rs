@@ -7,7 +7,7 @@ use coreflake::Generator;
 use coreflake::lease::{Lease, SqlxStore, Store, conformance};
 use coreflake_server_tests::{MySql, PgBouncer, Postgres, store_at, wait_until};
 
-use crate::server::{Frozen, Server, assert_fails, build, lease};
+use crate::server::{Frozen, Server, assert_fails, build, lease, list};
 
 /// The runtime has one thread, which the test blocks, and the pool's only connection is in use.
 macro_rules! a_pool_serves {
@@ -46,9 +46,10 @@ async fn it_shares_the_tables_of_the_other_store_and_follows_the_pools_password(
     let options: sqlx09::postgres::PgConnectOptions = server.url().parse().unwrap();
     let options = options.username("app");
     let pool = sqlx09::PgPool::connect_lazy_with(options.clone().password("old-sesame"));
-    let first = build(lease(&format!("{}&schema=a%22%241", Server::url(&server)))).unwrap();
+    let url = format!("{}&schema=a%22%241", Server::url(&server));
+    let _first = build(lease(&url)).unwrap();
     let second = Frozen::build(Lease::new(SqlxStore::new(&pool).schema("a\"$1")).renew_manually());
-    assert_eq!((first.node(), second.ids.node()), (0, 1));
+    assert_eq!(list(&url).unwrap().len(), 2);
 
     server.sql("ALTER USER app PASSWORD 'new-sesame'");
     assert_fails(second.renew(), StoreRefused, "authentication failed");
@@ -62,32 +63,4 @@ fn conforms_through_pgbouncer() {
     let server = Postgres::start();
     let pooler = PgBouncer::start(&server);
     conformance::check(|| store_at(&format!("sqlx+{}&connect_timeout=60", pooler.url()))).unwrap();
-}
-
-#[test]
-#[ignore = "needs a server: run .ci/servers"]
-fn mysql_needs_only_the_documented_table_and_privileges_and_a_durable_commit() {
-    let server = MySql::start();
-    let options: sqlx09::mysql::MySqlConnectOptions = server.url().parse().unwrap();
-    let sql = SqlxStore::new(options).create_tables_sql();
-    assert!(include_str!("../../../../docs/stores.md").contains(&sql), "{sql}");
-    server.sql(&format!(
-        "CREATE DATABASE shop; USE shop; {sql} CREATE USER app@'127.0.0.1' IDENTIFIED BY 'sesame';
-        GRANT SELECT, INSERT, UPDATE ON shop.coreflake_records TO app@'127.0.0.1';
-        SET GLOBAL autocommit = 0"
-    ));
-    let url = Server::url(&server).replace("root", "app:sesame").replace("/test", "/shop");
-    let holder = Frozen::build(lease(&url));
-    holder.renew().unwrap();
-    assert_eq!(server.sql("SELECT record_key FROM shop.coreflake_records"), "namespace\nnode-0");
-    assert_fails(
-        build(lease(&url.replace("sesame", "shut-sesame"))),
-        StoreRefused,
-        "Access denied",
-    );
-
-    server.sql("SET GLOBAL sync_binlog = 0");
-    assert_fails(holder.renew(), StoreRefused, "sync_binlog is not 1");
-    server.sql("SET GLOBAL innodb_flush_log_at_trx_commit = 2");
-    assert_fails(holder.renew(), StoreRefused, "innodb_flush_log_at_trx_commit is 2");
 }

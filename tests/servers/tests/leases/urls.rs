@@ -27,6 +27,11 @@ fn a_malformed_url_is_explained_without_its_password() {
         ("://app:sesame@::1", "a host must be"),
         ("://app:12/sesame@127.0.0.1", "%2F"),
         ("://app:12?sesame@127.0.0.1", "%3F"),
+        ("://app%3Asesame@127.0.0.1", "not as %3A"),
+        ("://app%3asesame:@127.0.0.1", "not as %3A"),
+        ("://app@127.0.0.1/db%3Fpassword%3Dsesame", "must follow a '?'"),
+        ("://127.0.0.1?user=app;password=sesame", "joined with '&'"),
+        (":/app:sesame@127.0.0.1", "mistyped URL"),
         ("://app:sesame%00@127.0.0.1", "password must be UTF-8"),
         ("://app:sesame%ff@127.0.0.1", "password must be UTF-8"),
         ("://app@127.0.0.1 password=sesame", "a host must be"),
@@ -45,6 +50,9 @@ fn a_malformed_url_is_explained_without_its_password() {
         for scheme in SCHEMES {
             assert_fails(store_at(&format!("{scheme}{rest}")).map(|_| rest), InvalidSetting, words);
         }
+        // MySQL has its own names for TLS.
+        let words = if rest.contains("ssl") { "the MySQL URL is not valid" } else { words };
+        assert_fails(store_at(&format!("mysql{rest}")).map(|_| rest), InvalidSetting, words);
     }
     for (url, words) in [
         ("postgres://:sesame@127.0.0.1", "needs a user"),
@@ -60,9 +68,13 @@ fn a_malformed_url_is_explained_without_its_password() {
         ("kubernetes://127.0.0.1:6443", "one Kubernetes namespace"),
         ("kubernetes://shop?server=example.invalid&sslmode=disable", "only for a proxy"),
         ("kubernetes://?server=127.0.0.1&service_account=/none", "no service account"),
-        ("mysql://app:sesame@127.0.0.1?ssl-mode=sesame", "sqlx cannot read it"),
+        ("mysql://app:sesame@127.0.0.1?ssl-mode=sesame", "ssl-mode must be"),
         ("mysql://app:sesame@127.0.0.1?connect_timeout=sesame", "0.001 to 3600"),
-        ("mysql://app:sesame@127.0.0.1?sslrootcert=ca.pem", "must be among"),
+        ("mysql://app:sesame@127.0.0.1,localhost", "one host"),
+        ("postgres://app:sesame@127.0.0.1?ssl=true&sslmode=prefer", "ssl can only be true"),
+        ("postgres://app:sesame@127.0.0.1?sslsni=no", "sslsni must be"),
+        ("postgres://app:sesame@127.0.0.1?port=1,2", "one for each host"),
+        ("redis://127.0.0.1/1?db=2", "different databases"),
         ("etcd://:sesame@127.0.0.1", "given together"),
         ("etcd://127.0.0.1/sesame", "no path"),
         ("etcd://127.0.0.1?sslmode=prefer", "sslmode cannot"),
@@ -131,6 +143,13 @@ fn another_kind_of_server_is_refused() {
             assert_fails(list(&impostor(scheme, "60", reply)), StoreRefused, "does not answer");
         }
     }
+}
+
+/// With `listen-client-http-urls`, etcd's client port has only gRPC, whose server speaks first.
+#[test]
+fn a_port_that_has_only_grpc_is_explained() {
+    let settings_frame = b"\0\0\x06\x04\0\0\0\0\0\0\x05\0\0\x40\0";
+    assert_fails(list(&impostor("etcd", "60", settings_frame)), StoreRefused, "client-http-urls");
 }
 
 #[test]
