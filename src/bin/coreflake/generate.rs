@@ -1,8 +1,8 @@
 //! `coreflake next`, `oid` and `uuid`, which print new IDs.
 
-use std::io::Write;
+use std::io::{self, Write};
 
-use coreflake::{Layout, ObjectId, PerCore, uuid_v7};
+use coreflake::{Error, Layout, object_id, uuid_v7};
 
 use crate::failure::Failure;
 use crate::leasing::node_args::NodeArgs;
@@ -27,20 +27,9 @@ pub(crate) struct NextArgs {
 }
 
 pub(crate) fn next(args: NextArgs, out: &mut impl Write) -> Result<(), Failure> {
-    args.node.with_nodes(args.layout, |ids| print(ids, args.count, args.style, out))
-}
-
-fn print(ids: &PerCore, count: u64, style: Style, out: &mut impl Write) -> Result<(), Failure> {
-    let mut left = count;
-    while left > 0 {
-        // Small blocks keep each ID's time close to when it is printed.
-        let block = ids.reserve(left.min(1024) as usize)?;
-        left -= block.len() as u64;
-        for id in block {
-            style.write_line(id, out)?;
-        }
-    }
-    Ok(())
+    args.node.with_nodes(args.layout, |ids| {
+        print(args.count, |count| ids.reserve(count), |id| args.style.write_line(id, out))
+    })
 }
 
 #[derive(clap::Args)]
@@ -52,10 +41,15 @@ pub(crate) struct OidArgs {
 }
 
 pub(crate) fn oid(args: OidArgs, out: &mut impl Write) -> Result<(), Failure> {
-    for _ in 0..args.count {
-        writeln!(out, "{}", ObjectId::try_new()?)?;
-    }
-    Ok(())
+    let ids = object_id::Generator::new()?;
+    print(
+        args.count,
+        |count| ids.reserve(count),
+        |id| {
+            out.write_all(id.to_hex().as_bytes())?;
+            out.write_all(b"\n")
+        },
+    )
 }
 
 #[derive(clap::Args)]
@@ -77,8 +71,21 @@ pub(crate) struct UuidArgs {
 pub(crate) fn uuid(args: UuidArgs, out: &mut impl Write) -> Result<(), Failure> {
     let style = UuidStyle::new(args.format, args.prefix)?;
     let ids = uuid_v7::Generator::new()?;
-    for _ in 0..args.count {
-        writeln!(out, "{}", style.display(ids.next_id()?))?;
+    print(args.count, |count| ids.reserve(count), |id| style.write_line(id, out))
+}
+
+/// Passes `count` IDs to `write_line`, from as many blocks as it takes.
+fn print<Block: ExactSizeIterator>(
+    count: u64,
+    reserve: impl Fn(usize) -> Result<Block, Error>,
+    mut write_line: impl FnMut(Block::Item) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let mut left = count;
+    while left > 0 {
+        // Small blocks keep each ID's time close to when it is printed.
+        let mut block = reserve(left.min(1024) as usize)?;
+        left -= block.len() as u64;
+        block.try_for_each(&mut write_line)?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use coreflake::uuid_v7::{self, Ulid, Uuid};
 use coreflake::{Format, Prefix, Snowflake};
+use uuid::fmt::Hyphenated;
 
 use crate::failure::Failure;
 
@@ -28,7 +29,11 @@ impl Style {
             out.write_all(prefix.as_str().as_bytes())?;
             out.write_all(b"_")?;
         }
-        out.write_all(id.encode(self.format).as_bytes())?;
+        match self.format {
+            // `encode` would copy the digits twice more, which takes longer than making them.
+            Format::Decimal => out.write_all(itoa::Buffer::new().format(id.to_u64()).as_bytes())?,
+            format => out.write_all(id.encode(format).as_bytes())?,
+        }
         out.write_all(b"\n")
     }
 }
@@ -85,6 +90,15 @@ impl UuidStyle {
 
     pub(crate) fn display(&self, id: Uuid) -> impl fmt::Display {
         StyledUuid(self, id)
+    }
+
+    /// Writes `id` and a line end. The usual style avoids `fmt`, which would double the cost.
+    #[inline]
+    pub(crate) fn write_line(&self, id: Uuid, out: &mut impl Write) -> io::Result<()> {
+        let Self::Uuid = self else { return writeln!(out, "{}", self.display(id)) };
+        let mut line = [b'\n'; Hyphenated::LENGTH + 1];
+        id.hyphenated().encode_lower(&mut line);
+        out.write_all(&line)
     }
 }
 
