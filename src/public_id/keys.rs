@@ -121,8 +121,7 @@ impl Keys {
     /// If `text` is not a public ID that these keys made.
     pub fn reveal_any(&self, text: &str) -> Result<(Option<Prefix>, AnyId), Error> {
         let prefix = Prefix::of(text)?;
-        let start = prefix.map_or(Ok(0), |prefix| prefix.skip(text))?;
-        let block = self.decrypt(Hidden::parse(text, start)?)?;
+        let block = self.decrypt(Hidden::parse(text, prefix)?)?;
         let id = from_block(block, prefix).map(AnyId::Snowflake);
         let id = id.or_else(|| from_block(block, prefix).map(AnyId::ObjectId));
         Ok((prefix, id.ok_or(NOT_REAL)?))

@@ -54,8 +54,7 @@ impl<I: Hideable> FromStr for Public<I> {
 
     #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
-        let start = I::PREFIX.map_or(Ok(0), |prefix| prefix.skip(text))?;
-        Hidden::parse(text, start).map(Self::new)
+        Hidden::parse(text, I::PREFIX).map(Self::new)
     }
 }
 
@@ -120,18 +119,32 @@ impl Hidden {
         read(os::ascii_prefix(&ascii, start + 1 + WIDTH))
     }
 
-    /// Reads the digits that begin at the byte `start`, after any prefix.
+    /// Reads a text that must have this prefix, or none.
     #[inline(always)]
-    pub(super) fn parse(text: &str, start: usize) -> Result<Self, Error> {
-        let hidden = text[start..].split_at_checked(1).and_then(|(key, digits)| {
-            Some(Self {
-                key_number: base32_wide::value_of(key.as_bytes()[0], Case::Lower)?,
-                block: base32_wide::decode(digits, Case::Lower)?.to_be_bytes(),
-            })
-        });
-        hidden.ok_or(Error::fixed(
-            ErrorKind::InvalidId,
-            "this is not a public ID: it must end in 27 lower-case base32 digits, and the second of those must be 0 to 7",
-        ))
+    pub(super) fn parse(text: &str, prefix: Option<Prefix>) -> Result<Self, Error> {
+        let digits = match prefix {
+            Some(prefix) => text
+                .strip_prefix(prefix.as_str())
+                .and_then(|rest| rest.strip_prefix(Prefix::SEPARATOR)),
+            None => Some(text),
+        };
+        digits.and_then(Self::from_digits).ok_or_else(|| explain(text, prefix))
     }
+
+    #[inline(always)]
+    fn from_digits(digits: &str) -> Option<Self> {
+        let (key, block) = digits.split_at_checked(1)?;
+        Some(Self {
+            key_number: base32_wide::value_of(key.as_bytes()[0], Case::Lower)?,
+            block: base32_wide::decode(block, Case::Lower)?.to_be_bytes(),
+        })
+    }
+}
+
+#[cold]
+fn explain(text: &str, prefix: Option<Prefix>) -> Error {
+    prefix.and_then(|prefix| prefix.skip(text).err()).unwrap_or(Error::fixed(
+        ErrorKind::InvalidId,
+        "this is not a public ID: it must end in 27 lower-case base32 digits, and the second of those must be 0 to 7",
+    ))
 }

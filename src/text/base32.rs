@@ -7,7 +7,7 @@ pub(super) const WIDTH: usize = 13;
 pub(super) const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
 /// The two digits for each 10-bit value. Encoding two digits at a time halves the table lookups.
-static PAIRS: [u16; 1024] = {
+pub(super) static PAIRS: [u16; 1024] = {
     let mut pairs = [0; 1024];
     let mut bits = 0;
     while bits < pairs.len() {

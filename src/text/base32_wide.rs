@@ -6,7 +6,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::base32::DIGITS;
+use super::base32::{DIGITS, PAIRS};
 
 pub(crate) const WIDTH: usize = 26;
 
@@ -19,12 +19,18 @@ pub(crate) enum Case {
     Upper,
 }
 
-/// The value of each byte that is a digit in lower case.
-static VALUES: [Option<u8>; 256] = {
-    let mut values = [None; 256];
+/// The table entry for a byte that is not a digit. Widened, it has every bit set.
+const INVALID: i8 = -1;
+
+/// The value of each byte as a digit, for each [`Case`].
+static VALUES: [[i8; 256]; 2] = {
+    let mut values = [[INVALID; 256]; 2];
     let mut value = 0;
     while value < DIGITS.len() {
-        values[DIGITS[value].to_ascii_lowercase() as usize] = Some(value as u8);
+        let (lower, upper) = (DIGITS[value].to_ascii_lowercase() as usize, DIGITS[value] as usize);
+        values[Case::Lower as usize][lower] = value as i8;
+        values[Case::Upper as usize][lower] = value as i8;
+        values[Case::Upper as usize][upper] = value as i8;
         value += 1;
     }
     values
@@ -32,7 +38,7 @@ static VALUES: [Option<u8>; 256] = {
 
 #[inline]
 pub(crate) fn value_of(byte: u8, case: Case) -> Option<u8> {
-    VALUES[usize::from(if case == Case::Upper { byte.to_ascii_lowercase() } else { byte })]
+    VALUES[case as usize][usize::from(byte)].try_into().ok()
 }
 
 /// The digit for the low five bits of `value`.
@@ -41,21 +47,35 @@ pub(crate) fn lower_digit(value: u8) -> u8 {
     DIGITS[usize::from(value & 31)].to_ascii_lowercase()
 }
 
-#[inline]
+/// The digits are made two at a time, and stored eight at a time.
+#[inline(always)]
 pub(crate) fn encode(value: u128, case: Case) -> [u8; WIDTH] {
     // This bit is set in lower-case letters, and already in all the decimal digits.
-    let case_bit = if case == Case::Lower { 0x20 } else { 0 };
-    core::array::from_fn(|place| {
-        DIGITS[(value >> (5 * (WIDTH - 1 - place))) as usize & 31] | case_bit
-    })
+    let case_bits = if case == Case::Lower { 0x2020 } else { 0 };
+    let pair = |shift: u32| u64::from(PAIRS[(value >> shift) as usize & 1023] | case_bits);
+    let eight = |shift: u32| {
+        pair(shift + 30) | pair(shift + 20) << 16 | pair(shift + 10) << 32 | pair(shift) << 48
+    };
+    let mut digits = [0; WIDTH];
+    digits[..8].copy_from_slice(&eight(90).to_le_bytes());
+    digits[8..16].copy_from_slice(&eight(50).to_le_bytes());
+    digits[16..24].copy_from_slice(&eight(10).to_le_bytes());
+    digits[24..].copy_from_slice(&pair(0).to_le_bytes()[..2]);
+    digits
 }
 
 /// After a failure, [`explain`] finds the cause.
-#[inline]
+#[inline(always)]
 pub(crate) fn decode(digits: &str, case: Case) -> Option<u128> {
     let digits: &[u8; WIDTH] = digits.as_bytes().try_into().ok()?;
-    let value = |sum: u128, &digit| Some(sum << 5 | u128::from(value_of(digit, case)?));
-    digits.iter().try_fold(0, value).filter(|_| digits[0] <= b'7')
+    let group = |digits: &[u8]| {
+        let value = |digit: u8| i64::from(VALUES[case as usize][usize::from(digit)]);
+        digits.iter().fold(0, |sum, &digit| sum << 5 | value(digit))
+    };
+    // The groups do not wait for each other, and a byte that is not a digit makes its group negative.
+    let (top, high, low) = (group(&digits[..2]), group(&digits[2..14]), group(&digits[14..]));
+    let is_valid = (top | high | low) >= 0 && top >> 8 == 0;
+    is_valid.then_some((top as u128) << 120 | (high as u128) << 60 | low as u128)
 }
 
 /// Why `decode` refused `digits`, which have `start` characters before them.
