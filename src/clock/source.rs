@@ -146,7 +146,7 @@ impl ClockSource {
     #[inline(always)]
     pub(crate) fn second(&self) -> u32 {
         if matches!(self.kind, Kind::Exact)
-            && let Some(second) = os::coarse_second(COARSE_IS_RIGHT_UNTIL_NS)
+            && let Some(second) = Self::coarse_second()
         {
             return second;
         }
@@ -154,6 +154,12 @@ impl ClockSource {
             Some((now, _)) => now.wrapping_second(),
             None => self.second_of_now(),
         }
+    }
+
+    /// The default clock's second, if the kernel's coarse clock can tell it.
+    #[inline(always)]
+    pub(crate) fn coarse_second() -> Option<u32> {
+        os::coarse_second(COARSE_IS_RIGHT_UNTIL_NS)
     }
 
     #[inline(never)]

@@ -33,27 +33,41 @@ impl Counter {
     /// The first of `count` numbers that no other call gets.
     #[inline(always)]
     pub(crate) fn take(&self, count: u32) -> u64 {
+        self.try_take(count).unwrap_or_else(|| self.take_again(count))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_again(&self, count: u32) -> u64 {
         loop {
-            // Acquire: our addition comes after the one that crossed into this half.
-            let half_wraps = self.half_wraps.load(Ordering::Acquire);
-            // AcqRel: every earlier adder's view of `half_wraps` reaches the load below, which
-            // therefore cannot be two halves behind.
-            let low_bits = self.low_bits.fetch_add(count, Ordering::AcqRel);
-            // Relaxed: ordered by the addition, and only compared.
-            if self.half_wraps.load(Ordering::Relaxed) != half_wraps {
-                continue;
+            if let Some(first) = self.try_take(count) {
+                return first;
             }
-            if u64::from(low_bits / HALF) == half_wraps % 2 {
-                // By (2). The two parts overlap in one bit, on which they agree.
-                return half_wraps << 31 | u64::from(low_bits);
-            }
-            self.advance_from(half_wraps);
         }
+    }
+
+    #[inline(always)]
+    fn try_take(&self, count: u32) -> Option<u64> {
+        // Acquire: our addition comes after the one that crossed into this half.
+        let half_wraps = self.half_wraps.load(Ordering::Acquire);
+        // AcqRel: every earlier adder's view of `half_wraps` reaches the load below, which
+        // therefore cannot be two halves behind.
+        let low_bits = self.low_bits.fetch_add(count, Ordering::AcqRel);
+        // Relaxed: ordered by the addition, and only compared.
+        if self.half_wraps.load(Ordering::Relaxed) != half_wraps {
+            return None;
+        }
+        if u64::from(low_bits / HALF) != half_wraps % 2 {
+            self.advance_from(half_wraps);
+            return None;
+        }
+        // By (2). The two parts overlap in one bit, on which they agree.
+        Some(half_wraps << 31 | u64::from(low_bits))
     }
 
     #[cold]
     fn advance_from(&self, half_wraps: u64) {
-        // Release: pairs with the first load in `take`. A failure means that another thread did
+        // Release: pairs with the first load in `try_take`. A failure means that another thread did
         // it, and the retry loads the word again.
         let _ = self.half_wraps.compare_exchange(
             half_wraps,

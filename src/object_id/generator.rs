@@ -4,7 +4,7 @@ use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::fmt;
 use core::iter::FusedIterator;
-use core::ops::Range;
+use core::ops::{Deref, Range};
 
 use super::counter::LARGEST_BLOCK;
 use super::id::{self, ObjectId};
@@ -26,7 +26,7 @@ use crate::timestamp::Timestamp;
 /// the odds of a clash between processes.
 #[derive(Clone)]
 pub struct Generator {
-    suffixes: Arc<Suffixes>,
+    suffixes: AnySuffixes,
     pub(crate) clock: ClockSource,
 }
 
@@ -52,7 +52,7 @@ impl Generator {
     #[inline(always)]
     pub fn next_id(&self) -> Result<ObjectId, Error> {
         let now = self.clock.second();
-        self.id_of(now, now)
+        Ok(ObjectId::from_parts(now, self.suffixes.next(now)?))
     }
 
     /// A new ID that carries the second of `time`, for backfills. It repeats no other ID of the
@@ -61,7 +61,7 @@ impl Generator {
     /// # Errors
     /// If `time` is after 2106, or as [`next_id`](Self::next_id).
     pub fn next_id_at(&self, time: Timestamp) -> Result<ObjectId, Error> {
-        self.id_of(id::second_of(time)?, self.clock.second())
+        Ok(ObjectId::from_parts(id::second_of(time)?, self.suffixes.next(self.clock.second())?))
     }
 
     /// Reserves `count` IDs, but at most 4,096, in one step that costs as much as taking one.
@@ -93,26 +93,29 @@ impl Generator {
     pub fn handle(&self) -> Handle {
         Handle { local: Exclusive::new(Local::new()), generator: self.clone() }
     }
-
-    /// The next ID from a handle's reserved numbers.
-    #[inline(always)]
-    pub(super) fn next_id_through(&self, local: &mut Local) -> Result<ObjectId, Error> {
-        local.next_id(&self.clock, &self.suffixes)
-    }
-
-    /// An ID that carries `second`, where the clock shows `now`.
-    #[inline(always)]
-    fn id_of(&self, second: u32, now: u32) -> Result<ObjectId, Error> {
-        // The seed comes first, because on x86-64 no load can start until the addition has ended.
-        let suffixes: &Suffixes = &self.suffixes;
-        let seed = suffixes.seed(now)?;
-        Ok(ObjectId::from_parts(second, seed.suffix(suffixes.counter.take(1))))
-    }
 }
 
 impl fmt::Debug for Generator {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Generator").finish_non_exhaustive()
+    }
+}
+
+#[derive(Clone)]
+enum AnySuffixes {
+    OfProcess(&'static Suffixes),
+    Seeded(Arc<Suffixes>),
+}
+
+impl Deref for AnySuffixes {
+    type Target = Suffixes;
+
+    #[inline(always)]
+    fn deref(&self) -> &Suffixes {
+        match self {
+            Self::OfProcess(suffixes) => suffixes,
+            Self::Seeded(suffixes) => suffixes,
+        }
     }
 }
 
@@ -156,9 +159,12 @@ impl Builder {
     /// If the operating system refuses random bytes, memory or the cached clock's thread.
     pub fn build(self) -> Result<Generator, Error> {
         let suffixes = match self.seed {
-            Some(seed) => Arc::new(Suffixes::starting_at(seed.wrapping_mul(SPREAD))),
-            None => Suffixes::of_process()?,
+            Some(seed) => {
+                AnySuffixes::Seeded(Arc::new(Suffixes::starting_at(seed.wrapping_mul(SPREAD))))
+            }
+            None => AnySuffixes::OfProcess(Suffixes::of_process()?),
         };
+        suffixes.field_or_first()?;
         Ok(Generator { suffixes, clock: ClockSource::start(&self.clock)? })
     }
 }
@@ -210,7 +216,9 @@ impl Handle {
     /// As [`Generator::next_id`].
     #[inline(always)]
     pub fn next_id(&mut self) -> Result<ObjectId, Error> {
-        self.generator.next_id_through(self.local.get_mut())
+        let local = self.local.get_mut();
+        local.follow(&self.generator.clock);
+        local.next_id(|| Ok(&self.generator.suffixes))
     }
 
     /// The generator that this handle draws from.

@@ -43,32 +43,36 @@ impl Local {
         }
     }
 
+    /// Reads `clock`, unless it is the cached one and has not changed.
     #[inline(always)]
-    pub(super) fn next_id(
-        &mut self,
-        clock: &ClockSource,
-        suffixes: &Suffixes,
-    ) -> Result<ObjectId, Error> {
+    pub(super) fn follow(&mut self, clock: &ClockSource) {
         if !self.cached_time.is_unchanged() {
-            self.read_clock(clock);
+            let cached = clock.watch_cached_time(&self.cached_time);
+            self.set_second(cached.map_or_else(|| clock.second(), Timestamp::wrapping_second));
         }
-        // A stale view of the field is harmless: any value that it has had gives distinct IDs.
-        if !self.random_field.is_unchanged() || self.next == self.head_ends {
-            self.make_head(suffixes)?;
-        }
-        let number = self.next;
-        self.next += 1;
-        Ok(ObjectId::from_head(self.head, (number as u32).wrapping_add(self.offset)))
     }
 
     #[inline(always)]
-    fn read_clock(&mut self, clock: &ClockSource) {
-        let cached = clock.watch_cached_time(&self.cached_time);
-        let second = cached.map_or_else(|| clock.second(), Timestamp::wrapping_second);
+    pub(super) fn set_second(&mut self, second: u32) {
         if self.second != second {
             // The head holds the old second, so it ends here.
             (self.second, self.head_ends) = (second, self.next);
         }
+    }
+
+    /// The next ID, in the second that was last set. Few calls need the suffixes.
+    #[inline(always)]
+    pub(super) fn next_id<'a>(
+        &mut self,
+        suffixes: impl FnOnce() -> Result<&'a Suffixes, Error>,
+    ) -> Result<ObjectId, Error> {
+        // A stale view of the field is harmless: any value that it has had gives distinct IDs.
+        if !self.random_field.is_unchanged() || self.next == self.head_ends {
+            self.make_head(suffixes()?)?;
+        }
+        let number = self.next;
+        self.next += 1;
+        Ok(ObjectId::from_head(self.head, (number as u32).wrapping_add(self.offset)))
     }
 
     #[cold]

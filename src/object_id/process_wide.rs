@@ -1,24 +1,31 @@
-//! The generator behind `ObjectId::new`, which starts itself on first use.
+//! The calls that need no generator. What they use starts itself on first use.
 
-use super::generator::Generator;
 use super::id::ObjectId;
 use super::local::Local;
-use super::suffix;
+use super::suffix::{self, Suffixes};
+use crate::clock::{ClockChoice, ClockSource};
 use crate::error::Error;
 use crate::os::{self, OnceBox, Unnested};
 use crate::sync::{process_wide, thread_local};
 
 process_wide! {
-    static DEFAULT: OnceBox<Generator> = OnceBox::new();
+    static DEFAULT_CLOCK: OnceBox<ClockSource> = OnceBox::new();
 }
 
 thread_local! {
     static LOCAL: Unnested<Local> = const { Unnested::new(Local::new()) };
 }
 
-#[inline]
-fn default_generator() -> Result<&'static Generator, Error> {
-    DEFAULT.get_or_make(Generator::new)
+/// The second on the default clock.
+#[inline(always)]
+fn default_second() -> Result<u32, Error> {
+    #[cold]
+    #[inline(never)]
+    fn from_exact_clock() -> Result<u32, Error> {
+        Ok(DEFAULT_CLOCK.get_or_make(|| ClockSource::start(&ClockChoice::Exact))?.second())
+    }
+
+    ClockSource::coarse_second().map_or_else(from_exact_clock, Ok)
 }
 
 impl ObjectId {
@@ -39,7 +46,8 @@ impl ObjectId {
     /// If the operating system has no random bytes for the first ID of a process.
     #[inline(always)]
     pub fn try_new() -> Result<Self, Error> {
-        default_generator()?.next_id()
+        let now = default_second()?;
+        Ok(Self::from_parts(now, Suffixes::of_process()?.next(now)?))
     }
 }
 
@@ -47,12 +55,17 @@ impl ObjectId {
 ///
 /// # Errors
 /// As [`ObjectId::try_new`].
-#[inline]
+#[inline(always)]
 pub fn next_id() -> Result<ObjectId, Error> {
-    let generator = default_generator()?;
-    let own = LOCAL.try_with(|local| Some(generator.next_id_through(&mut *local.enter()?)));
-    // The thread's handle may be gone as the thread ends, or in use by an interrupted call.
-    own.ok().flatten().unwrap_or_else(next_id_without_a_handle)
+    let now = default_second()?;
+    let own = LOCAL.try_with(|local| {
+        let mut local = local.enter()?;
+        local.set_second(now);
+        local.next_id(Suffixes::of_process).ok()
+    });
+    // The thread's handle may be gone as the thread ends, or in use by an interrupted call. If it
+    // failed, this reports why.
+    own.ok().flatten().map_or_else(next_id_without_a_handle, Ok)
 }
 
 #[cold]

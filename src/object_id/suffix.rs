@@ -8,8 +8,6 @@
 //! for each process, so it is drawn again only on evidence of a restore: the first ID of each second
 //! checks whether the wall clock has jumped against the monotonic one.
 
-use alloc::sync::Arc;
-
 use super::counter::Counter;
 use crate::error::Error;
 use crate::os::{self, OnceBox};
@@ -53,7 +51,7 @@ pub(crate) struct Suffixes {
 }
 
 process_wide! {
-    static OF_PROCESS: OnceBox<Arc<Suffixes>> = OnceBox::new();
+    static OF_PROCESS: OnceBox<Suffixes> = OnceBox::new();
 }
 
 process_wide! {
@@ -63,17 +61,12 @@ process_wide! {
 
 impl Suffixes {
     /// The suffixes that all generators without a fixed seed share.
-    pub(crate) fn of_process() -> Result<Arc<Self>, Error> {
-        let suffixes = OF_PROCESS.get_or_make(|| {
+    #[inline(always)]
+    pub(crate) fn of_process() -> Result<&'static Self, Error> {
+        OF_PROCESS.get_or_make(|| {
             let field = &os::process_words()?.object_id_field;
-            Ok(Arc::new(Self {
-                field,
-                is_random: true,
-                ..Self::starting_at(os::random()? & COUNTER_MASK)
-            }))
-        })?;
-        suffixes.field_or_first()?;
-        Ok(Arc::clone(suffixes))
+            Ok(Self { field, is_random: true, ..Self::starting_at(os::random()? & COUNTER_MASK) })
+        })
     }
 
     pub(crate) fn starting_at(first_suffix: u64) -> Self {
@@ -85,6 +78,14 @@ impl Suffixes {
             checked_second: AtomicU64::new(0),
             clock_offset: AtomicU64::new(clock_offset_ms()),
         }
+    }
+
+    /// The next suffix, for an ID that is made in the second `now`.
+    #[inline(always)]
+    pub(super) fn next(&self, now: u32) -> Result<u64, Error> {
+        // The seed comes first, because on x86-64 no load can start until the addition has ended.
+        let seed = self.seed(now)?;
+        Ok(seed.suffix(self.counter.take(1)))
     }
 
     #[inline(always)]
@@ -121,7 +122,7 @@ impl Suffixes {
 
     /// Fails only if the process is new or just forked, and the OS has no random bytes.
     #[inline(always)]
-    fn field_or_first(&self) -> Result<u64, Error> {
+    pub(super) fn field_or_first(&self) -> Result<u64, Error> {
         // Relaxed: no other data depends on this word. Any value that it has had gives distinct suffixes.
         match self.field.load(Ordering::Relaxed) {
             0 => first_field(self.field),

@@ -33,25 +33,19 @@ impl Reserved {
 
     #[inline(always)]
     pub(super) fn pop(&mut self, stream: &mut Stream) -> Option<RawUuid> {
-        loop {
-            if let Some(id) = self.pop_from_run(stream) {
-                return Some(id);
-            }
+        if stream.used() >= self.run_end {
             if self.later.slots.is_empty() {
                 return None;
             }
             self.start_run(stream);
         }
-    }
-
-    #[inline(always)]
-    fn pop_from_run(&self, stream: &mut Stream) -> Option<RawUuid> {
-        let (index, word) = stream.draw_unmasked_below(self.run_end)?;
+        let (index, word) = stream.draw_from_buffer();
         Some(self.base.advanced(index, word))
     }
 
     /// A run ends with the counters, with the buffer, or where the counter carries.
-    #[inline]
+    #[cold]
+    #[inline(never)]
     fn start_run(&mut self, stream: &mut Stream) {
         let (index, later) = (stream.next_index(), &mut self.later);
         let before_carry = bits::next_carry(later.first()) - later.first();
@@ -103,19 +97,28 @@ impl Local {
 
     #[inline(always)]
     pub(super) fn next_id(&mut self, source: &Source) -> Result<RawUuid, Error> {
-        if (self.clock.is_cached_time_unchanged() || self.clock.is_exact_time_unchanged())
-            && self.random.is_seeded()
-            && let Some(id) = self.ids.pop_from_run(&mut self.random.stream)
-        {
-            return Ok(id);
+        Ok(match self.ready_id() {
+            Some(id) => id,
+            None => self.next_id_slowly(source)?,
+        })
+    }
+
+    /// The next reserved ID, if the millisecond is the same and there was no fork or reseed.
+    #[inline(always)]
+    pub(super) fn ready_id(&mut self) -> Option<RawUuid> {
+        let is_same_time =
+            self.clock.is_cached_time_unchanged() || self.clock.is_exact_time_unchanged();
+        if is_same_time && self.random.is_seeded() {
+            self.ids.pop(&mut self.random.stream)
+        } else {
+            None
         }
-        self.next_id_in_new_run(source)
     }
 
     /// Reads the clock, and replaces the reserved IDs if they are used up or out of date.
     #[cold]
     #[inline(never)]
-    fn next_id_in_new_run(&mut self, source: &Source) -> Result<RawUuid, Error> {
+    pub(super) fn next_id_slowly(&mut self, source: &Source) -> Result<RawUuid, Error> {
         self.ids.end_run(&self.random.stream);
         let is_reseeded = source.seed_if_needed(&mut self.random)?;
         let (now, process) = self.clock.read(&source.clock);

@@ -51,17 +51,22 @@ pub fn try_now() -> Result<Uuid, Error> {
 ///
 /// # Errors
 /// As [`try_now`].
-#[inline]
+#[inline(always)]
 pub fn next_id() -> Result<Uuid, Error> {
-    let source = default_source()?;
-    let own = LOCAL.try_with(|local| Some(local.enter()?.next_id(source)));
-    // The thread's handle may be gone as the thread ends, or in use by an interrupted call.
-    own.ok().flatten().unwrap_or_else(|| next_id_without_a_handle(source)).map(RawUuid::to_uuid)
+    let id = match LOCAL.try_with(|local| local.enter()?.ready_id()) {
+        Ok(Some(id)) => id,
+        _ => next_id_slowly()?,
+    };
+    Ok(id.to_uuid())
 }
 
 #[cold]
-fn next_id_without_a_handle(source: &Source) -> Result<RawUuid, Error> {
-    source.next_id()
+#[inline(never)]
+fn next_id_slowly() -> Result<RawUuid, Error> {
+    let source = default_source()?;
+    let own = LOCAL.try_with(|local| Some(local.enter()?.next_id_slowly(source)));
+    // The thread's handle may be gone as the thread ends, or in use by an interrupted call.
+    own.ok().flatten().unwrap_or_else(|| source.next_id())
 }
 
 /// Gives every thread and handle of this process a new seed from the operating system, at once.

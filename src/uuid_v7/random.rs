@@ -9,7 +9,7 @@ use chacha20::rand_core::block::Generator as _;
 use chacha20::variants::Legacy;
 use chacha20::{ChaChaCore, R12};
 
-use super::slots::{OFFSET_BITS, PART_BITS};
+use super::slots::OFFSET_BITS;
 use crate::clock::WatchedWord;
 use crate::error::Error;
 use crate::os::{self, ProcessWords};
@@ -41,18 +41,16 @@ impl Stream {
     /// 32 random bits.
     #[inline(always)]
     pub(super) fn draw(&mut self) -> u32 {
-        let index = self.next_index();
-        self.used = index + 1;
-        self.words[index % WORDS] ^ self.mask()
+        self.next_index();
+        self.draw_from_buffer().1 ^ self.mask()
     }
 
-    /// A random offset for a tick. Its mask is the salt's high bits, as a word's is the low bits.
-    #[inline]
+    /// A random offset for a tick. The salt's high bits mask it, as its low bits mask a word. How it
+    /// is cut from three words must not change, or a user's seed would give other IDs.
+    #[inline(always)]
     pub(super) fn draw_offset(&mut self) -> u64 {
-        let mut part = |bits: u32| u64::from(self.draw() >> (32 - bits));
-        let (low, middle, high) =
-            (part(PART_BITS), part(PART_BITS), part(OFFSET_BITS - 2 * PART_BITS));
-        (low | middle << PART_BITS | high << (2 * PART_BITS)) ^ self.salt >> (64 - OFFSET_BITS)
+        let mut top = |bits: u32| u64::from(self.draw() >> (32 - bits));
+        (top(14) | top(14) << 14 | top(OFFSET_BITS - 28) << 28) ^ self.salt >> (64 - OFFSET_BITS)
     }
 
     /// A stream that has no word in common with this one.
@@ -71,14 +69,13 @@ impl Stream {
         self.used
     }
 
-    /// The next word with its index, if that is below `end`. The caller must apply the [`mask`](Self::mask).
+    /// The next word and its index, for a caller that knows that the buffer has one, and applies the
+    /// [`mask`](Self::mask) itself.
     #[inline(always)]
-    pub(super) fn draw_unmasked_below(&mut self, end: usize) -> Option<(usize, u32)> {
+    pub(super) fn draw_from_buffer(&mut self) -> (usize, u32) {
         let index = self.used;
-        (index < end).then(|| {
-            self.used = index + 1;
-            (index, self.words[index % WORDS])
-        })
+        self.used = index + 1;
+        (index, self.words[index % WORDS])
     }
 
     #[inline(always)]
@@ -121,14 +118,15 @@ impl Random {
         }
     }
 
-    /// The bits for one slot under a user's seed. They depend on nothing else, so a test gets the same
-    /// IDs on whichever thread it asks. The result never counts as [seeded](Self::is_seeded).
+    /// Takes the bits for one slot from a user's seed. They depend on nothing else, so a test gets the
+    /// same IDs on whichever thread it asks. Afterwards this does not count as [seeded](Self::is_seeded).
     #[cold]
-    pub(super) fn from_users_seed(seed: u64, slot: u64) -> Self {
+    #[inline(never)]
+    pub(super) fn use_users_seed(&mut self, seed: u64, slot: u64) {
         let mut key = [0; 32];
         key[..8].copy_from_slice(&seed.to_le_bytes());
         key[8..16].copy_from_slice(&slot.to_le_bytes());
-        Self { stream: Stream::new(key, 0), ..Self::new() }
+        *self = Self { stream: Stream::new(key, 0), ..Self::new() };
     }
 
     /// Whether the key came from the operating system, with no fork or reseed since.

@@ -6,18 +6,20 @@
 //!
 //! 1. `last` only grows, and only by read-modify-write. So each slot is taken once, and a call that
 //!    begins after another has ended gets a later one.
-//! 2. The tick in a word of `offset` only grows, and the word's part never changes while its tick
-//!    stays. So all who learn a tick's offset learn the same one, and counters rise as slots do.
+//! 2. A call reads or replaces `offset` only while its own tick is still that of `last`. So a tick's
+//!    offset is stored once, all who learn it learn the same one, and counters rise as slots do.
 //!
-//! Each invariant is about one word alone, so every access is `Relaxed`.
+//! Only (2) relates two words, so every other access is `Relaxed`.
 
-use core::cmp::Ordering::{Equal, Greater, Less};
 use core::ops::Range;
 
 use crossbeam_utils::CachePadded;
 
 use super::bits::COUNTER_BITS;
-use crate::sync::{AtomicU64, Ordering::Relaxed};
+use crate::sync::{
+    AtomicU64,
+    Ordering::{Acquire, Relaxed, Release},
+};
 
 const SEQUENCE_BITS: u32 = 19;
 const MAX_SEQUENCE: u64 = (1 << SEQUENCE_BITS) - 1;
@@ -31,9 +33,7 @@ pub(super) const LARGEST_BLOCK: u64 = 4096;
 
 /// An offset has one bit less than the counter, so adding a sequence cannot overflow it.
 pub(super) const OFFSET_BITS: u32 = COUNTER_BITS - 1;
-/// A tick and an offset do not fit one word, so the offset comes in three parts of up to this width.
-pub(super) const PART_BITS: u32 = 14;
-const PART_MASK: u64 = (1 << PART_BITS) - 1;
+const OFFSET_MASK: u64 = (1 << OFFSET_BITS) - 1;
 
 #[inline(always)]
 pub(super) fn tick_of(slot: u64) -> u64 {
@@ -48,9 +48,9 @@ pub(super) fn sequence_of(slot: u64) -> u64 {
 pub(super) struct Slots {
     /// The last slot that was taken.
     last: CachePadded<AtomicU64>,
-    /// Each word holds a part of the latest tick's offset, below that tick plus one. The parts need
-    /// not come from the same thread.
-    offset: [AtomicU64; 3],
+    /// The latest offset, below a label made of its tick's low bits. A label comes round again after
+    /// 70 minutes. A process that was idle for exactly that long uses an offset twice, which is harmless.
+    offset: AtomicU64,
     /// The clock's millisecond at the latest call of `end_tick`.
     ended_at: AtomicU64,
     /// How many IDs have been made for past times.
@@ -61,7 +61,7 @@ impl Slots {
     pub(super) fn new() -> Self {
         Self {
             last: CachePadded::new(AtomicU64::new(0)),
-            offset: [0; 3].map(AtomicU64::new),
+            offset: AtomicU64::new(0),
             ended_at: AtomicU64::new(u64::MAX),
             backfilled: CachePadded::new(AtomicU64::new(0)),
         }
@@ -95,29 +95,25 @@ impl Slots {
     }
 
     /// The offset of `tick`, which comes from `draw` if the tick has none yet. It is `None` if a
-    /// later tick has replaced it. The caller's slots are then of no use, and it must take others.
-    #[inline]
+    /// later tick has begun. The caller's slots are then of no use, and it must take others.
+    #[inline(always)]
     pub(super) fn offset_of(&self, tick: u64, mut draw: impl FnMut() -> u64) -> Option<u64> {
-        let (label, mut drawn, mut offset) = (tick + 1, None, 0);
-        for (word, shift) in self.offset.iter().zip([0, PART_BITS, 2 * PART_BITS]) {
-            let mut seen = word.load(Relaxed);
-            loop {
-                match (seen >> PART_BITS).cmp(&label) {
-                    Equal => break,
-                    Greater => return None,
-                    Less => {
-                        let part = *drawn.get_or_insert_with(&mut draw) >> shift & PART_MASK;
-                        let ours = label << PART_BITS | part;
-                        seen = word
-                            .compare_exchange(seen, ours, Relaxed, Relaxed)
-                            .err()
-                            .unwrap_or(ours);
-                    }
-                }
+        // The lowest bit tells a label from the word's first value.
+        let label = (tick << 1 | 1) << OFFSET_BITS;
+        loop {
+            // Acquire and Release: whoever finds a later tick's offset also finds that tick in `last`.
+            let seen = self.offset.load(Acquire);
+            if tick_of(self.last.load(Relaxed)) != tick {
+                return None;
             }
-            offset |= (seen & PART_MASK) << shift;
+            if seen & !OFFSET_MASK == label {
+                return Some(seen & OFFSET_MASK);
+            }
+            let ours = draw();
+            if self.offset.compare_exchange(seen, label | ours, Release, Relaxed).is_ok() {
+                return Some(ours);
+            }
         }
-        Some(offset)
     }
 
     /// A number that grows with each call.

@@ -144,9 +144,13 @@ impl Source {
             (slots::tick_of(slot) == caller.tick)
                 .then(|| bits::compose(caller.tick, counter, fresh))
         });
-        quick.map_or_else(|| self.next_id_slowly(now_ms), Ok)
+        Ok(match quick {
+            Some(id) => id,
+            None => self.next_id_slowly(now_ms)?,
+        })
     }
 
+    /// In a quiet service, every call comes this way.
     #[inline(never)]
     fn next_id_slowly(&self, now_ms: u64) -> Result<RawUuid, Error> {
         Caller::with(|caller| {
@@ -186,7 +190,7 @@ impl Source {
         Caller::with(|Caller { random, .. }| {
             self.seed_if_needed(random)?;
             match self.users_seed {
-                Some(seed) => *random = Random::from_users_seed(seed, !count),
+                Some(seed) => random.use_users_seed(seed, !count),
                 None => random.salt(now_ms, now_ms),
             }
             Ok(bits::compose(unix_ms, counter, random.stream.draw()))
@@ -231,7 +235,7 @@ impl Source {
     ) -> Option<Counters> {
         let tick = slots::tick_of(slots.start);
         match self.users_seed {
-            Some(seed) => *random = Random::from_users_seed(seed, slots.start),
+            Some(seed) => random.use_users_seed(seed, slots.start),
             None => random.salt(now_ms, tick),
         }
         let offset = self.order.slots.offset_of(tick, || random.stream.draw_offset())?;

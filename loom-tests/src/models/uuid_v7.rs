@@ -17,8 +17,8 @@ fn fields(id: Uuid) -> (u64, u64) {
     (high >> 16, (high & 0xfff) << 30 | (low >> 32) & ((1 << 30) - 1))
 }
 
-/// Makes one ID at `time`, so that all the process-wide values exist before a race begins.
-fn warm_up(time: u64) -> Uuid {
+/// A model calls this once before its race, so that all the process-wide values exist.
+fn now_at(time: u64) -> Uuid {
     os::set_wall(time);
     uuid_v7::now()
 }
@@ -28,14 +28,16 @@ fn warm_up(time: u64) -> Uuid {
 /// that tick.
 fn two_calls(times: [u64; 2]) -> BTreeSet<Vec<(u64, u64)>> {
     explore(move || {
-        let first = fields(warm_up(10));
-        let ids = race(2, move |thread| {
-            os::set_wall(times[thread]);
-            fields(uuid_v7::now())
-        });
-        let lowest = |tick| ids.iter().chain([&first]).filter(|id| id.0 == tick).min().unwrap().1;
-        ids.iter().map(|&(tick, counter)| (tick, counter - lowest(tick))).collect()
+        let first = fields(now_at(10));
+        let ids = race(2, move |thread| now_at(times[thread]));
+        above_the_lowest(first, &ids)
     })
+}
+
+fn above_the_lowest(first: (u64, u64), ids: &[Uuid]) -> Vec<(u64, u64)> {
+    let ids: Vec<_> = ids.iter().copied().map(fields).collect();
+    let lowest = |tick| ids.iter().chain([&first]).filter(|id| id.0 == tick).min().unwrap().1;
+    ids.iter().map(|&(tick, counter)| (tick, counter - lowest(tick))).collect()
 }
 
 #[test]
@@ -65,25 +67,47 @@ fn a_call_whose_tick_has_lost_its_offset_takes_another_slot() {
     assert_eq!(two_calls([11, 10]), [vec![(11, 0), (10, 1)], vec![(11, 0), (11, 1)]].into());
 }
 
+/// One thread opens tick 10 while another opens tick 11. Then the first makes an ID at 11. Gives the
+/// same as `two_calls`, for those three IDs.
+fn a_late_call_between_two() -> BTreeSet<Vec<(u64, u64)>> {
+    explore(|| {
+        let first = fields(now_at(9));
+        let mut ids = race(2, move |thread| now_at([10, 11][thread]));
+        ids.push(now_at(11));
+        above_the_lowest(first, &ids)
+    })
+}
+
+#[test]
+fn a_late_call_never_replaces_the_offset_of_a_later_tick() {
+    let outcomes = a_late_call_between_two();
+    assert!(outcomes.iter().flatten().all(|&(_, gap)| gap < 3), "{outcomes:?}");
+    assert_eq!(BTreeSet::from_iter(outcomes.iter().map(|ids| ids[0].0)), [10, 11].into());
+}
+
 #[test]
 fn a_block_and_a_single_id_that_open_a_tick_together_do_not_overlap() {
     let outcomes = explore(|| {
-        warm_up(10);
+        let first = fields(now_at(10));
         let ids = Generator::new().unwrap();
         let threads = race(2, move |thread| {
             os::set_wall(11);
             if thread == 0 { vec![uuid_v7::now()] } else { ids.reserve(2).unwrap().collect() }
         });
-        let all: Vec<_> = threads.concat().into_iter().map(fields).collect();
-        let lowest = all.iter().min().unwrap().1;
-        all.iter().map(|&(tick, counter)| (tick, counter - lowest)).collect::<Vec<_>>()
+        above_the_lowest(first, &threads.concat())
     });
     assert_eq!(outcomes, [vec![(11, 0), (11, 1), (11, 2)], vec![(11, 2), (11, 0), (11, 1)]].into());
 }
 
 #[test]
+fn control_a_tick_that_is_not_released_with_its_offset_lets_an_old_one_come_back() {
+    let outcomes = sabotaged(Sabotage::CasIsRelaxed, a_late_call_between_two);
+    assert!(outcomes.iter().flatten().any(|&(_, gap)| gap >= 3));
+}
+
+#[test]
 fn control_storing_the_offset_without_a_cas_breaks_the_order() {
-    let outcomes = sabotaged(Sabotage::RelaxedCasIsAPlainStore, || two_calls([11, 11]));
+    let outcomes = sabotaged(Sabotage::CasIsAPlainStore, || two_calls([11, 11]));
     assert!(outcomes.iter().flatten().any(|&(_, gap)| gap > 1));
 }
 
@@ -102,10 +126,11 @@ fn reseed_beside_a_handle() -> BTreeSet<(u64, u64, bool)> {
     explore(move || {
         os::set_wall(10);
         let mut local = Generator::new().unwrap().handle();
-        let first = local.next_id().unwrap();
+        // It takes three calls for a handle to trust its reading of the clock.
+        let [.., first] = [(); 3].map(|()| local.next_id().unwrap());
         let old_stream = stream_of(os::DRAWS.get());
         assert!(old_stream.contains(&(first.as_u128() as u32)));
-        warm_up(10);
+        now_at(10);
 
         let reseed = loom::thread::spawn(|| {
             os::set_wall(10);
@@ -116,7 +141,7 @@ fn reseed_beside_a_handle() -> BTreeSet<(u64, u64, bool)> {
         let later = local.next_id().unwrap();
         assert!(first < racing && racing < later);
 
-        // A sequence is small, so it leaves the offset's two high parts as they were drawn.
+        // A sequence is small, so it leaves the offset's high bits as they were drawn.
         let (tick, counter) = fields(later);
         let is_old = old_stream.iter().any(|&old| {
             let as_part = |bits: u32| u64::from(old >> (32 - bits));
@@ -130,7 +155,10 @@ fn reseed_beside_a_handle() -> BTreeSet<(u64, u64, bool)> {
 
 #[test]
 fn a_reseed_drops_a_handles_block_and_its_seed() {
-    assert_eq!(reseed_beside_a_handle(), [(10, 11, false), (11, 11, false)].into());
+    for is_reading_fresh in [true, false] {
+        os::IS_COUNTER_STILL.set(is_reading_fresh);
+        assert_eq!(reseed_beside_a_handle(), [(10, 11, false), (11, 11, false)].into());
+    }
 }
 
 #[test]
