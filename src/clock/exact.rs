@@ -82,10 +82,8 @@ pub(crate) fn now(rate: Rate) -> Timestamp {
             .unwrap_or_else(|_| Timestamp::from_wall(os::wall()))
     }
 
-    match READING.try_with(Cell::get) {
-        Ok(reading) if reading.is_fresh() => reading.time,
-        _ => refresh(rate),
-    }
+    let fresh = |kept: &Cell<Reading>| kept.get().is_fresh().then(|| kept.get().time);
+    READING.try_with(fresh).ok().flatten().unwrap_or_else(|| refresh(rate))
 }
 
 #[cfg(not(feature = "std"))]
