@@ -32,12 +32,14 @@
 //! - **Unique.** A node never issues an ID twice, whatever the clock does. That holds across
 //!   threads, handles and batches, across generators that are built for the same node, and across a
 //!   `fork`. With a [lease](Builder::lease), it also holds across processes, crashes and restarts.
-//!   Without one, you must give each process its own node.
+//!   Without one, it holds for [one user's processes on a Linux host](Builder::node), and you must
+//!   give all others their own nodes.
 //! - **Ordered.** The IDs of a [`Generator`] strictly increase, and so do those of a [`Handle`].
 //!   The IDs of different handles or nodes are ordered only by their ticks.
 //! - **Timely.** On the default clock, an ID carries the time of its call, to within 50 µs. Its
 //!   time can be later than the clock's after the clock steps back, when you set
-//!   [`max_lead`](Builder::max_lead) or [`after`](Builder::after), or when a leased node changes.
+//!   [`max_lead`](Builder::max_lead) or [`after`](Builder::after), when a leased node changes, or
+//!   when another process of the host has left the node ahead.
 //! - **Bounded.** The `try_*` calls take no lock, allocate nothing and never sleep. The calls that
 //!   wait have a [deadline](Builder::max_wait).
 //!
@@ -72,6 +74,8 @@ mod clock;
 mod clock_tests;
 mod engine;
 mod error;
+#[cfg(all(test, feature = "std", target_os = "linux"))]
+mod host_tests;
 mod interop;
 #[cfg(feature = "std")]
 pub mod lease;

@@ -56,27 +56,37 @@ impl Engine {
 
     /// Takes one ID, or changes nothing.
     ///
-    /// This is `attempt` written out for a single ID. Each way in which it can fail calls its own
-    /// cold function, so that the fast path sets up no arguments for them.
-    /// Through `try_reserve`, the compiler adds a third more instructions and passes the result
-    /// through memory, and the next CAS has to wait for those stores.
+    /// Each way in which it can fail calls its own cold function, so that the fast path sets up no
+    /// arguments for them.
     #[inline(always)]
     pub(crate) fn next(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
         let Some(tick) = self.stopwatch.elapsed_ms() else {
             return self.next_without_stopwatch(if_exhausted);
         };
+        match self.attempt_one(tick) {
+            Ok(id) => Ok(id),
+            Err(Miss::Lost { tick }) => self.next_after_loss(tick, if_exhausted),
+            Err(Miss::Unusual) => self.next_as_a_block(tick, if_exhausted),
+        }
+    }
+
+    /// This is `attempt` written out for a single ID. Through `attempt`, the compiler adds a third
+    /// more instructions and passes the result through memory, and the next CAS has to wait for those
+    /// stores.
+    #[inline(always)]
+    fn attempt_one(&self, tick: u64) -> Result<u64, Miss> {
         let state = &self.state;
         let (grant, last) = (state.grant(), state.peek());
         match self.rules.next_in(tick, last) {
-            Some((_, 0)) if self.watches_clock => self.next_in_new_tick(tick, if_exhausted),
+            Some((_, 0)) if self.watches_clock => Err(Miss::Unusual),
             Some((slot, sequence)) if grant.covers(&self.layout, tick) => {
                 if state.advance(last, slot) {
                     Ok(grant.id(&self.layout, tick, sequence))
                 } else {
-                    self.next_after_loss(tick, if_exhausted)
+                    Err(Miss::Lost { tick })
                 }
             }
-            _ => self.next_on_true_clock(if_exhausted),
+            _ => Err(Miss::Unusual),
         }
     }
 
@@ -89,20 +99,23 @@ impl Engine {
 
     #[cold]
     #[inline(never)]
-    fn next_in_new_tick(&self, tick: u64, if_exhausted: IfExhausted) -> Result<u64, Error> {
+    fn next_as_a_block(&self, tick: u64, if_exhausted: IfExhausted) -> Result<u64, Error> {
         self.finish_next(self.try_reserve_in(Some(tick), 1), if_exhausted)
     }
 
+    /// The shorter the way from a load to its CAS, the less often another core takes the word away.
     #[cold]
     #[inline(never)]
     fn next_after_loss(&self, tick: u64, if_exhausted: IfExhausted) -> Result<u64, Error> {
-        self.finish_next(self.reserve_after(Miss::Lost { tick }, 1), if_exhausted)
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn next_on_true_clock(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
-        self.finish_next(self.reserve_after(Miss::Unusual, 1), if_exhausted)
+        let mut backoff = Backoff::default();
+        loop {
+            backoff.after_loss();
+            match self.attempt_one(tick) {
+                Ok(id) => return Ok(id),
+                Err(Miss::Lost { .. }) => {}
+                Err(Miss::Unusual) => return self.next_as_a_block(tick, if_exhausted),
+            }
+        }
     }
 
     #[inline]
