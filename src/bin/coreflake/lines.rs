@@ -32,9 +32,9 @@ impl Encoding {
     }
 }
 
-/// Whether `text` came from bytes that are not valid in their encoding.
+/// Whether `text` came from bytes that are not UTF-8.
 pub(crate) fn is_garbled(text: &str) -> bool {
-    text.contains(|it| it == char::REPLACEMENT_CHARACTER || u32::from(it) >= STRAY_BYTES)
+    !text.is_ascii() && text.contains(|it| u32::from(it) >= STRAY_BYTES)
 }
 
 /// A line without its line ending and without a byte order mark.

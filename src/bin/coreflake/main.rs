@@ -1,7 +1,6 @@
 //! The `coreflake` command.
 
 mod any_id;
-mod any_uuid;
 mod check;
 mod echo;
 mod failure;

@@ -25,8 +25,9 @@ const PAIRS: [(&str, &str); 9] = [
 /// The vertical lines of a table that is drawn as a box.
 pub(crate) const BOX_BORDERS: [char; 2] = ['│', '║'];
 
-/// Removes spaces, trailing separators, quotes, `ObjectId(…)`, `NumberLong(…)` and psql's `\x`. An
+/// Removes spaces, trailing separators, quotes, `ObjectId(…)` and `NumberLong(…)`. An
 /// unmatched quote or bracket is left in place, so that the ID is reported as damaged.
+#[inline]
 pub(crate) fn unwrap(text: &str) -> Bare<'_> {
     let mut bare = Bare { text, is_object_id: false };
     if matches!(text.as_bytes(), [first, .., last] if first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric())
@@ -45,9 +46,6 @@ pub(crate) fn unwrap(text: &str) -> Bare<'_> {
             .or_else(|| argument(text, "Long"))
         {
             bare.text = inner;
-        } else if let Some(hex) = text.strip_prefix("\\x").or_else(|| text.strip_prefix("\\\\x")) {
-            // A `bytea` holds an ObjectId or a UUID. `COPY` doubles its backslash.
-            return Bare { text: hex, is_object_id: hex.len() != 32 };
         } else {
             return bare;
         }

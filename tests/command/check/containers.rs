@@ -14,7 +14,7 @@ pub(crate) fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     packer.finish().unwrap()
 }
 
-fn bson(documents: &[Document]) -> Vec<u8> {
+pub(crate) fn bson(documents: &[Document]) -> Vec<u8> {
     documents.iter().flat_map(|document| document.to_vec().unwrap()).collect()
 }
 
@@ -43,7 +43,7 @@ fn a_dump_directory_is_read_without_its_own_records() {
     let orders = bson(&[doc! { "_id": 1, "items": [{ "sku": 5 }, { "sku": 6 }] }]);
     let test_dir = TestDir::new()
         .file("dump/prelude.json", r#"{"ServerVersion":"8.0.0"}"#)
-        .file("dump/oplog.bson", bson(&[doc! { "op": "n" }]))
+        .file("dump/oplog.bson", gzip(""))
         .file("dump/eu/empty.bson", "")
         .file("dump/eu/orders.bson", &orders)
         .file("dump/eu/orders.metadata.json", r#"{"indexes":[]}"#)
@@ -92,6 +92,7 @@ fn other_formats_are_named_with_the_way_out() {
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "spreadsheet", "CSV"),
         (b"<?xml version=\"1.0\"?>\n<Workbook>7</Workbook>", "spreadsheet", "CSV"),
         (b"SQLite format 3\0\x10\0", "SQLite", "SELECT"),
+        (b"PAR1\x15\x04\x15\0", "Parquet", "duckdb"),
         (b"PGDMP\x01\x0e\0", "SQL dump", "SELECT"),
         (b"--\n-- MySQL dump 10.13\n/*!40101 SET NAMES utf8 */;", "SQL dump", "SELECT"),
         (b"INSERT INTO t VALUES (1741610183685074945);", "SQL dump", "SELECT"),

@@ -3,11 +3,12 @@
 use super::{A, B, OID, TestDir, check};
 
 #[test]
-fn a_column_name_on_json_warns_only_if_the_documents_have_that_field() {
-    let both = format!("{{\"_id\":1,\"id\":{A}}}\n{{\"_id\":2,\"id\":{A}}}");
-    check(&both, &["--column", "id"]).is_clean().says("warning: f:1 and 1").says("--field id");
-    check(&both, &["--field", "id"]).finds(&format!("{A}\tf:1\tf:2"));
-    assert!(!check("{\"_id\":1}", &["--column", "id"]).is_clean().err.contains("warning"));
+fn a_column_name_reads_the_field_of_that_name_or_else_the_id() {
+    let both = format!("{{\"_id\":1,\"Id\":{A}}}\n{{\"_id\":2,\"Id\":{A}}}");
+    check(&both, &["--column", "id"]).finds(&format!("{A}\tf:1\tf:2"));
+    check(&both, &["--column", "id", "--field", "_id"]).is_clean();
+    check("{\"_id\":1}\n{\"_id\":1}", &["--column", "id"]).finds("1\tf:1\tf:2").says("read _id");
+    check(both + "\n{\"_id\":3}", &["--column", "id"]).fails("f:3:").says("--allow missing");
 }
 
 #[test]
@@ -19,9 +20,9 @@ fn a_path_passes_through_arrays_and_flattened_names() {
            {{"a":{{"b":null}}}}
            {{"ab":{B}}}"#
     );
-    check(documents, &["--field", "a.b"])
+    check(documents, &["--field", "a.b", "--allow", "missing"])
         .finds(&format!("{A}\tf:1\tf:2\n{B}\tf:1\tf:3"))
-        .says("lacks the field at f:4 and 1 other place")
+        .says("lacks the field at f:1 and 2 other places")
         .says("among 5 IDs");
 }
 
@@ -39,7 +40,7 @@ fn a_twitter_archive_is_read_and_its_field_is_suggested() {
     let tweet = format!("{{\n \"tweet\" : {{\n \"id\" : \"{A}\",\n \"id_str\" : \"{A}\"\n }}\n}}");
     let archive = format!("window.YTD.tweets.part0 = [ {tweet},\n{tweet} ];");
     check(&archive, &[]).fails("f:1:").says("give --field tweet.id_str");
-    check(&archive, &["--field", "id"]).fails("f:1: no document has").says("tweet.id_str");
+    check(&archive, &["--field", "id"]).fails("f:1: the document has no").says("tweet.id_str");
     check(&archive, &["--field", "tweet.id_str"]).finds(&format!("{A}\tf:1\tf:7"));
     check(&archive, &["--field", "tweet."]).fails("").says("dots between");
 }
@@ -47,7 +48,8 @@ fn a_twitter_archive_is_read_and_its_field_is_suggested() {
 #[test]
 fn a_field_that_hides_many_ids_is_pointed_out() {
     check(r#"{"guild":{"id":1},"messages":[{"ID":2}]}"#, &[]).fails("f:1:").says("messages.ID");
-    check(r#"{"id":{"0":7,"1":7}}"#, &["--field", "id"]).says("warning: f:1: the field holds");
+    check(r#"{"id":{"a":7,"b":7}}"#, &["--field", "id"]).fails("f:1:").says("orient");
+    check(r#"{"_id":{"0":7,"1":7}}"#, &[]).fails("f:1:").says("orient");
 }
 
 #[test]
@@ -63,9 +65,7 @@ fn arrays_of_bare_ids_are_read() {
 #[test]
 fn an_array_that_is_cut_short_is_noticed() {
     check(format!("[{A}, 17416"), &[]).fails("f:1:").says("array never ends");
-    check("[{\"_id\":1},\n{\"_id\":2},", &[])
-        .is_clean()
-        .says("warning: f:1: this array never ends");
+    check("[{\"_id\":1},\n{\"_id\":2},", &[]).fails("f:1:").says("array never ends");
 }
 
 #[test]
@@ -119,16 +119,21 @@ fn what_mongosh_left_out_is_an_error() {
 }
 
 #[test]
-fn a_string_equals_the_same_text_in_a_table() {
-    let texts = [A, "USER_7", OID, "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"];
-    let strings: String = texts.map(|text| format!("{{\"_id\":\"{text}\"}}\n")).concat();
-    let duplicates = texts.iter().zip(1..).map(|(id, n)| format!("{id}\tjson:{n}\tcsv:{}", n + 1));
-    let test_dir = TestDir::new()
-        .file("json", strings + "{\"_id\":\"8\"}\n{\"_id\":8}")
-        .file("csv", format!("_id\n{}", texts.join("\n")))
-        .file("list", texts.join("\n"));
-    let duplicates = Vec::from_iter(duplicates).join("\n");
-    test_dir.check(&["--column", "_id", "json", "csv"]).finds(&duplicates).says("among 10 IDs");
-    test_dir.check(&["json", "csv"]).finds(&duplicates);
-    test_dir.check(&["json", "list"]).is_clean().says("never clash");
+fn a_string_is_the_id_that_it_spells() {
+    for text in [A, "-7", "USER_7", OID, "017f22e2-79b0-7cc3-98c4-dc0c0c07398f"] {
+        let json = format!("{{\"_id\":\" {text}\"}}");
+        let test_dir = TestDir::new().file("json", json).file("list", text);
+        test_dir.check(&["json", "list"]).finds(&format!("{text}\tjson:1\tlist:1"));
+    }
+    check(format!("{{\"_id\":{{\"$oid\":\"{OID}\"}}}}\n{{\"_id\":\"{OID}\"}}"), &[])
+        .finds(&format!("{OID}\tf:1\tf:2"))
+        .says("the types differ (ObjectId and string)");
+}
+
+#[test]
+fn what_python_writes_for_a_missing_number_does_no_harm() {
+    let documents = r#"{"n": NaN, "id": {"$numberLong": "7"}}
+{"id": 7, "n": [-Infinity]}"#;
+    check(documents, &["--field", "id"]).finds("7\tf:1\tf:2").says("1 clash");
+    check(r#"{"id": NaN}"#, &["--field", "id"]).fails("f:1:").says("--allow missing");
 }

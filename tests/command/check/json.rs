@@ -2,7 +2,7 @@
 
 use super::{A, OID, TestDir, check};
 
-/// MongoDB treats the values within a row as equal, and values from different rows as different.
+/// The values within a row are one ID, and values from different rows are not.
 const VALUES: &[&[&str]] = &[
     &[
         "7",
@@ -12,14 +12,19 @@ const VALUES: &[&[&str]] = &[
         r#"{"$numberLong":"7"}"#,
         r#"{"$numberDouble":"7.0"}"#,
         r#"{"$numberDecimal":"7.00"}"#,
+        r#""\u0037""#,
     ],
-    &[r#""7""#, r#""\u0037""#, r#"{"$symbol":"7"}"#],
+    &[r#""x""#, r#""\u0078""#, r#"{"$symbol":"x"}"#],
+    &[r#""X""#],
     &["-7", r#"{"$numberDecimal":"-70E-1"}"#],
     &["0", "-0", "-0.0", r#"{"$numberDecimal":"-0E+9"}"#],
     &["9007199254740993", r#"{"$numberLong":"9007199254740993"}"#],
     &["9007199254740992", "9007199254740993.0"],
     &["9223372036854775807"],
-    &["9223372036854775808", "9223372036854775809", r#"{"$numberDecimal":"9223372036854775808"}"#],
+    &["9223372036854775808", r#"{"$numberDecimal":"9223372036854775808"}"#],
+    &["9223372036854775809"],
+    &["18446744073709551615"],
+    &["-1"],
     &["-9223372036854775808", "-9223372036854775808.0"],
     &["0.5", r#"{"$numberDecimal":"0.50"}"#],
     &["0.1", r#"{"$numberDouble":"0.1"}"#],
@@ -27,8 +32,8 @@ const VALUES: &[&[&str]] = &[
     &[r#"{"$numberDouble":"NaN"}"#, r#"{"$numberDecimal":"NaN"}"#],
     &[r#"{"$numberDouble":"-Infinity"}"#, r#"{"$numberDecimal":"-Infinity"}"#],
     &[r#"{"$oid":"56e1fc72e0c917e9c4714161"}"#, r#"{ "$oid" : "56E1FC72E0C917E9C4714161" }"#],
-    &[r#""56e1fc72e0c917e9c4714161""#],
-    &[r#""56E1FC72E0C917E9C4714161""#],
+    &[r#"[{"$oid":"56e1fc72e0c917e9c4714161"}]"#],
+    &[r#"["56e1fc72e0c917e9c4714161"]"#],
     &[r#""é\n""#, r#""\u00e9\u000a""#],
     &["null"],
     &[r#""null""#],
@@ -47,12 +52,14 @@ const VALUES: &[&[&str]] = &[
         r#"{"$uuid":"00000000-0000-0000-0000-0000000000FF"}"#,
         r#"{"$binary":{"base64":"AAAAAAAAAAAAAAAAAAAA/w==","subType":"04"}}"#,
         r#"{"$type":"4","$binary":"AAAAAAAAAAAAAAAAAAAA/w=="}"#,
+        r#"{"$binary":{"base64":"AAAAAAAAAAAAAAAAAAAA/w==","subType":"03"}}"#,
     ],
-    &[r#"{"$binary":{"base64":"AAAAAAAAAAAAAAAAAAAA/w==","subType":"03"}}"#],
+    &[r#"{"$binary":{"base64":"/w==","subType":"03"}}"#],
+    &[r#"{"$binary":{"base64":"/w==","subType":"00"}}"#],
 ];
 
 #[test]
-fn ids_of_any_type_compare_as_in_mongodb() {
+fn ids_compare_by_their_bits_and_other_values_as_in_mongodb() {
     let (mut documents, mut expected) = (Vec::new(), Vec::new());
     for equals in VALUES {
         let lines = (documents.len() + 1..).take(equals.len());
@@ -60,7 +67,7 @@ fn ids_of_any_type_compare_as_in_mongodb() {
         expected.extend((places.len() > 1).then(|| places.join("\t")));
         documents.extend(equals.iter().map(|value| format!("{{\"_id\":{value}}}")));
     }
-    let outcome = check(documents.join("\n"), &[]);
+    let outcome = check(documents.join("\n"), &["--allow", "rounded"]);
     let mut found: Vec<_> = outcome.out.lines().map(|it| it.split_once('\t').unwrap().1).collect();
     found.sort_unstable();
     expected.sort_unstable();
@@ -75,7 +82,7 @@ fn only_the_top_level_id_counts() {
         {"_id":"a"}
         {"_id":"a"}
         {"_id":"b","_ID":1}"#;
-    check(documents, &[]).finds("\"b\"\tf:2\tf:6\n\"a\"\tf:4\tf:5").says("among 6 IDs");
+    check(documents, &[]).finds("\"a\"\tf:4\tf:5\n\"b\"\tf:2\tf:6").says("among 6 IDs");
 }
 
 #[test]

@@ -4,18 +4,20 @@ use super::containers::gzip;
 use super::{A, Outcome, TestDir, check};
 
 #[test]
-fn a_file_of_rounded_ids_gets_a_warning() {
+fn a_file_of_rounded_ids_is_refused() {
     let exact = || (1..20u64).map(|n| 1_741_610_183_685_074_945 + n * 4_194_304_777);
-    let warns = |write: fn(u64) -> String| {
+    let is_refused = |write: fn(u64) -> String| {
         let documents: String = exact().map(|id| format!("{{\"_id\":{}}}\n", write(id))).collect();
-        check(documents, &[]).is_clean().err.contains("rounded")
+        check(&documents, &["--allow", "rounded"]).is_clean();
+        let outcome = check(documents, &[]);
+        outcome.code == Some(2) && outcome.err.contains("--allow rounded")
     };
-    assert!(warns(|id| (id as f64).to_string()), "as JavaScript prints");
-    assert!(warns(|id| (id as f64 as u64).to_string()), "as pandas converts");
-    assert!(warns(|id| (id / 10_000 * 10_000).to_string()), "as a spreadsheet keeps");
-    assert!(warns(|id| format!("{:e}", (id >> 12 << 12) as f64)), "still a float");
-    assert!(!warns(|id| id.to_string()));
-    assert!(!warns(|id| (id >> 12 << 12).to_string()), "a quiet generator's sequence is 0");
+    assert!(is_refused(|id| (id as f64).to_string()), "as JavaScript prints");
+    assert!(is_refused(|id| (id as f64 as u64).to_string()), "as pandas converts");
+    assert!(is_refused(|id| (id / 10_000 * 10_000).to_string()), "as a spreadsheet keeps");
+    assert!(is_refused(|id| format!("{:e}", (id >> 12 << 12) as f64)), "still a float");
+    assert!(!is_refused(|id| id.to_string()));
+    assert!(!is_refused(|id| (id >> 12 << 12).to_string()), "a quiet generator's sequence is 0");
 }
 
 #[test]
@@ -65,9 +67,9 @@ fn many_comments_give_few_notes() {
 fn running_out_of_memory_is_an_error() {
     use std::os::unix::process::CommandExt;
 
-    let test_dir = TestDir::new().file("f", "7\n".repeat(2_000_000));
-    let mut command = test_dir.command(&["f"]);
-    let limit = libc::rlimit { rlim_cur: 32 << 20, rlim_max: 32 << 20 };
+    let test_dir = TestDir::new().file("f", "7".repeat(30 << 20));
+    let mut command = test_dir.command(&["--threads", "1", "f"]);
+    let limit = libc::rlimit { rlim_cur: 16 << 20, rlim_max: 16 << 20 };
     // SAFETY: `setrlimit` may be called between `fork` and `exec`, and `limit` is a live value.
     unsafe { command.pre_exec(move || Ok(_ = libc::setrlimit(libc::RLIMIT_DATA, &limit))) };
     Outcome::from(command.output().unwrap()).fails("out of memory");

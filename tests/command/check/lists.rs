@@ -39,12 +39,32 @@ fn encodings_and_line_ends_keep_the_line_numbers() {
             let units = || text.encode_utf16();
             let little = units().flat_map(u16::to_le_bytes).collect();
             let big = units().flat_map(u16::to_be_bytes).collect();
-            for bytes in [text.as_bytes().to_vec(), little, big] {
-                check(bytes, &[]).finds(&format!("{A}\tf:2\tf:6")).says("für März\" at f:1");
+            for (bytes, label) in
+                [(text.as_bytes().to_vec(), "utf-8"), (little, "utf-16le"), (big, "utf-16be")]
+            {
+                // A byte order mark counts for more than the option.
+                let label = if mark.is_empty() { label } else { "latin1" };
+                check(bytes, &["--encoding", label])
+                    .finds(&format!("{A}\tf:2\tf:6"))
+                    .says("für März\" at f:1");
             }
         }
     }
-    check(b"M\xe4rz\n7\xa0\n7", &[]).finds("7\tf:2\tf:3").says("März");
+}
+
+#[test]
+fn an_error_that_bytes_may_have_caused_names_the_option() {
+    for (bytes, label, options) in [
+        (&b"M\xe4rz\n7\xa0\n7"[..], "windows-1252", &[][..]),
+        (b"\n\x007\x00\n\x007\x00", "utf-16le", &[]),
+        (b"n;\xea\xee\xe4\na;7\nb;7", "windows-1251", &["--column", "код"]),
+        (b"id|n\n7|\x83\x7c\n7|a", "shift_jis", &["--column", "id"]),
+    ] {
+        check(bytes, options).fails("f:").says("--encoding");
+        check(bytes, &[options, &["--encoding", label]].concat()).finds("7\tf:2\tf:3");
+    }
+    check(b"{\"_id\":\"M\xe4rz\"}", &[]).fails("f:1:").says("--encoding");
+    check(b"id,\xe4\n7,\xe4\n7,\xf6", &["--column", "id"]).finds("7\tf:2\tf:3").says("1 clash");
 }
 
 #[test]
@@ -78,10 +98,25 @@ fn wrappings_come_off() {
 }
 
 #[test]
-fn kinds_stay_apart_and_are_named() {
-    check("5\nUSER_5\nORDER_5\n000000000000000000000005\nLINE_ITEM_5\nuser_5", &[])
-        .finds("USER_5\tf:2\tf:6")
-        .says("Snowflakes (1), USER_ IDs (2), ORDER_ IDs (1), LINE_ITEM_ IDs (1), ObjectIds (1)");
+fn only_two_different_prefixes_keep_the_same_bits_apart() {
+    let (uuid, ulid) = ("017f22e2-79b0-7cc3-98c4-dc0c0c07398f", "01FWHE4YDGFK1SHH6W1G60EECF");
+    for id in ["5", "18446744073709551615", OID, uuid, ulid] {
+        check(format!("USER_{id}\nORDER_{id}\nLINE_ITEM_{id}\nuser_{id}"), &[])
+            .finds(&format!("USER_{id}\tf:1\tf:4"));
+        check(format!("USER_{id}\nORDER_{id}\n{id}"), &[])
+            .finds(&format!("USER_{id}\tf:1\tf:2\tf:3"));
+    }
+    check(format!("5\n-5\n{:024}\n{:032}", 5, 5), &[]).is_clean();
+}
+
+#[test]
+fn bytes_are_read_as_shells_print_them() {
+    for (id, hex) in [(A, "182b713c0fc00000"), (OID, OID)] {
+        for literal in ["0x@", "X'@'", "x'@'", "\\x@"] {
+            let literal = literal.replace('@', &hex.to_uppercase());
+            check(format!("{literal}\n{id}"), &[]).finds(&format!("{id}\tf:1\tf:2"));
+        }
+    }
 }
 
 #[test]
@@ -138,8 +173,11 @@ fn a_damaged_id_is_an_error_on_any_line() {
         "ID 1741-6101-8368-5046",
         "1.74161E+18",
         "ID 1.7E+18",
-        "-1",
-        "9223372036854775808",
+        "-0",
+        "-9223372036854775809",
+        "18446744073709551616",
+        "0x56e1",
+        "X'56e1'",
         "007",
         "7.0",
         "x12",
@@ -186,12 +224,11 @@ fn errors_name_the_cause_and_the_cure() {
 fn text_that_is_cut_or_binary_is_refused() {
     check(b"\xff\xfe7\x00\n\x008", &[]).fails("f:2:");
     check(b"\xff\xfe\x00\x007\x00\x00\x00", &[]).fails("f:1:");
-    check(b"\x7fELF\x02\x01\x00\x00", &[]).fails("f:1:").says("a text file");
+    check(b"\x7fELF\x02\x01\x00\x00", &[]).fails("f:1:").says("if this is text");
 }
 
 #[test]
 fn words_alone_are_not_a_clean_answer() {
-    check("", &[]).fails("found no ID in 1 file");
     check("id\n", &[]).fails("found no ID");
     let test_dir =
         TestDir::new().file("ids", A).file("empty", "id\n").file("names", "alice\nbob\n");

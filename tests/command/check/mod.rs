@@ -1,5 +1,7 @@
 //! `coreflake check`, run as a user would.
 
+mod any_size;
+mod classes;
 mod containers;
 mod fields;
 mod hosts;
@@ -9,6 +11,8 @@ mod lists;
 mod paths;
 mod printed_tables;
 mod process;
+mod remap;
+mod risks;
 mod tables;
 mod uuids;
 

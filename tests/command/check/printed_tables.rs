@@ -63,8 +63,59 @@ fn the_header_of_pandas_is_no_id() {
         check(&frame, &["--column", column]).is_clean().says("among 2 IDs").says("\",0,1\" at f:1");
     }
     check(format!(" , 0,\n0, {A},"), &["--column", "2"]).says("among 1 ID");
-    // Without an index, the header cannot be told from a row for certain.
-    check(format!("0\n{A}"), &[]).says("warning: f: line 1").says("--skip 1");
-    check(format!("0,1\na,{A}"), &["--column", "2"]).says("warning: f: line 1");
-    assert!(!check("0\n1\n2", &[]).err.contains("warning"));
+    check(format!("0\n{A}"), &[]).says("among 1 ID").says("skipped \"0\"");
+    check(format!("0,1\n{A},a\n0,1\n{B},b"), &["--column", "1"]).is_clean().says("among 2 IDs");
+    // Above other small numbers, it is a row.
+    check("0\n1\n0", &[]).finds("0\tf:1\tf:3");
+    check("0,1\n0,5", &["--column", "1"]).finds("0\tf:1\tf:2");
+}
+
+#[test]
+fn the_row_names_of_r_are_no_ids() {
+    for separator in [" ", "\t", ","] {
+        let quoted = format!("\"id\"@\"name\"\n\"1\"@{A}@\"Jo Doe\"\n\"2\"@{A}@\"Al\"");
+        for table in [&quoted, &format!("id@name\n1@{A}@Jo\n2@{A}@Al")] {
+            for column in ["id", "2"] {
+                check(table.replace('@', separator), &["--column", column])
+                    .finds(&format!("{A}\tf:2\tf:3"));
+            }
+        }
+    }
+    check(format!("\"x\"\n\"1\" {A}\n\"2\" {A}"), &["--column", "x"])
+        .finds(&format!("{A}\tf:2\tf:3"));
+}
+
+#[test]
+fn duckdb_prints_a_row_of_types_and_may_leave_rows_out() {
+    let one = "┌───┐\n│ id │\n│ int64 │\n├───┤\n│ 7 │\n│ 7 │\n├───┤\n│ 2 rows │\n└───┘";
+    let two = "┌─┬─┐\n│ id │ n │\n│ int64 │ date │\n├─┼─┤\n│ 7 │ a │\n│ 7 │ b │\n├─┴─┤\n│ 2 rows   2 columns │";
+    for (table, options) in [
+        (one, &[][..]),
+        (one, &["--column", "1"]),
+        (two, &["--column", "1"]),
+        (two, &["--column", "id"]),
+    ] {
+        check(table, options).finds("7\tf:5\tf:6");
+        check(table.replacen('7', "·", 1), options).fails("f:5:").says("shortened");
+    }
+}
+
+#[test]
+fn the_footers_of_other_shells_are_skipped() {
+    for footer in [
+        "(2 rows affected)",
+        "(1 row(s) affected)",
+        "Completion time: 2024-01-31T09:30:00.1234567+01:00",
+        "2 rows selected.",
+        "Elapsed: 00:00:00.01",
+        "SQL> spool off",
+    ] {
+        check(format!("ID\n--\n7\n\nID\n--\n7\n\n{footer}"), &[]).finds("7\tf:3\tf:7");
+        let table = format!(
+            "        ID NAME\n---------- ----\n         7 Jo Doe\n         7 Al\n\n{footer}"
+        );
+        check(table, &["--column", "id"]).finds("7\tf:3\tf:4");
+    }
+    check("+--+--+\n| id | n |\n+--+--+\n| 7 | a |\n| 7 | b |", &["--column", "1"])
+        .finds("7\tf:4\tf:5");
 }

@@ -65,16 +65,26 @@ fn a_terminal_gets_a_progress_bar() {
     // SAFETY: both descriptors are open, and nothing else owns them.
     let (mut screen, terminal) = unsafe { (File::from_raw_fd(ours), File::from_raw_fd(theirs)) };
 
-    let test_dir = TestDir::new().file("f", "7\n8\n");
-    let status = test_dir.command(&["f"]).env("TERM", "xterm").stderr(terminal).status().unwrap();
-    assert!(status.success());
+    let test_dir = TestDir::new().file("f", "7\n7\n");
+    let remap = test_dir.path("remap");
+    let status = test_dir
+        .command(&["f", "--layout=twitter", "--node=1", "--remap"])
+        .arg(remap)
+        .stdout(Stdio::null())
+        .env("TERM", "xterm")
+        .stderr(terminal)
+        .status()
+        .unwrap();
+    assert_eq!(status.code(), Some(1));
     let mut shown = Vec::new();
-    while !shown.ends_with(b"in 1 file\r\n") {
+    while !shown.ends_with(b"1 unknown\r\n") {
         let mut byte = [0];
         screen.read_exact(&mut byte).unwrap();
         shown.extend(byte);
     }
     let shown = String::from_utf8(shown).unwrap();
-    assert!(shown.contains("Reading") && shown.contains("of 4 B"), "{shown:?}");
-    assert!(shown.ends_with("\x1b[2K0 duplicates among 2 IDs in 1 file\r\n"), "{shown:?}");
+    for step in ["Reading ", "of 4 B", "Comparing", "Reading duplicates", "Making", "Reporting"] {
+        assert!(shown.contains(step), "no {step} in {shown:?}");
+    }
+    assert!(shown.contains("\x1b[2K1 duplicate among 2 IDs"), "{shown:?}");
 }

@@ -60,7 +60,6 @@ fn a_column_must_be_there_once() {
     check("ID,id\n7,8\n9,8", BY_NAME).finds("8\tf:2\tf:3");
     check("7\n8", BY_NUMBER).fails("f:1:").says("no column 2");
     check("7", &["--column", "0"]).fails("").says("counted from 1");
-    check("{\"_id\":1,\"user\":2}", &["--column", "user"]).fails("f:1:").says("_id");
 }
 
 #[test]
@@ -87,4 +86,32 @@ fn a_stray_quote_swallows_no_rows() {
     check("id,n\n7,\"a\n7,b\n", BY_NAME).fails("f:2: a quote is never closed");
     check("id,n\n7,\"a\n7,b\n8,\"c\"\n", BY_NAME).fails("f:2:").says("stray quote");
     check("id,n\n\"12\"3,a\n", BY_NAME).fails("f:2:").says("stray quote");
+}
+
+#[test]
+fn tools_that_never_quote_lose_no_rows() {
+    for separator in ["\t", "|"] {
+        for (header, options) in [("n@id@note\n", BY_NAME), ("\n", BY_NUMBER)] {
+            for notes in
+                [["\"Big", "lamp", "27\""], ["\"Best\" chair", "\"", "\"a"], ["\"", "\"", "\""]]
+            {
+                let [a, b, c] = notes;
+                let rows = format!("{header}x@7@{a}\nx@8@{b}\nx@8@{c}\n").replace('@', separator);
+                for footer in ["", "(3 rows)"] {
+                    check(rows.clone() + footer, options).finds("8\tf:3\tf:4").says("among 3 IDs");
+                }
+            }
+            let rows = format!("{header}\"x@8@y\n\"x@8@y\"").replace('@', separator);
+            check(rows, options).finds("8\tf:2\tf:3");
+        }
+    }
+}
+
+#[test]
+fn a_quoted_cell_that_holds_a_row_is_in_doubt() {
+    let rows = format!("id,n\n{A},\"a\n{A},b\"");
+    check(&rows, BY_NAME).fails("f:2:").says("--quotes none").says("--quotes csv");
+    check(&rows, &["--column", "id", "--quotes", "none"]).finds(&format!("{A}\tf:2\tf:3"));
+    check(&rows, &["--column", "id", "--quotes", "csv"]).is_clean().says("among 1 ID");
+    check("id,n\n7,\"Jo Doe\n7,Main Street\"", BY_NAME).is_clean().says("among 1 ID");
 }

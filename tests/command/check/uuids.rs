@@ -38,40 +38,23 @@ fn every_bit_counts() {
 }
 
 #[test]
-fn prefixes_and_kinds_stay_apart() {
-    let order = TYPE_ID.replace("user", "order");
-    check([TYPE_ID, &order, UUID, A, OID, TYPE_ID].join("\n"), &[])
-        .finds(&format!("{TYPE_ID}\tf:1\tf:6"))
-        .says("ObjectIds (1), UUIDs and ULIDs (1), user_ TypeIDs (2), order_ TypeIDs (1)\n");
-}
-
-#[test]
 fn duplicates_are_reported_by_kind_and_then_by_value() {
-    let ids = [r#"{"_id":"a"}"#, TYPE_ID, OTHER, UUID, OID, A];
+    let ids = [r#"{"_id":"a"}"#, OTHER, TYPE_ID, OID, A];
     let outcome = check([ids, ids].concat().join("\n"), &[]);
     let found: Vec<_> = outcome.out.lines().map(|it| it.split_once('\t').unwrap().0).collect();
-    assert_eq!(found, [A, OID, UUID, OTHER, TYPE_ID, "\"a\""]);
+    assert_eq!(found, [A, OID, TYPE_ID, OTHER, "\"a\""]);
 }
 
 #[test]
-fn an_id_of_uuid_type_equals_its_text_but_a_string_does_not() {
-    let string = format!(r#"{{"_id":"{UUID}"}}"#);
-    let documents = [uuid_document(UUID), binary_document("04"), binary_document("03"), string];
-    let test_dir = TestDir::new().file("json", documents.join("\n")).file("list", ULID);
+fn any_binary_of_16_bytes_equals_the_text() {
+    let string = format!(r#"{{"_id":"{TYPE_ID}"}}"#);
+    let documents = [uuid_document(UUID), binary_document("00"), binary_document("03"), string];
+    let list = format!("{ULID}\nBinData(4,\"{BASE64}\")\n0x{}", UUID.replace('-', ""));
+    let test_dir = TestDir::new().file("json", documents.join("\n")).file("list", list);
     test_dir
         .check(&["json", "list"])
-        .finds(&format!("{ULID}\tjson:1\tjson:2\tlist:1"))
-        .says("UUIDs and ULIDs (3), strings and other JSON values (2)");
-}
-
-#[test]
-fn ids_of_uuid_type_alone_are_reported_as_json_values() {
-    let documents = [uuid_document(OTHER), r#"{"_id":"a"}"#.into(), uuid_document(UUID)].join(",");
-    let outcome = check(format!("[{documents},\n{documents}]"), &[]);
-    outcome.finds(&format!(
-        "BinData(4,\"9HrBC1jMQ3KlZw4CssPUeQ==\")\tf:1\tf:2\n\"a\"\tf:1\tf:2\nBinData(4,\"{BASE64}\")\tf:1\tf:2"
-    ));
-    assert_eq!(outcome.err, "3 duplicates among 6 IDs in 1 file\n");
+        .finds(&format!("{UUID}\tjson:1\tjson:2\tjson:3\tjson:4\tlist:1\tlist:2\tlist:3"))
+        .says("the types differ");
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(super) fn explain(bare: Bare<'_>, format: Format) -> String {
 }
 
 /// A cause with its cure, where that is more use than a parser's own error.
-fn cause_and_cure(text: &str, format: Format) -> Option<String> {
+pub(crate) fn cause_and_cure(text: &str, format: Format) -> Option<String> {
     let is_zeroes = |digits: &str| is_number(digits) && digits.bytes().all(|it| it == b'0');
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     if text.contains("://") {

@@ -8,7 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use coreflake::uuid_v7::{self, Ulid, Uuid};
 use coreflake::{Format, ObjectId, Snowflake};
 
-pub(crate) use self::damage::{has_thousands_separators, is_like_uuid, known_damage};
+pub(crate) use self::damage::{
+    cause_and_cure, has_thousands_separators, is_like_uuid, known_damage,
+};
 use crate::wrapping::{Bare, argument, unwrap};
 
 /// The length of a ULID, and of a TypeID's digits.
@@ -78,7 +80,7 @@ impl<'a> AnyId<'a> {
             ..=20 => integer(text, format)
                 .map(|value| spelled(Bits::Integer(value), Notation::Format(format))),
             24 => ObjectId::from_hex(text).map(|id| Bits::ObjectId(id).into()),
-            BASE32_LEN if is_overlong_object_id(text) || hex_literal(text).is_some() => None,
+            BASE32_LEN if is_overlong_object_id(text) || binary(text).is_some() => None,
             BASE32_LEN => (text.parse::<Ulid>().ok())
                 .map(|id| spelled(Bits::Uuid(id.to_uuid()), Notation::Ulid)),
             _ => Uuid::try_parse(inside_uuid_marks(text).unwrap_or(text))
@@ -100,6 +102,11 @@ impl Bits {
     #[inline]
     pub(crate) fn from_integer(value: i128) -> Option<Self> {
         (i64::MIN.into()..=u64::MAX.into()).contains(&value).then_some(Self::Integer(value))
+    }
+
+    /// Whether this is too long to be a count, a date or a row's number.
+    pub(crate) fn has_full_length(self) -> bool {
+        !matches!(self, Self::Integer(value) if value.abs() < 10_i128.pow(14))
     }
 
     pub(crate) fn snowflake(self) -> Option<Snowflake> {
@@ -189,7 +196,7 @@ fn hex_literal(text: &str) -> Option<&str> {
 
 /// The text inside `UUID(…)` or `{…}`, or after `urn:uuid:`. [`unwrap`] leaves these in place,
 /// because `UUID()` is also a column's name and `{` also starts JSON.
-pub(crate) fn inside_uuid_marks(text: &str) -> Option<&str> {
+fn inside_uuid_marks(text: &str) -> Option<&str> {
     const URN: &str = "urn:uuid:";
     let after_urn = || {
         let (scheme, rest) = text.split_at_checked(URN.len())?;
@@ -201,6 +208,6 @@ pub(crate) fn inside_uuid_marks(text: &str) -> Option<&str> {
 }
 
 /// A ULID starts with `0` until the year 3084, and hardly ever has only hex digits.
-pub(crate) fn is_overlong_object_id(text: &str) -> bool {
+fn is_overlong_object_id(text: &str) -> bool {
     !text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

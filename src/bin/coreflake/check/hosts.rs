@@ -1,13 +1,14 @@
 //! `check --hosts FILE`: finds host names that hash to the same 3 bytes in a legacy ObjectId.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use coreflake::Format;
 use coreflake::object_id::legacy::Host;
 
-use super::input::{Titles, is_decoration};
-use super::{Answer, files, located};
+use super::file::File;
+use super::input::{Options, Titles, is_decoration};
+use super::report::Answer;
 use crate::echo::excerpt;
 use crate::lines::{BadLine, Line, Lines};
 use crate::notes::{Notes, counted};
@@ -25,15 +26,16 @@ struct Entry {
 
 pub(super) fn check(
     path: &Path,
-    skip: u64,
+    options: &Options,
     notes: &mut Notes,
     out: &mut impl Write,
 ) -> Result<Answer, String> {
-    let file = files::name(path);
+    let input = File::new(path.into(), true);
+    let (file, mut lines) = (input.name(), Lines::new(input.open_at(0)?, options.encoding));
     let skipped =
         |line: Line<'_>| notes.skipped_line(line.text, || format!("{file}:{}", line.number));
-    let mut entries =
-        read(files::open(path)?, skip, skipped).map_err(|bad| located(&file, &bad))?;
+    let mut entries = read(&mut lines, options.skip, skipped)
+        .map_err(|bad| input.at(&bad) + lines.encoding_advice())?;
     if entries.is_empty() {
         return Err(format!("found no host name in {file}"));
     }
@@ -44,16 +46,15 @@ pub(super) fn check(
     let groups = entries.chunk_by(|a, b| a.host == b.host).filter(|group| group.len() > 1);
     let groups: Vec<_> = groups.collect();
     let (clashes, total) = (groups.len() as u64, counted(entries.len() as u64, "host name"));
-    let summary = format!("{clashes} clash{} among {total}", if clashes == 1 { "" } else { "es" });
-    Ok(Answer { clashes, summary, written: write_clashes(&groups, &file, out) })
+    let summary = format!("{} among {total}", counted(clashes, "clash"));
+    Ok(Answer { has_duplicates: clashes > 0, summary, written: write_clashes(&groups, &file, out) })
 }
 
 fn read(
-    input: impl Read,
+    lines: &mut Lines<'_>,
     skip: u64,
     mut skipped: impl FnMut(Line<'_>),
 ) -> Result<Vec<Entry>, BadLine> {
-    let mut lines = Lines::new(input, Default::default());
     let (mut titles, mut entries) = (Titles::new(Format::Decimal), Vec::new());
     while let Some(line) = lines.next_line()? {
         let name = unwrap(line.text).text;

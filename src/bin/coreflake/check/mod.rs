@@ -1,23 +1,42 @@
 //! `coreflake check`.
+//!
+//! The first pass keeps a small key for every ID, and sorting those shows which pieces of the input
+//! may hold a duplicate. The second pass reads only those pieces again, and keeps whole rows.
 
+mod duplicates;
+mod file;
 mod files;
+mod first_pass;
 mod hosts;
-mod id_list;
-mod ids;
 mod input;
-mod suspicions;
-mod uuid_list;
+mod job;
+mod new_ids;
+mod pieces;
+mod progress;
+mod records;
+mod remap;
+mod report;
+mod scratch;
+mod second_pass;
+mod sorter;
+mod whole_file;
 
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::thread;
 
-use coreflake::Format;
+use bytesize::ByteSize;
+use coreflake::Layout;
 
-use self::input::{Column, FieldPath, Options, Separator};
+use self::input::Options;
 pub(crate) use self::input::{Titles, is_decoration};
+use self::job::Job;
+use self::new_ids::SpareNode;
+use self::progress::Progress;
+use self::report::Answer;
 use crate::failure::Failure;
-use crate::lines::BadLine;
 use crate::notes::Notes;
 
 #[derive(clap::Args)]
@@ -30,48 +49,57 @@ pub(crate) struct Args {
     #[arg(value_name = "PATH", required_unless_present = "hosts")]
     paths: Vec<PathBuf>,
 
-    /// Read the files as tables, and take the IDs from this column; the first is 1
-    #[arg(long, value_name = "NAME|N")]
-    column: Option<Column>,
+    #[command(flatten)]
+    options: Options,
 
-    /// Take the IDs from this field of each document, and not from _id; for example tweet.id_str
-    #[arg(long, value_name = "PATH")]
-    field: Option<FieldPath>,
+    /// Compare each file only with those of the same name, extensions aside
+    #[arg(long)]
+    per_name: bool,
 
-    /// What stands between the columns, if the first row leaves that in doubt
-    #[arg(long, requires = "column")]
-    separator: Option<Separator>,
+    /// Print one JSON object for each duplicate, with its id, class and places
+    #[arg(long)]
+    json: bool,
 
-    /// How Snowflakes are written: decimal, hex, base32 or base62
-    #[arg(long, default_value_t)]
-    format: Format,
+    /// Write a CSV file that says which rows to drop, and which new IDs to give the others
+    #[arg(long, value_name = "FILE")]
+    remap: Option<PathBuf>,
 
-    /// Pass over the first N lines of each file, for a title that looks like a damaged ID
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    skip: u64,
+    /// The layout of the Snowflakes to remap: a preset's name, or its fields
+    #[arg(long, value_name = "NAME|SPEC", requires_all = ["remap", "node"])]
+    layout: Option<Layout>,
+
+    /// A node that has made no ID, for the new Snowflakes
+    #[arg(long, value_name = "N", requires = "layout")]
+    node: Option<u32>,
+
+    /// The most memory to use. Beyond it, keys go to the temporary directory
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    memory: usize,
+
+    /// The most threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
 
     /// Find the host names in FILE that clash in the legacy ObjectId layout
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["paths", "column", "field", "separator", "format"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = [
+        "paths", "column", "field", "separator", "format", "allow", "per_name", "json", "remap",
+    ])]
     hosts: Option<PathBuf>,
 }
 
-struct Answer {
-    clashes: u64,
-    summary: String,
-    /// The result of writing the clashes to the output.
-    written: io::Result<()>,
+fn size(text: &str) -> Result<usize, &'static str> {
+    let size = text.parse().ok().filter(|&ByteSize(bytes)| bytes >= 1000);
+    let ByteSize(bytes) = size.ok_or("give a size with its unit, such as 512MiB or 4GB")?;
+    Ok(bytes.try_into().unwrap_or(usize::MAX))
 }
 
 /// Exit code 1 is reserved for "duplicates found", so every failure here becomes `BadInput`, whose
 /// exit code is 2.
 pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Failure> {
-    let Args { paths, column, field, separator, format, skip, hosts } = args;
     let mut notes = Notes::default();
-    let answer = match hosts {
-        Some(path) => hosts::check(&path, skip, &mut notes, out),
-        None => {
-            ids::check(&paths, Options { format, column, field, separator, skip }, &mut notes, out)
-        }
+    let answer = match &args.hosts {
+        Some(path) => hosts::check(path, &args.options, &mut notes, out),
+        None => check_ids(&args, &mut notes, out),
     }
     .map_err(Failure::BadInput)?;
 
@@ -84,9 +112,36 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> Result<ExitCode, Failure>
         // The output pipe was closed, as by `| head`. The exit code still gives the answer.
         Err(_) => {}
     }
-    Ok(ExitCode::from(u8::from(answer.clashes > 0)))
+    Ok(ExitCode::from(u8::from(answer.has_duplicates)))
 }
 
-fn located(file: &str, bad: &BadLine) -> String {
-    format!("{file}:{}: {bad}", bad.number)
+fn check_ids(args: &Args, notes: &mut Notes, out: &mut impl Write) -> Result<Answer, String> {
+    let spare = args
+        .layout
+        .zip(args.node)
+        .map(|(layout, node)| SpareNode::new(layout, node))
+        .transpose()?;
+    let progress = Progress::new();
+    let mut files = files::find(&args.paths, notes, &progress)?;
+    if let Some(path) = &args.remap {
+        files::refuse_as_output(path, &files)
+            .and_then(|()| whole_file::check(path))
+            .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+    }
+    files::leave_out_dump_records(&mut files, &args.options, notes)?;
+    files::number(&mut files, args.per_name)?;
+
+    let cores = args.threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let job = Job::new(&args.options, files, progress, args.memory, cores);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(job.threads).use_current_thread();
+    pool.build_global().map_err(|cause| format!("cannot start the threads: {cause}"))?;
+
+    let survey = first_pass::run(&job, spare, notes)?;
+    let rows = second_pass::run(&job, &survey)?;
+    if let Some(path) = &args.remap {
+        remap::write(&job, &survey, &rows, spare, path)?;
+    }
+    let id_count = survey.id_count;
+    drop(survey);
+    report::write(&job, &rows, id_count, args.json, notes, out)
 }

@@ -6,10 +6,11 @@ use std::io::{self, BufReader, Read};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bson3::spec::ElementType;
 use bson3::{RawBsonRef, RawDocument};
+use coreflake::ObjectId;
 use serde_json::json;
 
-use super::Found;
 use super::field::Field;
+use super::findings::Findings;
 use super::value::{Shape, Value, Visit};
 use crate::lines::BadLine;
 
@@ -31,22 +32,22 @@ pub(super) fn has_id_first(start: &[u8]) -> bool {
     start.get(5..9) == Some(b"_id\0")
 }
 
-/// Reports each ID with the number of its document, in place of a line.
+/// Reports each ID with the number of its document, in place of a line. Returns the count of
+/// documents.
 pub(super) fn read(
     input: impl Read,
-    field: &mut Field<'_>,
-    report: &mut impl FnMut(u64, Found<'_>),
-) -> Result<(), BadLine> {
-    let (mut input, mut bytes) = (BufReader::new(input), Vec::new());
-    for number in 1..u64::MAX {
-        if !next_document(&mut input, &mut bytes).map_err(|cause| BadLine::new(number, cause))? {
-            return Ok(());
-        }
+    field: Field<'_>,
+    findings: &mut Findings<'_>,
+) -> Result<u64, BadLine> {
+    let (mut input, mut bytes, mut count) = (BufReader::new(input), Vec::new(), 0);
+    while next_document(&mut input, &mut bytes).map_err(|cause| BadLine::new(count + 1, cause))? {
+        count += 1;
         (RawDocument::from_bytes(&bytes).map_err(damaged))
-            .and_then(|raw| field.read(RawBsonRef::Document(raw), number, report))
-            .map_err(|cause| BadLine::new(number, cause))?;
+            .and_then(|raw| field.find(RawBsonRef::Document(raw)))
+            .and_then(|found| field.report(found, count, findings))
+            .map_err(|cause| BadLine::new(count, cause))?;
     }
-    Err(BadLine::new(u64::MAX, "there are too many documents"))
+    Ok(count)
 }
 
 /// Puts the next document in `bytes`, and says whether there was one.
@@ -91,10 +92,14 @@ impl Value for RawBsonRef<'_> {
         }
     }
 
+    fn object_id(self) -> Option<ObjectId> {
+        self.as_object_id().map(|id| ObjectId::from_bytes(id.bytes()))
+    }
+
     fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String> {
         let json = match *self {
             Self::Document(_) | Self::Array(_) => return Ok(None),
-            Self::ObjectId(id) => return Ok(Some(format!(r#"{{"$oid":"{id}"}}"#).into())),
+            Self::ObjectId(id) => json!({ "$oid": id.to_hex() }),
             Self::String(text) | Self::Symbol(text) => json!(text),
             Self::Int32(integer) => json!(integer),
             Self::Int64(integer) => json!(integer),
@@ -111,6 +116,11 @@ impl Value for RawBsonRef<'_> {
             Self::MinKey => json!({ "$minKey": 1 }),
             Self::MaxKey => json!({ "$maxKey": 1 }),
             Self::JavaScriptCode(code) => json!({ "$code": code }),
+            Self::RegularExpression(it) => json!({ "$regularExpression": {
+                "pattern": it.pattern.as_str(),
+                "options": it.options.as_str(),
+            } }),
+            Self::Undefined => json!({ "$undefined": true }),
             other => return Err(format!("a BSON {:?} cannot be an ID", other.element_type())),
         };
         Ok(Some(json.to_string().into()))

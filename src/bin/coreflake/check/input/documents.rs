@@ -1,15 +1,14 @@
 //! Splits JSON, or what mongosh prints, into documents and bare IDs. They may stand one on a line,
 //! in an array of any length, or spread over several lines.
 
-use coreflake::Format;
-
-use super::Found;
 use super::field::Field;
-use super::id::Id;
+use super::findings::Findings;
 use super::json::Json;
 use super::mongosh::Mongosh;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
-use crate::any_uuid::starts_with_braced_uuid;
+use super::options::Options;
+use crate::any_id::{AnyId, is_like_uuid};
+use crate::echo::excerpt;
 use crate::lines::{BadLine, Line, MAX_LINE, Part};
 use crate::wrapping::unwrap;
 
@@ -20,6 +19,15 @@ pub(super) fn starts_with_document(line: &str) -> bool {
         && !starts_with_braced_uuid(line)
 }
 
+/// Whether a line that starts with `{` starts with a UUID, whole or damaged, and so is not JSON.
+#[inline]
+fn starts_with_braced_uuid(line: &str) -> bool {
+    line.strip_prefix('{').filter(|rest| !rest.starts_with('"')).is_some_and(|rest| {
+        let (inside, after) = rest.split_at(rest.find(['}', '"', ':']).unwrap_or(rest.len()));
+        !after.starts_with(['"', ':']) && is_like_uuid(inside)
+    })
+}
+
 /// The array in a line such as `window.YTD.tweets.part0 = [`, which starts a Twitter archive.
 pub(super) fn assigned_array(line: &str) -> Option<&str> {
     let (name, value) = line.split_once('=')?;
@@ -28,32 +36,46 @@ pub(super) fn assigned_array(line: &str) -> Option<&str> {
 }
 
 /// A document, or a bare ID in an array, whose end has not been seen yet.
+#[derive(Clone)]
 struct Item {
     first_line: u64,
     is_document: bool,
     nesting: Nesting,
 }
 
+impl Item {
+    /// Takes `text` in, and returns how much of it belongs to the item if the item ends there.
+    fn end_in(&mut self, text: &str) -> Option<usize> {
+        let Self { is_document, nesting, .. } = self;
+        let last = text.bytes().position(|found| {
+            let ends_bare_id = matches!(found, b',' | b']') && nesting.is_closed();
+            nesting.step(found);
+            if *is_document { nesting.is_closed() } else { ends_bare_id }
+        })?;
+        Some(last + usize::from(*is_document))
+    }
+}
+
 /// Finds the end of each item by counting brackets. All other checks are left to the parsers.
+#[derive(Clone)]
 pub(super) struct Documents<'a> {
     field: Field<'a>,
-    format: Format,
+    options: &'a Options,
     open: Option<Item>,
-    /// The text of the open item, up to the current piece of input.
+    /// The text of the open item, up to the current part of input.
     text: String,
     /// The line on which each array began that is still open.
     arrays: Vec<u64>,
-    has_bare_ids: bool,
     is_line_cut: bool,
 }
 
 impl<'a> Documents<'a> {
-    pub(super) fn new(field: Field<'a>, format: Format) -> Self {
-        let (text, arrays) = Default::default();
-        Self { field, format, open: None, text, arrays, has_bare_ids: false, is_line_cut: false }
+    pub(super) fn new(options: &'a Options) -> Self {
+        let (field, (text, arrays)) = (Field::new(options), Default::default());
+        Self { field, options, open: None, text, arrays, is_line_cut: false }
     }
 
-    /// Whether the next piece of input continues the last one.
+    /// Whether the next part of input continues the last one.
     #[inline]
     pub(super) fn is_open(&self) -> bool {
         self.open.is_some() || self.is_line_cut
@@ -65,40 +87,37 @@ impl<'a> Documents<'a> {
         let first = || items.split([',', ']']).next().unwrap_or_default();
         (!self.arrays.is_empty() || line.trim_start().starts_with('['))
             && (items.starts_with(|it: char| it == '{' || it.is_ascii_digit())
-                || Id::parse(unwrap(first()), self.format).is_ok())
+                || self.options.id_in(first()).is_some())
     }
 
     pub(super) fn read(
         &mut self,
         Part { line: Line { number, text }, is_cut }: Part<'_>,
-        report: &mut impl FnMut(u64, Found<'_>),
+        findings: &mut Findings<'_>,
     ) -> Result<(), BadLine> {
         let is_whole_line = !self.is_open() && !is_cut;
         self.is_line_cut = is_cut;
         // Fast path: most exports have one document on each line.
         if is_whole_line
-            && self.field.is_mongodb_id()
             && text.starts_with('{')
-            && self.field.read(Json(text), number, report).is_ok()
+            && let Ok(found) = self.field.find(Json(text.strip_suffix(',').unwrap_or(text)))
         {
-            return Ok(());
+            let outcome = self.field.report(found, number, findings);
+            return outcome.map_err(|cause| BadLine::new(number, cause));
         }
 
         let mut start = 0;
-        for (at, found) in text.char_indices() {
-            let ends_bare_id = |item: &Item| !item.is_document && item.nesting.is_closed();
-            if matches!(found, ',' | ']') && self.open.as_ref().is_some_and(ends_bare_id) {
-                self.end_item(&text[start..at], report)?;
-            }
+        while let Some(found) = text[start..].chars().next() {
             if self.open.is_none() {
-                start = at;
                 self.open = self.start_item(found, number)?;
             }
-            let Some(item) = &mut self.open else { continue };
-            item.nesting.step(found);
-            if item.is_document && item.nesting.is_closed() {
-                self.end_item(&text[start..at + found.len_utf8()], report)?;
-            }
+            let Some(item) = &mut self.open else {
+                start += found.len_utf8();
+                continue;
+            };
+            let Some(len) = item.end_in(&text[start..]) else { break };
+            self.end_item(&text[start..start + len], findings)?;
+            start += len;
         }
 
         match &self.open {
@@ -110,7 +129,7 @@ impl<'a> Documents<'a> {
             Some(item) if item.is_document => {
                 self.keep(&text[start..]).and_then(|()| self.keep("\n"))
             }
-            Some(_) => self.end_item(&text[start..], report),
+            Some(_) => self.end_item(&text[start..], findings),
         }
     }
 
@@ -145,47 +164,37 @@ impl<'a> Documents<'a> {
         Ok(())
     }
 
-    fn end_item(
-        &mut self,
-        last_part: &str,
-        report: &mut impl FnMut(u64, Found<'_>),
-    ) -> Result<(), BadLine> {
+    fn end_item(&mut self, last_part: &str, findings: &mut Findings<'_>) -> Result<(), BadLine> {
         self.keep(last_part)?;
         let Some(Item { first_line, is_document, nesting }) = self.open.take() else {
             return Ok(());
         };
         let text = &self.text[..];
-        self.has_bare_ids |= !is_document;
+        let (field, line) = (self.field, first_line);
         let outcome = if !is_document {
-            Id::parse_or_quote(text, self.format).map(|id| report(first_line, Found::Id(id)))
-        } else if nesting.deepest > MAX_DEPTH + 1 && !self.field.is_mongodb_id() {
-            // Each level that a path passes through is parsed once more.
-            Err(too_deep())
+            AnyId::parse(unwrap(text), self.options.format)
+                .map(|id| findings.bare_id(line, id))
+                .map_err(|cause| format!("{} is not an ID: {cause}", excerpt(text.trim())))
         } else if nesting.has_javascript || !text[1..].trim_start().starts_with(['"', '}']) {
-            self.field.read(Mongosh(text), first_line, report)
+            field.find(Mongosh(text)).and_then(|found| field.report(found, line, findings))
         } else {
-            self.field.read(Json(text), first_line, report)
+            field.find(Json(text)).and_then(|found| field.report(found, line, findings))
         };
         self.text.clear();
-        outcome.map_err(|cause| BadLine::new(first_line, cause))
+        outcome.map_err(|cause| BadLine::new(line, cause))
     }
 
-    pub(super) fn finish(
-        &mut self,
-        report: &mut impl FnMut(u64, Found<'_>),
-    ) -> Result<(), BadLine> {
-        let never_ends = |line, what| {
-            Err(BadLine::new(line, format!("the JSON is cut short: this {what} never ends")))
+    pub(super) fn open_arrays(&self) -> usize {
+        self.arrays.len()
+    }
+
+    pub(super) fn finish(&self) -> Result<(), BadLine> {
+        let (line, what) = match (&self.open, self.arrays.first()) {
+            (Some(item), _) if item.is_document => (item.first_line, "document"),
+            (_, Some(&line)) => (line, "array"),
+            _ => return Ok(()),
         };
-        match (&self.open, self.arrays.first()) {
-            (Some(item), _) => return never_ends(item.first_line, "document"),
-            // The last ID may have lost digits.
-            (None, Some(&line)) if self.has_bare_ids => return never_ends(line, "array"),
-            (None, Some(&line)) => {
-                report(line, Found::Warning("this array never ends, so the file may be cut short"));
-            }
-            (None, None) => {}
-        }
-        self.field.finish()
+        let cause = format!("the JSON is cut short: this {what} never ends, so export it again");
+        Err(BadLine::new(line, cause))
     }
 }

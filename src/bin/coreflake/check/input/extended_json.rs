@@ -7,16 +7,52 @@ use coreflake::ObjectId;
 use coreflake::uuid_v7::Uuid;
 use serde_json::value::RawValue;
 
-use super::id::Id;
+use super::findings::Type;
 use super::json::each_child;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::number;
-use crate::any_uuid::AnyUuid;
+use super::value::quoted;
+use crate::any_id::{AnyId, Bits};
 
 const UUID_SUBTYPE: u8 = 4;
+/// The keys with which Extended JSON writes a type that JSON lacks.
+pub(super) const WRAPPERS: [&str; 11] = [
+    "$oid",
+    "$numberInt",
+    "$numberLong",
+    "$numberDouble",
+    "$numberDecimal",
+    "$symbol",
+    "$date",
+    "$timestamp",
+    "$uuid",
+    "$binary",
+    "$type",
+];
+
+pub(super) enum Typed<'a> {
+    Id(Bits, Type),
+    String(Cow<'a, str>),
+    Other(String),
+}
+
+impl Typed<'_> {
+    /// One line of text. Two values are equal in MongoDB exactly when their texts are.
+    pub(super) fn into_text(self) -> String {
+        match self {
+            Self::Id(bits, Type::Number) => AnyId::from(bits).to_string(),
+            Self::Id(bits, Type::Binary(subtype)) => {
+                format!("HexData({subtype},\"{}\")", AnyId::from(bits)).replace('-', "")
+            }
+            Self::Id(bits, _) => format!("ObjectId(\"{}\")", AnyId::from(bits)),
+            Self::String(text) => quoted(&text),
+            Self::Other(text) => text,
+        }
+    }
+}
 
 /// Returns `None` if the JSON does not stand for a BSON value.
-pub(super) fn to_id(json: &str) -> Result<Option<Id>, String> {
+pub(super) fn to_typed(json: &str) -> Result<Option<Typed<'_>>, String> {
     // This also bounds the recursion below.
     match json.len() > MAX_DEPTH && Nesting::of(json).deepest > MAX_DEPTH {
         true => Err(too_deep()),
@@ -24,14 +60,21 @@ pub(super) fn to_id(json: &str) -> Result<Option<Id>, String> {
     }
 }
 
-/// Whether `id` was written as a float, and is too large for a float to tell it from its neighbours.
-pub(super) fn is_rounded(json: &str, id: &Id) -> bool {
-    matches!(id, Id::Snowflake(id) if id.to_u64() > 1 << f64::MANTISSA_DIGITS)
-        && if json.starts_with('{') {
-            json.contains("$numberDouble")
-        } else {
-            json.contains(['.', 'e', 'E'])
-        }
+/// Whether a number was written as a float.
+pub(super) fn is_float(json: &str) -> bool {
+    match json.starts_with('{') {
+        true => json.contains("$numberDouble"),
+        false => json.contains(['.', 'e', 'E']),
+    }
+}
+
+/// The value of a number's normal text.
+fn numeric(text: String) -> Typed<'static> {
+    text.parse().ok().and_then(integer).unwrap_or(Typed::Other(text))
+}
+
+fn integer(value: i128) -> Option<Typed<'static>> {
+    Bits::from_integer(value).map(|bits| Typed::Id(bits, Type::Number))
 }
 
 fn fields(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
@@ -60,65 +103,44 @@ fn string(json: &str) -> Option<Cow<'_, str>> {
     json.strip_prefix('"')?.strip_suffix('"').map(Cow::Borrowed)
 }
 
-pub(super) fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
-fn value(json: &str) -> Option<Id> {
-    // Fast path: an ObjectId is by far the most common `_id`.
-    let hex = json.strip_prefix(r#"{"$oid":""#).and_then(|rest| rest.strip_suffix(r#""}"#));
-    if let Some(id) = hex.and_then(ObjectId::from_hex) {
-        return Some(Id::Object(id));
-    }
+fn value(json: &str) -> Option<Typed<'_>> {
     match json.as_bytes().first()? {
         b'{' => object(json),
         b'[' => {
             let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-            let items = items.iter().map(|item| nested_text(item.get()));
-            Some(Id::Json(format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(","))))
+            let items = items.iter().map(|item| value(item.get()).map(Typed::into_text));
+            Some(Typed::Other(format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(","))))
         }
-        b'"' => Some(Id::Json(quoted(&string(json)?))),
-        b't' | b'f' | b'n' => Some(Id::Json(json.into())),
+        b'"' => string(json).map(Typed::String),
+        b't' | b'f' | b'n' => Some(Typed::Other(json.into())),
         // MongoDB imports an integer that is too large for 64 bits as a double.
-        _ => match json.parse() {
-            Ok(integer) => Some(number::integer(integer)),
-            Err(_) => number::double(json.parse().ok().filter(|value: &f64| value.is_finite())?),
-        },
+        _ => json.parse().ok().and_then(integer).or_else(|| {
+            number::double(json.parse().ok().filter(|value: &f64| value.is_finite())?).map(numeric)
+        }),
     }
-}
-
-/// The text of a value inside an array or a document, written so that equal values have equal text.
-fn nested_text(json: &str) -> Option<String> {
-    Some(match value(json)? {
-        Id::Snowflake(id) | Id::Prefixed(_, id) => id.to_string(),
-        Id::Object(id) => format!("ObjectId(\"{id}\")"),
-        Id::Uuid(AnyUuid { bits: id, .. }) | Id::BinaryUuid(id) => binary_uuid_text(id),
-        Id::Json(text) => text,
-    })
 }
 
 /// Converts a JSON object: either a real document, or a wrapper such as `{"$oid": …}` for a BSON
 /// type that JSON lacks.
-fn object(json: &str) -> Option<Id> {
+fn object(json: &str) -> Option<Typed<'_>> {
     let fields = fields(json)?;
     let sole = || (fields.len() == 1).then(|| fields[0].1);
     let text = || string(sole()?);
-    let spelling = match fields.first().map_or("", |(name, _)| name) {
-        "$oid" => return ObjectId::from_hex(&text()?).map(Id::Object),
-        "$numberInt" => return Some(number::integer(text()?.parse::<i32>().ok()?.into())),
-        "$numberLong" => return text()?.parse().ok().map(number::integer),
-        "$numberDouble" => return number::double(text()?.parse().ok()?),
-        "$numberDecimal" => return number::decimal(&text()?),
-        "$symbol" => quoted(&text()?),
-        "$date" => format!("Date({})", unix_ms(sole()?)?),
+    Some(match fields.first().map_or("", |(name, _)| name) {
+        "$oid" => Typed::Id(Bits::ObjectId(ObjectId::from_hex(&text()?)?), Type::ObjectId),
+        "$numberInt" => integer(text()?.parse::<i32>().ok()?.into())?,
+        "$numberLong" => integer(text()?.parse::<i64>().ok()?.into())?,
+        "$numberDouble" => numeric(number::double(text()?.parse().ok()?)?),
+        "$numberDecimal" => numeric(number::decimal(&text()?)?),
+        "$symbol" => Typed::String(text()?),
+        "$date" => Typed::Other(format!("Date({})", unix_ms(sole()?)?)),
         "$timestamp" => {
             let [seconds, count] = pair(sole()?, ["t", "i"])?.map(|part| part.parse::<u32>().ok());
-            format!("Timestamp({},{})", seconds?, count?)
+            Typed::Other(format!("Timestamp({},{})", seconds?, count?))
         }
         "$uuid" => {
-            let hex = text()?.replace('-', "");
-            let is_uuid = hex.len() == 32 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
-            return Uuid::try_parse(&hex).ok().filter(|_| is_uuid).map(Id::BinaryUuid);
+            let id = Uuid::try_parse(&text()?.replace('-', "")).ok()?;
+            Typed::Id(Bits::Uuid(id), Type::Binary(UUID_SUBTYPE))
         }
         "$binary" | "$type" => {
             let [base64, subtype] = match sole() {
@@ -127,34 +149,27 @@ fn object(json: &str) -> Option<Id> {
             };
             let subtype = u8::from_str_radix(&string(subtype)?, 16).ok()?;
             let bytes = BASE64_STANDARD.decode(&*string(base64)?).ok()?;
-            match Uuid::from_slice(&bytes) {
-                Ok(id) if subtype == UUID_SUBTYPE => return Some(Id::BinaryUuid(id)),
-                _ => binary(subtype, &bytes),
+            match Bits::from_bytes(&bytes) {
+                Some(bits) => Typed::Id(bits, Type::Binary(subtype)),
+                None => Typed::Other(format!(
+                    "BinData({subtype},\"{}\")",
+                    BASE64_STANDARD.encode(bytes)
+                )),
             }
         }
         // Keep the fields in order, because MongoDB treats reordered documents as different.
         _ => {
             let fields = fields
                 .iter()
-                .map(|(name, value)| Some(format!("{}:{}", quoted(name), nested_text(value)?)));
-            format!("{{{}}}", fields.collect::<Option<Vec<_>>>()?.join(","))
+                .map(|(name, json)| Some(format!("{}:{}", quoted(name), value(json)?.into_text())));
+            Typed::Other(format!("{{{}}}", fields.collect::<Option<Vec<_>>>()?.join(",")))
         }
-    };
-    Some(Id::Json(spelling))
+    })
 }
 
 fn unix_ms(date: &str) -> Option<i64> {
     match string(date) {
         Some(text) => text.parse().ok().map(jiff::Timestamp::as_millisecond),
-        None => nested_text(date)?.parse().ok(),
+        None => value(date)?.into_text().parse().ok(),
     }
-}
-
-/// How an `_id` of MongoDB's UUID type is printed.
-pub(crate) fn binary_uuid_text(id: Uuid) -> String {
-    binary(UUID_SUBTYPE, id.as_bytes())
-}
-
-fn binary(subtype: u8, bytes: &[u8]) -> String {
-    format!("BinData({subtype},\"{}\")", BASE64_STANDARD.encode(bytes))
 }

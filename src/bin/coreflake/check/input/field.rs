@@ -1,203 +1,256 @@
 //! Finds the IDs in a document, whether it is JSON, BSON or what mongosh prints.
 
-use std::str::FromStr;
-
-use coreflake::Format;
-
-use super::id::Id;
-use super::likely_field::likely_path;
+use super::content::{self, Content, is_wrapper};
+use super::extended_json::{Typed, is_float, to_typed};
+use super::findings::{Findings, Found, Id, Type};
 use super::nesting::{MAX_DEPTH, too_deep};
+use super::options::{Options, Risk};
+use super::rounding::ROUNDED;
 use super::value::{Shape, Value, to_json};
-use super::{Column, Found, Options, ROUNDED, extended_json};
+use crate::any_id::Bits;
 use crate::echo::excerpt;
-use crate::lines::BadLine;
+use crate::lines::{BadLine, is_garbled};
 
 const MONGODB_ID: &str = "_id";
-/// The keys with which Extended JSON writes an ID that stands alone.
-const WRAPPERS: [&str; 5] = ["$oid", "$numberLong", "$numberInt", "$uuid", "$binary"];
+/// Names to suggest for `--field`. A string is never rounded, so it comes first.
+const LIKELY_NAMES: [&str; 2] = ["id_str", "id"];
 
-/// The value of `--field`: names with dots between them.
-#[derive(Clone, Debug)]
-pub(crate) struct Path(String);
-
-impl FromStr for Path {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.split('.').any(str::is_empty) {
-            true => Err("give a field's name, or several with dots between, as in tweet.id_str"),
-            false => Ok(Self(text.into())),
-        }
-    }
+/// Reads the same field from each document.
+#[derive(Clone, Copy)]
+pub(crate) struct Field<'a> {
+    options: &'a Options,
+    /// Names with dots between them.
+    path: &'a str,
+    /// The path came from `--column`, so its case may differ, and `_id` stands in for it.
+    is_column: bool,
 }
 
-/// Reads the same field from each document of one file.
-pub(super) struct Field<'a> {
-    path: &'a str,
-    format: Format,
-    /// A name from `--column`, which the user may believe to apply to documents too.
-    column_name: Option<&'a str>,
-    /// A `--column` that cannot mean `_id`, where there is no `--field` for the documents.
-    wrong_column: Option<&'a Column>,
-    has_found: bool,
-    /// The first document that lacks the field, and what to say if they all do.
-    first_lack: Option<BadLine>,
+/// A document whose top level has been parsed.
+pub(super) struct Parsed<'a, V> {
+    document: V,
+    /// The field with which the path starts, and the rest of the path.
+    named: Option<(V, &'a str)>,
+    mongodb_id: Option<V>,
+}
+
+/// A value that is on the way to an ID.
+#[derive(Clone, Copy)]
+struct Step<V> {
+    value: V,
+    /// The document, or the innermost item of an array, that the value belongs to.
+    row: V,
+    line: u64,
+    depth: usize,
 }
 
 impl<'a> Field<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
-        let name = options.column.as_ref().and_then(|column| column.name());
-        Self {
-            path: options.field.as_ref().map_or(MONGODB_ID, |path| &path.0),
-            format: options.format,
-            column_name: name.filter(|&name| name != MONGODB_ID && options.field.is_none()),
-            wrong_column: options
-                .column
-                .as_ref()
-                .filter(|it| !it.may_be_id() && options.field.is_none()),
-            has_found: false,
-            first_lack: None,
-        }
+        let column = options.column.as_ref().and_then(|column| column.name());
+        let path = options.field.as_deref().or(column).unwrap_or(MONGODB_ID);
+        Self { options, path, is_column: options.field.is_none() && path != MONGODB_ID }
     }
 
-    /// Whether this is MongoDB's `_id`, which every document has once, and whose type matters.
-    pub(super) fn is_mongodb_id(&self) -> bool {
-        self.path == MONGODB_ID
-    }
-
-    /// If this fails for an `_id`, it has reported nothing.
-    pub(super) fn read<V: Value>(
-        &mut self,
-        document: V,
-        number: u64,
-        report: &mut impl FnMut(u64, Found<'_>),
-    ) -> Result<(), String> {
-        let report = &mut |found: Found<'_>| report(number, found);
-        if let Some(column) = self.wrong_column {
-            return Err(format!(
-                "JSON is read by its _id, never by --column {column}: give --field {column}"
-            ));
-        } else if self.is_mongodb_id() {
-            return self.read_mongodb_id(document, report);
-        }
-        if self.follow(document, self.path, 0, report)? {
-            self.has_found = true;
-        } else {
-            if self.first_lack.is_none() {
-                self.first_lack = Some(BadLine::new(number, self.lack(document)));
-            }
-            report(Found::Note("skipped a document that lacks the field"));
-        }
-        Ok(())
-    }
-
-    /// Fails if there were documents and none had the field.
-    pub(super) fn finish(&mut self) -> Result<(), BadLine> {
-        self.first_lack.take().filter(|_| !self.has_found).map_or(Ok(()), Err)
-    }
-
-    fn read_mongodb_id<V: Value>(
-        &self,
-        document: V,
-        report: &mut dyn FnMut(Found<'_>),
-    ) -> Result<(), String> {
-        let (mut id, mut is_wrapper, mut has_column) = (None, false, false);
+    /// Fails only if the document's syntax is wrong, or it has a field twice.
+    #[inline]
+    pub(super) fn find<V: Value>(&self, document: V) -> Result<Parsed<'a, V>, String> {
+        let (mut named, mut in_other_case, mut mongodb_id) = (None, None, None);
         document.each_child(&mut |name, value| {
-            is_wrapper |= WRAPPERS.contains(&name);
-            has_column |= self.column_name.is_some_and(|column| column.eq_ignore_ascii_case(name));
-            match name == MONGODB_ID && id.replace(value).is_some() {
-                true => Err("the document has more than one _id".into()),
+            let is_repeated = if name == MONGODB_ID && (self.is_column || self.path == name) {
+                mongodb_id.replace(value).is_some()
+            } else if let Some(rest) = after(name, self.path) {
+                named.replace((value, rest)).is_some()
+            } else {
+                if self.is_column && name.eq_ignore_ascii_case(self.path) {
+                    in_other_case = Some((value, ""));
+                }
+                false
+            };
+            match is_repeated {
+                true => Err(format!("the document has more than one {}", excerpt(name))),
                 false => Ok(()),
             }
         })?;
-        let id = id.or(is_wrapper.then_some(document)).ok_or_else(|| self.lack(document))?;
-        self.report_id(id, report)?;
-        if has_column {
-            report(Found::Warning(
-                "this document was read by its _id, since --column is only for tables: to read its id, give --field id",
+        Ok(Parsed { document, named: named.or(in_other_case), mongodb_id })
+    }
+
+    #[inline]
+    pub(super) fn report<V: Value>(
+        &self,
+        Parsed { document, named, mongodb_id }: Parsed<'_, V>,
+        line: u64,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), String> {
+        let step = |value| Step { value, row: document, line, depth: 0 };
+        if let Some((value, rest)) = named {
+            findings.tally.has_named_field = true;
+            return self.follow(step(value), rest, findings);
+        }
+        // Extended JSON can write an ID that stands alone.
+        let Some(id) = mongodb_id.or_else(|| is_wrapper(document).then_some(document)) else {
+            return self.lack(step(document), findings);
+        };
+        if self.is_column && findings.tally.read_by_id.is_none() {
+            let name = excerpt(self.path);
+            let cause = format!(
+                "this document lacks the field {name}, which others have: give --field _id, or --allow missing to read its _id"
+            );
+            findings.tally.read_by_id = Some(BadLine::new(line, cause));
+            let note = format!("read _id, as there is no field {name},");
+            findings.tally.notes.add(note, || line);
+        }
+        self.report_id(step(id), true, findings)
+    }
+
+    /// Reports each ID at `path` below the step's value.
+    fn follow<V: Value>(
+        &self,
+        step: Step<V>,
+        path: &str,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), String> {
+        let (shape, depth) = (step.value.shape(), step.depth + 1);
+        let mut has_found = shape == Shape::Array;
+        if step.depth > MAX_DEPTH {
+            return Err(too_deep());
+        } else if path.is_empty() && shape != Shape::Array {
+            return self.report_id(step, false, findings);
+        } else if shape != Shape::Scalar {
+            step.value.each_child(&mut |name, value| match after(name, path) {
+                _ if shape == Shape::Array => {
+                    self.follow(Step { value, row: value, depth, ..step }, path, findings)
+                }
+                Some(rest) => {
+                    has_found = true;
+                    self.follow(Step { value, depth, ..step }, rest, findings)
+                }
+                None => Ok(()),
+            })?;
+        }
+        if has_found { Ok(()) } else { self.lack(step, findings) }
+    }
+
+    /// An `_id` may be any value, even a null or a document.
+    #[inline]
+    fn report_id<V: Value>(
+        &self,
+        step @ Step { value, row, line, .. }: Step<V>,
+        is_mongodb_id: bool,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), String> {
+        let content: &dyn Fn() -> Content = &|| content::of_document(row, value);
+        if let Some(id) = value.object_id() {
+            let id = Id::Known(Bits::ObjectId(id).into());
+            findings.row(Found { line, id, stored: Type::ObjectId, content });
+            return Ok(());
+        }
+        if value.shape() == Shape::Document && is_whole_column(value, is_mongodb_id) {
+            return Err(format!(
+                "the {} holds a whole column or document: if pandas wrote it, use orient=\"records\", or else name a part of it with --field",
+                self.name()
             ));
         }
+        let json = to_json(&value)?;
+        if !is_mongodb_id && matches!(&*json, "null" | r#"{"$numberDouble":"NaN"}"#) {
+            return self.lack(Step { value: row, ..step }, findings);
+        }
+        let typed = to_typed(&json)?
+            .ok_or_else(|| format!("the {} {} is damaged", self.name(), excerpt(&json)))?;
+        let known = match &typed {
+            Typed::Id(Bits::Integer(value), _)
+                if value.abs() > 1 << f64::MANTISSA_DIGITS
+                    && is_float(&json)
+                    && !self.options.allows(Risk::Rounded) =>
+            {
+                return Err(ROUNDED.into());
+            }
+            Typed::Id(bits, stored) => Some(((*bits).into(), *stored)),
+            Typed::String(text) => self.options.id_in(text).map(|id| (id, Type::String)),
+            Typed::Other(_) => None,
+        };
+        if let Some((id, stored)) = known {
+            findings.row(Found { line, id: Id::Known(id), stored, content });
+            return Ok(());
+        }
+        let text = typed.into_text();
+        if is_garbled(&text) {
+            return Err(format!("the {} {} is not UTF-8", self.name(), excerpt(&text)));
+        }
+        if !is_mongodb_id && findings.tally.other_in_field.is_none() {
+            let cause = format!(
+                "the {} holds no ID, only values such as {}",
+                self.name(),
+                excerpt(text.trim_matches('"'))
+            );
+            findings.tally.other_in_field = Some(BadLine::new(line, cause));
+        }
+        findings.row(Found { line, id: Id::Other(&text), stored: Type::Unknown, content });
         Ok(())
     }
 
-    /// Reports each ID at `path` below `value`, and says whether the path led anywhere.
-    fn follow<V: Value>(
-        &self,
-        value: V,
-        path: &str,
-        depth: usize,
-        report: &mut dyn FnMut(Found<'_>),
-    ) -> Result<bool, String> {
-        let shape = value.shape();
-        if depth > MAX_DEPTH {
-            return Err(too_deep());
-        } else if path.is_empty() && shape != Shape::Array {
-            return self.report_id(value, report);
-        } else if shape == Shape::Scalar {
-            return Ok(false);
-        }
-        let mut has_found = path.is_empty();
-        value.each_child(&mut |name, child| {
-            // A name may have a dot of its own, as when a tool has flattened the document.
-            let rest = match path.strip_prefix(name) {
-                _ if shape == Shape::Array => Some(path),
-                Some("") => Some(""),
-                rest => rest.and_then(|rest| rest.strip_prefix('.')),
-            };
-            if let Some(rest) = rest {
-                has_found |= self.follow(child, rest, depth + 1, report)?;
-            }
-            Ok(())
-        })?;
-        Ok(has_found)
-    }
-
-    /// Says whether `value` was an ID. Outside `_id`, a null is none.
-    fn report_id<V: Value>(
-        &self,
-        value: V,
-        report: &mut dyn FnMut(Found<'_>),
-    ) -> Result<bool, String> {
-        let json = to_json(&value)?;
-        if !self.is_mongodb_id() && json == "null" {
-            return Ok(false);
-        }
-        let mut id = extended_json::to_id(&json)?
-            .ok_or_else(|| format!("the {} {} is damaged", self.name(), excerpt(&json)))?;
-        if extended_json::is_rounded(&json, &id) {
-            report(Found::Warning(ROUNDED));
-        }
-        // Only `_id` has MongoDB's index behind it. Elsewhere a string is how JSON protects digits.
-        if let Id::Json(text) = &id
-            && !self.is_mongodb_id()
-        {
-            if text.starts_with('{') {
-                report(Found::Warning(
-                    "the field holds a whole document, which counts as one ID: if pandas wrote it, use orient=\"records\"",
-                ));
-            }
-            id = Id::in_string(text, self.format).unwrap_or(id);
-        }
-        report(Found::Id(id));
-        Ok(true)
-    }
-
     fn name(&self) -> String {
-        if self.is_mongodb_id() {
-            MONGODB_ID.into()
-        } else {
-            format!("field {}", excerpt(self.path))
+        match self.path {
+            MONGODB_ID => MONGODB_ID.into(),
+            path => format!("field {}", excerpt(path)),
         }
     }
 
-    fn lack<V: Value>(&self, document: V) -> String {
-        let advice = match likely_path(document, true) {
+    #[cold]
+    fn lack<V: Value>(&self, step: Step<V>, findings: &mut Findings<'_>) -> Result<(), String> {
+        if self.options.allows(Risk::Missing) {
+            findings
+                .tally
+                .notes
+                .add("skipped a document that lacks the field".into(), || step.line);
+            return Ok(());
+        }
+        let likely = (step.depth == 0).then(|| likely_path(step.row, true)).flatten();
+        let advice = match likely.filter(|likely| likely != self.path) {
             Some(path) => format!("give --field {path}"),
             None => "name the field that holds the ID with --field".into(),
         };
-        match self.is_mongodb_id() {
-            true => format!("the document has no _id at its top level: {advice}"),
-            false => format!("no document has the {}: {advice}", self.name()),
-        }
+        let name = self.name();
+        Err(format!("the document has no {name}: {advice}, or give --allow missing to skip it"))
     }
+}
+
+/// What is left of `path` below the field `name`. A name may have a dot of its own, as when a tool
+/// has flattened the document.
+#[inline]
+fn after<'a>(name: &str, path: &'a str) -> Option<&'a str> {
+    path.strip_prefix(name)
+        .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') })
+}
+
+/// An `_id` is often a document, so it counts as a column only if its keys are rows' numbers.
+fn is_whole_column<V: Value>(document: V, is_mongodb_id: bool) -> bool {
+    match is_mongodb_id {
+        true => document.first_child().is_some_and(|(name, _)| name.parse::<u64>().is_ok()),
+        false => !is_wrapper(document),
+    }
+}
+
+/// The path of a field that probably holds the ID, at the top of `document` or one level down.
+fn likely_path<V: Value>(document: V, may_descend: bool) -> Option<String> {
+    let mut best: Option<(usize, String)> = None;
+    let _ = Some(document).filter(|it| it.shape() == Shape::Document)?.each_child(
+        &mut |name, child| {
+            let is_plain =
+                name.len() < 30 && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+            let below =
+                |rank, child| Some((rank, format!("{name}.{}", likely_path(child, false)?)));
+            let rank = LIKELY_NAMES.iter().position(|likely| likely.eq_ignore_ascii_case(name));
+            // An array has many IDs, and so is a better guess than a document beside it.
+            let candidate = match (rank, child.shape()) {
+                (Some(rank), _) => Some((rank, name.into())),
+                _ if !may_descend || !is_plain => None,
+                (_, Shape::Array) => {
+                    child.first_child().and_then(|(_, item)| below(LIKELY_NAMES.len(), item))
+                }
+                _ => below(LIKELY_NAMES.len() + 1, child),
+            };
+            best = best.take().into_iter().chain(candidate).min_by_key(|&(rank, _)| rank);
+            Ok(())
+        },
+    );
+    best.map(|(_, path)| path)
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use coreflake::ObjectId;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
@@ -25,6 +26,12 @@ impl Value for Json<'_> {
         each_child(self.0, visit).map_err(|error| {
             refusal.unwrap_or_else(|| format!("the JSON is not valid: {error} of this document"))
         })
+    }
+
+    #[inline]
+    fn object_id(self) -> Option<ObjectId> {
+        let hex = self.0.strip_prefix(r#"{"$oid":"#)?.trim_ascii_start().strip_prefix('"')?;
+        ObjectId::from_hex(hex.strip_suffix(r#""}"#)?)
     }
 
     fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String> {

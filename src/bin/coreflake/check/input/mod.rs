@@ -1,24 +1,24 @@
-//! Finding the IDs in one file.
+//! The one source of rows: it finds the IDs in a file of any format.
 //!
 //! No line is ignored silently: each one that is not blank gives an ID, is reported as skipped, or
-//! is an error. The fuzz targets compile this module too, so it must use no other module of the
-//! command except `any_uuid`, `echo`, `lines` and `wrapping`.
+//! is an error.
 
 mod bson;
-mod column;
+mod cells;
 mod container;
+mod content;
+mod decoration;
 mod documents;
 mod extended_json;
 mod field;
-mod hints;
-mod id;
+mod findings;
 mod json;
-mod likely_field;
 mod mongosh;
 mod nesting;
 mod number;
-mod record;
-mod separated;
+mod options;
+mod rounding;
+mod shape;
 mod spaced;
 mod table;
 mod text;
@@ -27,78 +27,50 @@ mod value;
 
 use std::io::Read;
 
-use coreflake::Format;
-
-pub(crate) use self::column::Column;
-use self::container::Content;
-pub(crate) use self::extended_json::binary_uuid_text;
+pub(super) use self::container::open;
+pub(super) use self::content::{Content, digest};
+pub(crate) use self::decoration::is_decoration;
 use self::field::Field;
-pub(crate) use self::field::Path as FieldPath;
-pub(crate) use self::id::Id;
-use self::record::Record;
-pub(crate) use self::record::Separator;
+pub(super) use self::findings::{Findings, Found, Id, Tally, Type};
+pub(super) use self::options::{Options, Risk};
 use self::text::TextFile;
-pub(crate) use self::titles::{Titles, is_decoration};
+pub(crate) use self::titles::Titles;
 use crate::lines::BadLine;
 
-pub(crate) const ROUNDED: &str = "the large IDs look rounded through a float, so duplicates may be false or missed: export them again as text";
-
-/// How to read every file of a run.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Options {
-    pub(crate) format: Format,
-    pub(crate) column: Option<Column>,
-    pub(crate) field: Option<FieldPath>,
-    pub(crate) separator: Option<Separator>,
-    /// How many lines to skip at the top of each file, whatever they contain.
-    pub(crate) skip: u64,
+/// Reads one file, whole or in pieces. A clone that is made between two rows can read any later
+/// piece, and counts that piece's lines from 1.
+#[derive(Clone)]
+pub(super) enum Reader<'a> {
+    Text(Box<TextFile<'a>>),
+    Bson(Field<'a>),
 }
 
-/// What a line turned out to be.
-pub(crate) enum Found<'a> {
-    Id(Id),
-    /// A title, a header or the like.
-    Skipped(&'a str),
-    Note(&'static str),
-    /// A reason why the answer may be wrong.
-    Warning(&'static str),
-}
-
-/// What a file turned out to be.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
-    /// A table, which cannot say whether a value was a string.
-    Table,
-    Other,
-}
-
-/// Reads one file after another.
-pub(crate) struct Reader {
-    options: Options,
-    /// The CSV parsers are slow to build, so they are reused for every file.
-    record: Record,
-}
-
-impl Reader {
-    pub(crate) fn new(options: Options) -> Self {
-        Self { options, record: Record::new() }
+impl<'a> Reader<'a> {
+    pub(super) fn new(options: &'a Options, is_bson: bool) -> Self {
+        match is_bson {
+            true => Self::Bson(Field::new(options)),
+            false => Self::Text(Box::new(TextFile::new(options))),
+        }
     }
 
-    /// Calls `report` for everything that it finds, with the line's number.
-    pub(crate) fn read(
+    /// Returns the count of lines in `piece`.
+    pub(super) fn read(
         &mut self,
-        input: impl Read,
-        mut report: impl FnMut(u64, Found<'_>),
-    ) -> Result<Source, BadLine> {
-        match container::open(input).map_err(|cause| BadLine::new(1, cause))? {
-            Content::Text(text) => {
-                TextFile::new(&self.options, report).read(text, &mut self.record)
-            }
-            Content::Bson(documents) => {
-                let mut field = Field::new(&self.options);
-                bson::read(documents, &mut field, &mut report)?;
-                field.finish().map(|()| Source::Other)
-            }
+        piece: impl Read,
+        is_last: bool,
+        findings: &mut Findings<'_>,
+    ) -> Result<u64, BadLine> {
+        match self {
+            Self::Text(file) => file.read(piece, is_last, findings),
+            Self::Bson(field) => bson::read(piece, *field, findings),
+        }
+    }
+
+    /// How many JSON arrays are open, or `None` if the reader is not between two rows.
+    pub(super) fn depth_between_rows(&self) -> Option<usize> {
+        match self {
+            Self::Text(file) => file.depth_between_rows(),
+            Self::Bson(_) => Some(0),
         }
     }
 }

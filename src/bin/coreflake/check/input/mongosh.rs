@@ -33,14 +33,14 @@ impl Value for Mongosh<'_> {
     fn each_child(self, visit: Visit<'_, Self>) -> Result<(), String> {
         let is_document = self.shape() == Shape::Document;
         let inside = self.0[1..].strip_suffix(if is_document { '}' } else { ']' });
-        for child in split(inside.ok_or_else(|| not_valid(self.0))?, ',') {
+        for child in split(inside.ok_or_else(|| not_valid(self.0))?, b',') {
             if child.starts_with("...") || (!is_document && matches!(child, "Object" | "Array")) {
                 return Err("mongosh left a part of this document out: use mongoexport".into());
             } else if !is_document {
                 visit("", Self(child))?;
                 continue;
             }
-            let (name, value) = split_once(child, ':').ok_or_else(|| not_valid(child))?;
+            let (name, value) = split_once(child, b':').ok_or_else(|| not_valid(child))?;
             visit(&string(name).map_or(Cow::Borrowed(name), Cow::Owned), Self(value))?;
         }
         Ok(())
@@ -62,16 +62,16 @@ fn not_valid(text: &str) -> String {
 }
 
 /// Splits at the first `separator` that is outside all brackets and strings, and trims both parts.
-fn split_once(text: &str, separator: char) -> Option<(&str, &str)> {
+fn split_once(text: &str, separator: u8) -> Option<(&str, &str)> {
     let mut nesting = Nesting::default();
-    let (at, _) = text.char_indices().find(|&(_, found)| {
+    let at = text.bytes().position(|found| {
         nesting.step(found);
         found == separator && nesting.is_closed()
     })?;
     Some((text[..at].trim(), text[at + 1..].trim()))
 }
 
-fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
+fn split(text: &str, separator: u8) -> impl Iterator<Item = &str> {
     let mut rest = text.trim();
     std::iter::from_fn(move || {
         let part;
@@ -97,7 +97,7 @@ fn call_json(name: &str, arguments: &str) -> Option<String> {
     // `Timestamp({ t: 1, i: 2 })` in mongosh is `Timestamp(1, 2)` in the older shell.
     let arguments = arguments.trim().trim_start_matches('{').trim_end_matches('}');
     let plain = |text| string(text).unwrap_or_else(|| text.into());
-    let arguments: Vec<String> = split(arguments, ',').take(3).map(plain).collect();
+    let arguments: Vec<String> = split(arguments, b',').take(3).map(plain).collect();
     let json = match (name, &arguments[..]) {
         ("BinData", [subtype, base64]) | ("Binary.createFromBase64", [base64, subtype]) => {
             let subtype = format!("{:02x}", subtype.parse::<u8>().ok()?);
@@ -122,7 +122,7 @@ fn string(text: &str) -> Option<String> {
         return None;
     }
     let mut json = String::from('"');
-    for part in split(text, '+') {
+    for part in split(text, b'+') {
         let quote = part.chars().next().filter(|first| "'\"`".contains(*first))?;
         let mut content = part[1..].strip_suffix(quote)?.chars();
         while let Some(found) = content.next() {

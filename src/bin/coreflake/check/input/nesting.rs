@@ -7,38 +7,40 @@ pub(super) fn too_deep() -> String {
     format!("the value is nested more than {MAX_DEPTH} levels deep, which is the limit")
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Nesting {
     depth: usize,
     /// The character that will end the open string or regular expression.
-    quote: Option<char>,
+    quote: Option<u8>,
     is_escaped: bool,
     pub(super) deepest: usize,
-    /// There was a call, such as `ObjectId(…)`, or a string in other quotes than JSON's.
+    /// There was a call such as `ObjectId(…)`, a string in other quotes than JSON's, or Python's
+    /// `NaN` or `Infinity`.
     pub(super) has_javascript: bool,
 }
 
 impl Nesting {
     pub(super) fn of(text: &str) -> Self {
         let mut nesting = Self::default();
-        text.chars().for_each(|found| nesting.step(found));
+        text.bytes().for_each(|found| nesting.step(found));
         nesting
     }
 
     #[inline]
-    pub(super) fn step(&mut self, found: char) {
+    pub(super) fn step(&mut self, found: u8) {
         match (self.quote, found) {
             _ if self.is_escaped => self.is_escaped = false,
-            (Some(_), '\\') => self.is_escaped = true,
+            (Some(_), b'\\') => self.is_escaped = true,
             (Some(quote), _) if quote == found => self.quote = None,
-            (None, '"') => self.quote = Some(found),
-            (None, '\'' | '`' | '/') => (self.quote, self.has_javascript) = (Some(found), true),
-            (None, '{' | '[' | '(') => {
+            (None, b'"') => self.quote = Some(found),
+            (None, b'\'' | b'`' | b'/') => (self.quote, self.has_javascript) = (Some(found), true),
+            (None, b'{' | b'[' | b'(') => {
                 self.depth += 1;
                 self.deepest = self.deepest.max(self.depth);
-                self.has_javascript |= found == '(';
+                self.has_javascript |= found == b'(';
             }
-            (None, '}' | ']' | ')') => self.depth = self.depth.saturating_sub(1),
+            (None, b'}' | b']' | b')') => self.depth = self.depth.saturating_sub(1),
+            (None, b'N' | b'I') => self.has_javascript = true,
             _ => {}
         }
     }

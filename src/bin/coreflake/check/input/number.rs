@@ -1,36 +1,25 @@
 //! Normalizes JSON numbers. MongoDB compares its four numeric types by exact value, so `7`, `7.0`
-//! and `0.7e1` must all give the same ID.
-
-use coreflake::Snowflake;
-
-use super::id::Id;
+//! and `0.7e1` must all give the same text.
 
 /// Enough digits after the point to print any `f64` exactly in scientific notation.
 const DOUBLE_DIGITS: usize = 767;
 /// A number that would need more padding zeroes than this is written with an exponent.
 const MAX_ZEROES: i64 = 20;
 
-pub(super) fn integer(value: i64) -> Id {
-    Snowflake::from_i64(value).map_or_else(|| Id::Json(value.to_string()), Id::Snowflake)
-}
-
-pub(super) fn double(value: f64) -> Option<Id> {
-    if value.fract() == 0.0 && value.abs() < i64::MAX as f64 {
-        return Some(integer(value as i64));
-    }
+pub(super) fn double(value: f64) -> Option<String> {
     decimal(&format!("{value:.DOUBLE_DIGITS$e}"))
 }
 
 /// Reads a text such as `-1.50E+3`, `NaN` or `Infinity`.
-pub(super) fn decimal(text: &str) -> Option<Id> {
+pub(super) fn decimal(text: &str) -> Option<String> {
     let text = text.to_ascii_lowercase();
     let (sign, unsigned) = match text.strip_prefix('-') {
         Some(unsigned) => ("-", unsigned),
         None => ("", text.strip_prefix('+').unwrap_or(&text)),
     };
     match unsigned {
-        "nan" => return Some(Id::Json("NaN".into())),
-        "inf" | "infinity" => return Some(Id::Json(format!("{sign}Infinity"))),
+        "nan" => return Some("NaN".into()),
+        "inf" | "infinity" => return Some(format!("{sign}Infinity")),
         _ => {}
     }
     let (mantissa, exponent) = unsigned.split_once('e').unwrap_or((unsigned, "0"));
@@ -46,7 +35,7 @@ pub(super) fn decimal(text: &str) -> Option<Id> {
     let digits = padded.trim_matches('0');
     let point = digits.len() as i64 + exponent;
     let zeroes = |count: i64| "0".repeat(count as usize);
-    let spelled = match exponent {
+    Some(match exponent {
         _ if digits.is_empty() => "0".into(),
         0..=MAX_ZEROES => format!("{sign}{digits}{}", zeroes(exponent)),
         ..0 if point > 0 => {
@@ -55,6 +44,5 @@ pub(super) fn decimal(text: &str) -> Option<Id> {
         }
         ..0 if -point <= MAX_ZEROES => format!("{sign}0.{}{digits}", zeroes(-point)),
         _ => format!("{sign}{digits}e{exponent}"),
-    };
-    Some(spelled.parse().map_or(Id::Json(spelled), integer))
+    })
 }

@@ -2,23 +2,19 @@
 
 use std::ops::Range;
 
-use coreflake::Format;
-
-use super::{Column, Found, Id, Separator, Titles};
-
-use crate::echo::excerpt;
-use crate::lines::{BadLine, Line};
+use super::cells::Separator;
+use super::options::Column;
 
 /// Tools that align their columns leave two spaces, and a cell may then hold single ones.
 const ALIGNED: &str = "  ";
 const UNALIGNED: &str = " ";
 
+#[derive(Clone)]
 pub(super) struct Spaced {
-    format: Format,
     gap: &'static str,
     /// Where each column begins in the header, in characters.
     starts: Vec<usize>,
-    index: usize,
+    pub(super) index: usize,
     /// Whether the header has padding, so that a cell's position says which column it is in.
     is_padded: bool,
 }
@@ -30,11 +26,7 @@ impl Spaced {
     }
 
     /// Each way to split `header` that shows the column. A first row can stand in for a header.
-    pub(super) fn readings(
-        header: &str,
-        column: &Column,
-        format: Format,
-    ) -> impl Iterator<Item = Self> {
+    pub(super) fn readings(header: &str, column: &Column) -> impl Iterator<Item = Self> {
         [ALIGNED, UNALIGNED].into_iter().filter_map(move |gap| {
             let names: Vec<_> = cells(header, gap).collect();
             let index = match column {
@@ -48,35 +40,18 @@ impl Spaced {
             };
             let starts = in_characters(header, names.iter().map(|name| name.start)).collect();
             let is_padded = header.contains(ALIGNED);
-            (names.len() > index.max(1)).then_some(Self { format, gap, starts, index, is_padded })
+            (names.len() > index.max(1)).then_some(Self { gap, starts, index, is_padded })
         })
     }
 
-    pub(super) fn read(
-        &self,
-        line: Line<'_>,
-        titles: &mut Titles,
-        report: &mut impl FnMut(u64, Found<'_>),
-    ) -> Result<(), BadLine> {
-        titles.end();
-        match self.id_in(line.text) {
-            Ok(id) => report(line.number, Found::Id(id)),
-            Err(_) if titles.may_skip(line, line.text) => {
-                report(line.number, Found::Skipped(line.text));
-            }
-            Err(cause) => return Err(BadLine::new(line.number, cause)),
-        }
-        Ok(())
+    /// The cells of `row`, if there is one for each column.
+    pub(super) fn all_cells<'a>(&self, row: &'a str) -> Option<Vec<&'a str>> {
+        let all: Vec<_> = cells(row, self.gap).map(|cell| &row[cell]).collect();
+        (all.len() == self.starts.len()).then_some(all)
     }
 
-    pub(super) fn id_in(&self, row: &str) -> Result<Id, String> {
-        let cell = self.cell(row).ok_or_else(|| {
-            format!("the spaces in {} do not show which cell is the ID: export CSV", excerpt(row))
-        })?;
-        Id::parse_or_quote(cell, self.format)
-    }
-
-    fn cell<'a>(&self, row: &'a str) -> Option<&'a str> {
+    /// The cell with the ID, if the spaces show which one it is.
+    pub(super) fn cell<'a>(&self, row: &'a str) -> Option<&'a str> {
         let (start, next) = (self.starts[self.index], self.starts.get(self.index + 1));
         // Under an indented header, pandas prints an index that has no name.
         let may_have_index = self.starts[0] > 0;

@@ -1,110 +1,388 @@
-//! One column of a table. It works out whether separators, the lines of a box or spaces set the
-//! columns apart, and hands each row to the reader for that.
+//! Reads one column of a table: it joins lines into rows, finds the header, and reports each row.
 
-use super::record::Record;
-use super::separated::Separated;
+use super::cells::{Cells, Ending, MAX_COLUMNS, Separator};
+use super::decoration::{is_decoration, is_row_of_types, left_out};
+use super::findings::{Findings, Found, Id, Type};
+use super::options::{Column, Options, Quotes, Risk};
+use super::shape::{Gap, Shape};
 use super::spaced::Spaced;
-use super::{Column, Found, Options, Separator, Titles};
-use crate::lines::{BadLine, Line};
-use crate::wrapping::BOX_BORDERS;
+use super::titles::Titles;
+use super::value::quoted;
+use crate::any_id::AnyId;
+use crate::echo::{excerpt, without_secrets};
+use crate::lines::{BadLine, Line, MAX_LINE};
+use crate::wrapping::unwrap;
 
+const IF_UNQUOTED: &str = "if the file's quotes are only text, give --quotes none";
+
+#[derive(Clone)]
 pub(super) struct Table<'a> {
     column: &'a Column,
     options: &'a Options,
-    separated: Separated<'a>,
-    /// Once this is set, it reads every row.
-    spaced: Option<Spaced>,
-    /// The last title, with its indentation. It may be the header of a table set apart by spaces.
-    last_title: Option<String>,
-    is_boxed: bool,
+    /// The separator that `--separator` or a `sep=` line has set.
+    stated: Option<Separator>,
+    /// The last line above the rows.
+    title: Option<Title>,
+    /// Known from the first row on.
+    shape: Option<Shape>,
+    cells: Cells,
+    open: Option<OpenRow>,
+}
+
+#[derive(Clone)]
+struct Title {
+    number: u64,
+    text: String,
+    /// `None` if it is one cell.
+    separator: Option<Separator>,
+    names_column: bool,
+}
+
+/// A row whose last quote has not been closed yet.
+#[derive(Clone)]
+struct OpenRow {
+    number: u64,
+    text: String,
+    is_one_line: bool,
+    /// The shape in which its first line is a whole row, if quotes are only text.
+    unquoted: Option<Shape>,
 }
 
 impl<'a> Table<'a> {
     pub(super) fn new(column: &'a Column, options: &'a Options) -> Self {
-        let separated = Separated::new(column, options);
-        Self { column, options, separated, spaced: None, last_title: None, is_boxed: false }
+        let (stated, cells) = (options.separator, Cells::of("", Separator::Comma));
+        Self { column, options, stated, title: None, shape: None, cells, open: None }
     }
 
-    /// Whether neither a header nor a data row has been seen yet.
-    pub(super) fn is_unknown(&self) -> bool {
-        self.separated.is_unknown() && self.spaced.is_none()
+    /// Whether a header or a row has been seen.
+    pub(super) fn has_begun(&self) -> bool {
+        let is_header = |title: &Title| {
+            title.names_column || (title.separator.is_some() && self.column.index().is_some())
+        };
+        self.shape.is_some() || self.title.as_ref().is_some_and(is_header)
     }
 
-    /// Returns `true` if `line` has begun a row in `record`, which must be finished and given to
-    /// `read_row`. Otherwise the line has been dealt with.
-    pub(super) fn start_row(
+    pub(super) fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    /// Reads `line` if it is a whole row with an ID and no doubtful quote, and says whether it was.
+    #[inline]
+    pub(super) fn read_plain_row(&mut self, line: Line<'_>, findings: &mut Findings<'_>) -> bool {
+        let Some(shape @ Shape { gap: Gap::Separator { separator, .. }, .. }) = &self.shape else {
+            return false;
+        };
+        let has_quotes = self.options.quotes != Some(Quotes::None);
+        let is_whole = self.cells.split(line.text, *separator, has_quotes) == Ending::Whole;
+        let id = self.id_in(shape, line.text, &self.cells).filter(|_| is_whole);
+        id.map(|id| self.report(shape, line, Id::Known(id), findings)).is_some()
+    }
+
+    /// Reads a line that is not blank, and does not belong to an open row.
+    pub(super) fn read(
+        &mut self,
+        line @ Line { number, text }: Line<'_>,
+        titles: &mut Titles,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        let separator = match self.shape.as_ref().map(|shape| &shape.gap) {
+            Some(Gap::Spaces(_)) => return self.read_row(line, titles, findings),
+            Some(Gap::Separator { separator, .. }) => *separator,
+            None => match declared_separator(text) {
+                Some(declared) => {
+                    self.stated.get_or_insert(declared);
+                    findings.skipped(number, text);
+                    return Ok(());
+                }
+                None => self.stated.unwrap_or_else(|| self.guess_separator(text)),
+            },
+        };
+        let quotes = self.options.quotes;
+        let ending = self.cells.split(text, separator, quotes != Some(Quotes::None));
+        let is_sure = ending == Ending::Whole && self.shape.is_none();
+        let unquoted = (quotes.is_none() && !is_sure).then(|| self.unquoted_shape(line)).flatten();
+        match ending {
+            Ending::Open => {
+                self.open =
+                    Some(OpenRow { number, text: text.into(), is_one_line: true, unquoted });
+                return Ok(());
+            }
+            // A title may hold a stray quote too. No row is lost, since this line is read alone.
+            _ if unquoted.is_some() || (ending == Ending::StrayQuote && !self.has_begun()) => {
+                self.cells.split(text, separator, false);
+            }
+            Ending::StrayQuote => return Err(stray_quote(number)),
+            Ending::Whole => {}
+        }
+        self.read_row(line, titles, findings)
+    }
+
+    /// Offers `line` to the open row. Returns `false` if that row has turned out to end before it.
+    pub(super) fn go_on(
         &mut self,
         line: Line<'_>,
-        record: &mut Record,
         titles: &mut Titles,
-        report: &mut impl FnMut(u64, Found<'_>),
+        findings: &mut Findings<'_>,
     ) -> Result<bool, BadLine> {
-        if self.is_unknown() {
-            self.is_boxed |= line.text.contains(BOX_BORDERS);
-            if self.last_title.as_deref().is_some_and(Spaced::is_aligned) {
-                self.spaced = self.spaced_with_id_in(line.text, titles).or_else(|| {
-                    self.spaced_by_header().filter(|_| !Separator::is_any_in(line.text))
-                });
+        let Some(mut open) = self.open.take() else { return Ok(false) };
+        let is_often_unquoted = self.cells.separator.is_often_unquoted();
+        if let Some(shape) = &open.unquoted {
+            let id = self.id_in(shape, line.text, &self.unquoted_cells(line.text));
+            let is_footer = is_decoration(line.text) && line.text.starts_with('(');
+            if is_often_unquoted && open.is_one_line && (id.is_some() || is_footer) {
+                return self.read_unquoted(&open, titles, findings).map(|()| false);
+            } else if id.is_some_and(|id| is_often_unquoted || id.bits.has_full_length()) {
+                let cause = format!(
+                    "a quoted cell takes in line {}, which looks like a row: {IF_UNQUOTED}, or else --quotes csv",
+                    line.number
+                );
+                return Err(BadLine::new(open.number, cause));
             }
         }
-        if let Some(spaced) = &self.spaced {
-            return spaced.read(line, titles, report).map(|()| false);
+        if open.text.len() + line.text.len() > MAX_LINE {
+            let cause = format!("a quote is still open after {} MiB", MAX_LINE >> 20);
+            return Err(BadLine::new(open.number, cause));
         }
-        // The CSV parser needs a separator of one byte.
-        let unboxed =
-            self.is_boxed.then(|| line.text.trim_matches(BOX_BORDERS).replace(BOX_BORDERS, "\t"));
-        let text = unboxed.as_deref().unwrap_or(line.text);
-        let has_started = self.separated.start(Line { text, ..line }, record)?;
-        if !has_started {
-            report(line.number, Found::Skipped(line.text));
+        open.text.extend(["\n", line.text]);
+        match self.cells.resume(&open.text) {
+            Ending::Open => self.open = Some(OpenRow { is_one_line: false, ..open }),
+            Ending::StrayQuote => return Err(stray_quote(open.number)),
+            Ending::Whole => {
+                self.read_row(Line { number: open.number, text: &open.text }, titles, findings)?;
+            }
         }
-        Ok(has_started)
+        Ok(true)
     }
 
-    pub(super) fn read_row(
+    /// Fails if a quote is open, or if the file had only titles and none of them names the column.
+    pub(super) fn finish(
         &mut self,
-        record: &Record,
         titles: &mut Titles,
-        report: &mut impl FnMut(u64, Found<'_>),
+        findings: &mut Findings<'_>,
     ) -> Result<(), BadLine> {
-        let (line, is_unknown) = (record.line(), self.is_unknown());
-        let outcome = self.separated.read(record, titles, |found| {
-            if is_unknown && let Found::Skipped(text) = found {
-                self.last_title = Some(text.into());
+        if let Some(open) = self.open.take() {
+            let is_row = open.is_one_line && open.unquoted.is_some();
+            if !(is_row && self.cells.separator.is_often_unquoted()) {
+                let cause = format!("a quote is never closed: {IF_UNQUOTED}");
+                return Err(BadLine::new(open.number, cause));
             }
-            report(line.number, found);
-        });
-        // Single spaces are tried last, because any title has them too.
-        if outcome.is_err() && is_unknown {
-            self.spaced =
-                self.spaced_with_id_in(line.text, titles).or_else(|| self.spaced_by_header());
+            self.read_unquoted(&open, titles, findings)?;
         }
-        self.spaced.as_ref().map_or(outcome, |spaced| spaced.read(line, titles, report))
+        match titles.lone_title().filter(|_| self.column.name().is_some()) {
+            Some(title) if self.aligned_shape().is_none() => Err(self.missing(title)),
+            Some(_) => Ok(titles.end()),
+            None => Ok(()),
+        }
     }
 
-    /// Fails if the file had only titles and none of them names the column. Such a file must not
-    /// pass as an empty table.
-    pub(super) fn finish(&self, titles: &Titles) -> Result<(), BadLine> {
-        if self.spaced_by_header().is_some() { Ok(()) } else { self.separated.finish(titles) }
+    fn unquoted_cells(&self, text: &str) -> Cells {
+        let mut cells = self.cells.clone();
+        cells.split(text, cells.separator, false);
+        cells
     }
 
-    fn may_be_spaced(&self) -> bool {
-        !self.is_boxed && self.options.separator.is_none()
+    /// The shape in which `line` is a row with an ID, if its quotes are only text.
+    fn unquoted_shape(&self, line: Line<'_>) -> Option<Shape> {
+        let cells = self.unquoted_cells(line.text);
+        let shape = self.shape.clone().or_else(|| self.separated_shape(line, &cells));
+        shape.filter(|shape| self.id_in(shape, line.text, &cells).is_some())
     }
 
-    /// The way to split at spaces that finds an ID in `row`.
-    fn spaced_with_id_in(&self, row: &str, titles: &Titles) -> Option<Spaced> {
-        let header = self.last_title.as_deref().or((!Separator::is_any_in(row)).then_some(row));
-        let header = header.filter(|_| self.may_be_spaced())?;
-        // If a row was skipped as a title, its ID would be missed.
-        Spaced::readings(header, self.column, self.options.format)
-            .find(|it| it.id_in(row).is_ok() && !titles.all().any(|title| it.id_in(title).is_ok()))
+    fn read_unquoted(
+        &mut self,
+        open: &OpenRow,
+        titles: &mut Titles,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        self.cells = self.unquoted_cells(&open.text);
+        self.read_row(Line { number: open.number, text: &open.text }, titles, findings)
     }
 
-    /// The way to split an aligned header that names the column, whether or not an ID follows.
-    fn spaced_by_header(&self) -> Option<Spaced> {
-        let is_usable = self.may_be_spaced() && self.column.name().is_some();
-        let header = self.last_title.as_deref().filter(|it| is_usable && Spaced::is_aligned(it))?;
-        Spaced::readings(header, self.column, self.options.format).next()
+    fn guess_separator(&self, text: &str) -> Separator {
+        let present = || Separator::all_in(text);
+        let above = self.title.as_ref().and_then(|title| title.separator);
+        let shows_name = |&it: &Separator| !self.named_in(text, &Cells::of(text, it)).is_empty();
+        let is_from_r = (text.starts_with('"') && text.contains("\" "))
+            || (text.starts_with("1 ") && !text.contains("  "));
+        (above.filter(|_| self.title.as_ref().is_some_and(|title| title.names_column)))
+            .or_else(|| present().find(shows_name))
+            .or_else(|| present().find(|&separator| Some(separator) == above))
+            .or_else(|| present().next())
+            .or(is_from_r.then_some(Separator::Space))
+            .or(above)
+            .unwrap_or(Separator::Comma)
     }
+
+    fn named_in(&self, text: &str, cells: &Cells) -> Vec<usize> {
+        self.column.matches(|| cells.all(text))
+    }
+
+    #[inline]
+    fn id_in<'b>(&self, shape: &Shape, row: &'b str, cells: &Cells) -> Option<AnyId<'b>> {
+        self.options.id_in(shape.cell(row, cells)?)
+    }
+
+    #[inline]
+    fn report(&self, shape: &Shape, row: Line<'_>, id: Id<'_>, findings: &mut Findings<'_>) {
+        let content = &|| shape.content(row.text, &self.cells);
+        findings.row(Found { line: row.number, id, stored: Type::Unknown, content });
+    }
+
+    /// Reads a whole row, which `cells` has split.
+    fn read_row(
+        &mut self,
+        row @ Line { number, text }: Line<'_>,
+        titles: &mut Titles,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        let is_spaced = matches!(self.shape, Some(Shape { gap: Gap::Spaces(_), .. }));
+        if !is_spaced && self.cells.width() > MAX_COLUMNS {
+            return Err(BadLine::new(
+                number,
+                format!("the row has more than {MAX_COLUMNS} columns"),
+            ));
+        } else if !is_spaced && self.cells.all(text).all(|cell| unwrap(cell).text.is_empty()) {
+            return Ok(());
+        } else if self.shape.is_none() && !self.find_shape(row, titles, findings)? {
+            return Ok(());
+        }
+        let Some(shape) = &self.shape else { return Ok(()) };
+        titles.end();
+        let cell = shape.cell(text, &self.cells);
+        if let Some(id) = cell.and_then(|cell| self.options.id_in(cell)) {
+            self.report(shape, row, Id::Known(id), findings);
+            return Ok(());
+        }
+        let is_header = self.title.as_ref().is_some_and(|title| title.text == text);
+        if is_header
+            || is_row_of_types(text, cell.unwrap_or_default())
+            || self.is_title(row, titles)
+        {
+            findings.skipped(number, text);
+            return Ok(());
+        }
+        let cell = cell.ok_or_else(|| BadLine::new(number, shape.misfit(text, &self.cells)))?;
+        let (bare, mut bad) = (unwrap(cell), BadLine::new(number, self.not_an_id(text, cell)));
+        if bare.text.is_empty() || findings.tally.has_known_ids || left_out(bare.text).is_some() {
+            return Err(bad);
+        } else if !self.options.allows(Risk::Mixed) {
+            bad.cause += " (to compare a column of other values as text, give --allow mixed)";
+            return Err(bad);
+        }
+        findings.tally.other_in_column.get_or_insert(bad);
+        self.report(shape, row, Id::Other(&quoted(bare.text)), findings);
+        Ok(())
+    }
+
+    /// Returns `true` if `row` is the first row, and otherwise skips it as a title.
+    fn find_shape(
+        &mut self,
+        row @ Line { number, text }: Line<'_>,
+        titles: &mut Titles,
+        findings: &mut Findings<'_>,
+    ) -> Result<bool, BadLine> {
+        let separated = self.separated_shape(row, &self.cells);
+        let title = self.title.as_ref();
+        // Single spaces are tried last, because any title has them too.
+        let header = title.map(|it| &*it.text).or((!Separator::is_any_in(text)).then_some(text));
+        let spaced = (header.filter(|_| self.stated.is_none()).into_iter())
+            .flat_map(|header| Shape::spaced(header, title.is_none(), self.column))
+            // If a row was skipped as a title, its ID would be missed.
+            .filter(|it| !titles.all().any(|title| self.id_in(it, title, &self.cells).is_some()));
+        let mut shapes: Vec<_> = separated.iter().cloned().chain(spaced).collect();
+        if title.is_some_and(|title| Spaced::is_aligned(&title.text)) && separated.is_some() {
+            shapes.rotate_left(1);
+        }
+        // Under a header, a line is a row even if its ID is damaged.
+        let is_under_header = |shape: &Shape| {
+            title.is_some_and(|title| title.names_column) || shape.has_wide_header()
+        };
+        self.shape = (shapes.into_iter().find(|it| self.id_in(it, text, &self.cells).is_some()))
+            .or_else(|| separated.clone().filter(is_under_header))
+            .or_else(|| self.aligned_shape());
+        if self.shape.is_some() {
+            return Ok(true);
+        }
+
+        let named = self.named_in(text, &self.cells).len();
+        let cell = separated.as_ref().and_then(|shape| shape.cell(text, &self.cells));
+        if named > 1 {
+            let cause = format!("several columns are named {}: give a number", self.column);
+            return Err(BadLine::new(number, cause));
+        } else if named == 1 {
+            titles.end();
+        } else if is_row_of_types(text, cell.unwrap_or_default()) {
+            findings.skipped(number, text);
+            return Ok(false);
+        } else if !self.is_title(row, titles) {
+            let Some(shape) = separated else {
+                return Err(self.missing(titles.lone_title().unwrap_or(row)));
+            };
+            if self.options.allows(Risk::Mixed) {
+                self.shape = Some(shape);
+                return Ok(true);
+            }
+            let cause =
+                cell.map_or_else(|| shape.misfit(text, &self.cells), |it| self.not_an_id(text, it));
+            return Err(BadLine::new(
+                number,
+                cause + titles.advice(cell.unwrap_or_default().trim()),
+            ));
+        }
+        let filled = self.cells.all(text).filter(|cell| !cell.trim().is_empty()).count();
+        let has_separator = filled > 1 || (named == 1 && self.cells.width() > 1);
+        let separator = has_separator.then_some(self.cells.separator);
+        self.title = Some(Title { number, text: text.into(), separator, names_column: named == 1 });
+        findings.header(number, text);
+        Ok(false)
+    }
+
+    fn separated_shape(&self, row: Line<'_>, cells: &Cells) -> Option<Shape> {
+        let title = self.title.as_ref().map(|it| Line { number: it.number, text: &it.text });
+        Shape::separated(title, row, cells, self.column, self.options)
+    }
+
+    /// The shape under an aligned header that names the column, whether or not an ID follows.
+    fn aligned_shape(&self) -> Option<Shape> {
+        let is_usable = self.stated.is_none() && self.column.name().is_some();
+        let header = self.title.as_ref().filter(|it| is_usable && Spaced::is_aligned(&it.text))?;
+        Shape::spaced(&header.text, false, self.column).next()
+    }
+
+    /// This goes by the cell in the ID's column, or by the first if that one is empty or unknown.
+    fn is_title(&self, row: Line<'_>, titles: &mut Titles) -> bool {
+        let cell = self.column.index().and_then(|index| self.cells.get(row.text, index));
+        let cell = match self.shape {
+            Some(_) => Some(row.text),
+            None => cell.filter(|it| !it.trim().is_empty()).or(self.cells.get(row.text, 0)),
+        };
+        titles.may_skip(row, unwrap(cell.unwrap_or_default()).text)
+    }
+
+    fn not_an_id(&self, row: &str, cell: &str) -> String {
+        if !without_secrets(row).contains(cell) {
+            return format!("{} has no ID in column {}", excerpt(row), self.column);
+        }
+        let bare = unwrap(cell);
+        let cause = left_out(bare.text).map(String::from);
+        let cause = cause.or_else(|| AnyId::parse(bare, self.options.format).err());
+        let (cell, column) = (excerpt(cell.trim()), self.column);
+        format!("{cell} in column {column} is not an ID: {}", cause.unwrap_or_default())
+    }
+
+    fn missing(&self, first: Line<'_>) -> BadLine {
+        let (column, text) = (self.column, excerpt(first.text));
+        BadLine::new(first.number, format!("no column is named {column}: the file starts {text}"))
+    }
+}
+
+/// The separator in a line such as `sep=;`, which is how Excel declares it.
+fn declared_separator(line: &str) -> Option<Separator> {
+    let named = line.trim_matches(['"', ' ']).strip_prefix("sep=")?.parse::<char>().ok()?;
+    Separator::MARKS.into_iter().find(|it| it.char() == named)
+}
+
+fn stray_quote(line: u64) -> BadLine {
+    let cause = "a quoted cell has a stray quote: write one inside it as \"\", or";
+    BadLine::new(line, format!("{cause} {IF_UNQUOTED}"))
 }

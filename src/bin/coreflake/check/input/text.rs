@@ -1,151 +1,275 @@
-//! Hands each line of a text file to the reader that it belongs to.
+//! Hands each line of a text file to the reader that it belongs to, and reads lists itself.
 
 use std::io::Read;
 
+use super::cells::{Cells, Separator};
+use super::container::other_text_format;
+use super::decoration::{is_decoration, is_row_of_types, left_out};
 use super::documents::{Documents, assigned_array, starts_with_document};
-use super::field::Field;
-use super::record::{Record, Separator};
+use super::findings::Findings;
+use super::options::Options;
 use super::table::Table;
-use super::{Found, Id, Options, Source, Titles, hints, is_decoration};
-use crate::echo::excerpt;
+use super::titles::Titles;
+use crate::any_id::{AnyId, has_thousands_separators};
+use crate::echo::{excerpt, safe_cause};
 use crate::lines::{BadLine, Line, Lines, Part};
-use crate::wrapping::{BOX_BORDERS, unwrap};
+use crate::wrapping::unwrap;
 
-pub(super) struct TextFile<'a, R> {
+#[derive(Clone)]
+pub(crate) struct TextFile<'a> {
     options: &'a Options,
-    report: R,
+    /// The lines to skip at the top of this piece.
+    skip: u64,
     titles: Titles,
     documents: Documents<'a>,
-    table: Option<Table<'a>>,
     has_documents: bool,
+    table: Option<Table<'a>>,
+    /// A first line such as `0,1`. The next line shows whether it is a row or pandas' header.
+    held: Option<(u64, String)>,
+    numbered_header: Option<String>,
     /// What to say if reading fails, once a line has shown that the file is in another format.
     other_format: Option<BadLine>,
 }
 
-impl<'a, R: FnMut(u64, Found<'_>)> TextFile<'a, R> {
-    pub(super) fn new(options: &'a Options, report: R) -> Self {
+impl<'a> TextFile<'a> {
+    pub(super) fn new(options: &'a Options) -> Self {
         Self {
             options,
-            report,
+            skip: options.skip,
             titles: Titles::new(options.format),
-            documents: Documents::new(Field::new(options), options.format),
-            table: options.column.as_ref().map(|column| Table::new(column, options)),
+            documents: Documents::new(options),
             has_documents: false,
+            table: options.column.as_ref().map(|column| Table::new(column, options)),
+            held: None,
+            numbered_header: None,
             other_format: None,
         }
     }
 
-    pub(super) fn read(mut self, input: impl Read, record: &mut Record) -> Result<Source, BadLine> {
-        let outcome = self.read_lines(input, record).and_then(|()| self.finish());
-        match self.other_format {
-            Some(advice) if outcome.is_err() || !self.titles.has_ended() => Err(advice),
-            _ => outcome,
+    pub(super) fn read(
+        &mut self,
+        piece: impl Read,
+        is_last: bool,
+        findings: &mut Findings<'_>,
+    ) -> Result<u64, BadLine> {
+        let mut lines = Lines::new(piece, self.options.encoding);
+        let outcome = (self.read_lines(&mut lines, findings))
+            .and_then(|()| if is_last { self.finish(findings) } else { Ok(()) });
+        self.skip = 0;
+        match (outcome, &self.other_format) {
+            (Ok(()), None) => Ok(lines.count()),
+            (Ok(()), Some(_)) if self.titles.has_ended() => Ok(lines.count()),
+            (_, Some(advice)) => Err(advice.clone()),
+            (Err(bad), None) => Err(BadLine { cause: bad.cause + lines.encoding_advice(), ..bad }),
         }
     }
 
-    fn read_lines(&mut self, input: impl Read, record: &mut Record) -> Result<(), BadLine> {
-        let mut lines = Lines::new(input, Default::default());
-        while let Some(line) = lines.next_line()? {
-            let piece = Part { line, is_cut: false };
+    pub(super) fn depth_between_rows(&self) -> Option<usize> {
+        let is_open = self.documents.is_open() || self.table.as_ref().is_some_and(Table::is_open);
+        (self.titles.has_ended() && !is_open).then(|| self.documents.open_arrays())
+    }
+
+    fn read_lines(
+        &mut self,
+        lines: &mut Lines<'_>,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        while let Some(part @ Part { line, is_cut }) = lines.next_part()? {
             if self.documents.is_open() {
-                self.documents.read(piece, &mut self.report)?;
-            } else if self.read_line(piece, record)?
-                && let Some(table) = &mut self.table
+                self.documents.read(part, findings)?;
+            } else if line.number > self.skip
+                && let Some(text) = self.json_in(line.text, is_cut)
             {
-                record.finish(&mut lines)?;
-                table.read_row(record, &mut self.titles, &mut self.report)?;
+                self.release_held(None, findings)?;
+                self.read_documents(Part { line: Line { text, ..line }, is_cut }, findings)?;
+            } else if is_cut {
+                lines.put_back();
+                lines.next_line()?.map_or(Ok(()), |line| self.read_line(line, findings))?;
+            } else {
+                self.read_line(line, findings)?;
             }
         }
         Ok(())
     }
 
-    /// Returns `true` if the line has begun a row of a table in `record`.
+    /// The part of a line that holds documents, or an array that is too long to take whole.
     #[inline]
-    fn read_line(&mut self, piece: Part<'_>, record: &mut Record) -> Result<bool, BadLine> {
-        let Line { number, text } = piece.line;
+    fn json_in<'b>(&self, text: &'b str, is_cut: bool) -> Option<&'b str> {
+        if self.table.as_ref().is_some_and(|table| table.has_begun() || table.is_open()) {
+            None
+        } else if starts_with_document(text) || (is_cut && self.documents.is_array_of_ids(text)) {
+            Some(text)
+        } else {
+            (!self.titles.has_ended()).then(|| assigned_array(text))?
+        }
+    }
+
+    #[inline]
+    fn read_line(&mut self, line: Line<'_>, findings: &mut Findings<'_>) -> Result<(), BadLine> {
+        let Line { number, text } = line;
+        if let Some(table) = self.table.as_mut().filter(|table| table.is_open())
+            && table.go_on(line, &mut self.titles, findings)?
+        {
+            return Ok(());
+        }
+        // Fast path: nearly every line below the top is a row with an ID.
+        if self.titles.has_ended() && self.numbered_header.as_deref() != Some(text) {
+            let is_row = match &mut self.table {
+                Some(table) => table.read_plain_row(line, findings),
+                None => self.options.id_in(text).map(|id| findings.bare_id(number, id)).is_some(),
+            };
+            if is_row {
+                return Ok(());
+            }
+        }
         let bare = unwrap(text);
         if bare.text.is_empty() && !bare.is_object_id && !text.contains('(') {
-            return Ok(false);
+            return Ok(());
         }
         let is_at_top = !self.titles.has_ended();
         if is_at_top && self.other_format.is_none() {
-            self.other_format = hints::other_format(text).map(|it| BadLine::new(number, it));
+            self.other_format = other_text_format(text).map(|it| BadLine::new(number, it));
         }
-        let may_be_json = self.table.as_ref().is_none_or(Table::is_unknown);
+        self.release_held(Some(text), findings)?;
 
-        if number <= self.options.skip || is_decoration(text) {
-            if matches!(bare.text, "[" | "]") && may_be_json {
-                self.documents.read(piece, &mut self.report)?;
+        if number <= self.skip && self.holds_long_id(text) {
+            let cause = format!(
+                "--skip would drop the ID in {}: skip fewer lines, or check this file without --skip",
+                excerpt(text)
+            );
+            return Err(BadLine::new(number, cause));
+        } else if is_decoration(text) {
+            if matches!(bare.text, "[" | "]") && !self.table.as_ref().is_some_and(Table::has_begun)
+            {
+                self.documents.read(Part { line, is_cut: false }, findings)?;
             }
-            (self.report)(number, Found::Skipped(piece.line.text));
-        } else if may_be_json && starts_with_document(text) {
-            self.read_documents(piece)?;
-        } else if let Some(text) =
-            (may_be_json && is_at_top).then(|| assigned_array(text)).flatten()
-        {
-            self.read_documents(Part { line: Line { number, text }, ..piece })?;
-        } else if let Some(table) = &mut self.table {
-            return table.start_row(piece.line, record, &mut self.titles, &mut self.report);
-        } else if piece.is_cut {
-            // Of the lines that are left, only an array may be this long.
-            if !self.documents.is_array_of_ids(text) {}
-            self.read_documents(piece)?;
+            findings.skipped(number, text);
+        } else if number <= self.skip || self.numbered_header.as_deref() == Some(text) {
+            findings.header(number, text);
+        } else if is_at_top && self.may_be_numbered_header(text) {
+            self.held = Some((number, text.into()));
         } else {
-            match Id::parse(bare, self.options.format) {
-                Ok(id) => {
-                    self.titles.end();
-                    (self.report)(number, Found::Id(id));
-                }
-                Err(_) if self.documents.is_array_of_ids(text) => self.read_documents(piece)?,
-                Err(cause) => self.skip_title(piece.line, bare.text, cause)?,
-            }
+            self.read_row(line, findings)?;
         }
-        Ok(false)
+        Ok(())
     }
 
-    fn read_documents(&mut self, piece: Part<'_>) -> Result<(), BadLine> {
+    fn read_row(&mut self, line: Line<'_>, findings: &mut Findings<'_>) -> Result<(), BadLine> {
+        if let Some(table) = self.table.as_mut().filter(|_| !self.has_documents) {
+            return table.read(line, &mut self.titles, findings);
+        }
+        let bare = unwrap(line.text);
+        match AnyId::parse(bare, self.options.format) {
+            Ok(id) => {
+                self.titles.end();
+                findings.bare_id(line.number, id);
+                Ok(())
+            }
+            Err(_) if self.documents.is_array_of_ids(line.text) => {
+                self.read_documents(Part { line, is_cut: false }, findings)
+            }
+            Err(cause) => self.skip_title(line, bare.text, &cause, findings),
+        }
+    }
+
+    #[inline]
+    fn read_documents(
+        &mut self,
+        part: Part<'_>,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
         self.titles.end();
         self.has_documents = true;
-        self.documents.read(piece, &mut self.report)
+        self.documents.read(part, findings)
     }
 
     /// Fails with `cause` if the line of a list is no title.
-    fn skip_title(&mut self, line: Line<'_>, cell: &str, cause: String) -> Result<(), BadLine> {
+    fn skip_title(
+        &mut self,
+        line @ Line { number, text }: Line<'_>,
+        cell: &str,
+        cause: &str,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
         let is_prompt = self.has_documents
             && cell.starts_with(char::is_alphabetic)
             && cell.ends_with('>')
             && !cell.contains(['{', '<']);
-        if is_prompt || self.titles.may_skip(line, cell) {
-            (self.report)(line.number, Found::Skipped(line.text));
+        if let Some(cause) = left_out(cell) {
+            return Err(BadLine::new(number, cause));
+        } else if is_prompt || is_row_of_types(text, cell) || self.titles.may_skip(line, cell) {
+            findings.header(number, text);
             return Ok(());
         }
-        let has_separator = Separator::is_any_in(line.text) || cell.contains(BOX_BORDERS);
-        let is_long_id =
-            |word: &str| word.len() > 10 && Id::parse(unwrap(word), self.options.format).is_ok();
-        let advice = if line.text.contains('\0') {
-            " (is this a text file?)"
-        } else if (has_separator && !hints::has_thousands_separators(cell))
-            || cell.split(' ').any(is_long_id)
-        {
-            match !self.titles.has_ended() && cell.contains(' ') {
-                true => " (for a table, give --column; for a title, --skip)",
-                false => " (for a table, give --column)",
+        let is_row = (Separator::is_any_in(cell) && !has_thousands_separators(cell))
+            || cell.split(' ').any(|word| word != cell && self.options.is_long_id(word));
+        let advice = match is_row {
+            _ if text.contains('\0') => "",
+            true if self.titles.has_ended() || !cell.contains(' ') => {
+                " (for a table, give --column)"
             }
-        } else {
-            self.titles.advice(cell)
+            true => " (for a table, give --column; for a title, --skip)",
+            false => self.titles.advice(cell),
         };
-        let text = excerpt(line.text.trim());
-        Err(BadLine::new(line.number, format!("{text} is not an ID: {cause}{advice}")))
+        let cause = safe_cause(text, cause);
+        Err(BadLine::new(number, format!("{} is not an ID: {cause}{advice}", excerpt(text.trim()))))
     }
 
-    fn finish(&mut self) -> Result<Source, BadLine> {
-        self.documents.finish(&mut self.report)?;
-        self.titles.finish()?;
-        let is_table = match &self.table {
-            Some(table) => table.finish(&self.titles).map(|()| !table.is_unknown())?,
-            // `mongoexport --type csv --fields _id` writes a table that needs no `--column`.
-            None => self.titles.all().any(|title| unwrap(title).text == "_id"),
+    /// Whether `text`, read as a row, would give an ID of full length.
+    fn holds_long_id(&self, text: &str) -> bool {
+        let is_long = |cell: &str| self.options.is_long_id(cell);
+        if starts_with_document(text) || text.starts_with('[') {
+            return text.split(['"', '\'', ':', ',', '[', ']', '}']).any(is_long);
+        }
+        let Some(index) = self.options.column.as_ref().and_then(|column| column.index()) else {
+            return is_long(text);
         };
-        Ok(if is_table { Source::Table } else { Source::Other })
+        let in_cells = |it| Cells::of(text, it).get(text, index).is_some_and(is_long);
+        Separator::MARKS.into_iter().any(in_cells)
+            || text.split_whitespace().nth(index).is_some_and(is_long)
     }
+
+    /// Whether `text` is what pandas writes above columns that have no names: `0,1`, or `,0,1` if
+    /// the rows have an index.
+    fn may_be_numbered_header(&self, text: &str) -> bool {
+        let is_one_cell = self.table.is_none();
+        let mut numbers = cells_of(text).filter(|cell| !cell.is_empty()).zip(0_u32..).peekable();
+        numbers.peek().is_some()
+            && numbers
+                .all(|(cell, number)| cell == number.to_string() && !(is_one_cell && number > 0))
+            && self.options.column.as_ref().is_none_or(|column| column.index().is_some())
+    }
+
+    /// Reads the held line as a row if it is like the `next` one, and otherwise as a header.
+    fn release_held(
+        &mut self,
+        next: Option<&str>,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        let Some((number, text)) = self.held.take() else { return Ok(()) };
+        let is_one_cell = cells_of(&text).count() == 1;
+        let is_like = |next| {
+            !self.holds_long_id(next)
+                && (is_one_cell || cells_of(next).all(|it| it.parse::<i64>().is_ok()))
+        };
+        if text.starts_with(['0', '"']) && next.map_or(is_one_cell, is_like) {
+            return self.read_row(Line { number, text: &text }, findings);
+        }
+        findings.header(number, &text);
+        self.numbered_header = Some(text);
+        Ok(())
+    }
+
+    fn finish(&mut self, findings: &mut Findings<'_>) -> Result<(), BadLine> {
+        self.release_held(None, findings)?;
+        self.documents.finish()?;
+        if let Some(table) = &mut self.table {
+            table.finish(&mut self.titles, findings)?;
+        }
+        self.titles.finish()
+    }
+}
+
+fn cells_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(Separator::MARKS.map(Separator::char)).map(|cell| unwrap(cell).text)
 }

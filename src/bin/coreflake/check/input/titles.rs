@@ -6,8 +6,7 @@
 
 use coreflake::Format;
 
-use super::hints::cause_and_cure;
-use crate::any_uuid::explain_damage;
+use crate::any_id::{cause_and_cure, known_damage};
 use crate::echo::excerpt;
 use crate::lines::{BadLine, Line};
 use crate::wrapping::unwrap;
@@ -41,6 +40,7 @@ const MISSING: [&str; 15] = [
 const STOCK_NAMES: [&str; 4] = ["column", "field", "sheet", "table"];
 
 /// The titles and headers of one file.
+#[derive(Clone)]
 pub(crate) struct Titles {
     format: Format,
     /// The line number and text of each title so far.
@@ -83,7 +83,7 @@ impl Titles {
             return true;
         }
         // With its hyphens and short runs of digits, a damaged UUID can pass for a date.
-        if explain_damage(unwrap(cell)).is_some() {
+        if known_damage(unwrap(cell)).is_some() {
             return false;
         }
         let has_room = !self.has_ended && self.seen.len() < MAX_TITLES;
@@ -101,7 +101,7 @@ impl Titles {
 
     /// Fails if the file had several titles and no data. A single header is just an empty table,
     /// but several such lines may be IDs of a kind that this command does not know.
-    pub(crate) fn finish(&self) -> Result<(), BadLine> {
+    pub(super) fn finish(&self) -> Result<(), BadLine> {
         match self.lone_title().filter(|_| self.seen.len() > 1) {
             Some(Line { number, text }) => Err(BadLine::new(
                 number,
@@ -152,37 +152,6 @@ impl Titles {
             || is_missing_value(&text);
         !is_damaged
     }
-}
-
-/// Whether `text` is a horizontal rule such as `+----+`, a Markdown code fence, a bracket of a JSON
-/// array, or a footer such as `(3 rows)`. These lines can be skipped anywhere in a file.
-#[inline]
-pub(crate) fn is_decoration(text: &str) -> bool {
-    if text.starts_with(|found: char| found.is_ascii_alphanumeric() || matches!(found, '"' | '{')) {
-        return matches!(text.as_bytes().last(), Some(b's' | b')')) && is_timing(text);
-    }
-    let text = text.trim_matches(|found: char| found.is_whitespace() || ",;".contains(found));
-    let is_rule = (text.contains("--") || text.contains("=="))
-        && text.chars().all(|found| "-=+|:,; \t".contains(found));
-    let is_box = |found| matches!(found, '\u{2500}'..='\u{257f}' | ' ');
-    let is_rule = is_rule || (text.contains(['─', '═']) && text.chars().all(is_box));
-    let is_fence = matches!(text.strip_prefix("```"), Some("" | "text" | "csv" | "json" | "jsonl"));
-    let count = text.strip_suffix(" rows)").or_else(|| text.strip_suffix(" row)"));
-    let count = count.and_then(|count| count.strip_prefix('(')?.parse::<u32>().ok());
-    is_rule || count.is_some() || is_fence || matches!(text, "[" | "]" | "[]")
-}
-
-/// Whether `text` is psql's `Time: 0.510 ms` or MySQL's `3 rows in set (0.00 sec)`.
-fn is_timing(text: &str) -> bool {
-    let shape: String = text.chars().take(60).filter(|found| !found.is_ascii_digit()).collect();
-    let shapes = [
-        "Time: . ms",
-        "Time: . ms (:.)",
-        "Time: . ms (::.)",
-        " row in set (. sec)",
-        " rows in set (. sec)",
-    ];
-    shapes.contains(&&*shape.replace(',', ".")) && !words(text).any(is_like_id)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::extended_json;
+use coreflake::ObjectId;
+
 use super::nesting::{MAX_DEPTH, too_deep};
 
 /// The longest value that is taken as an ID, in bytes of JSON.
@@ -23,6 +24,21 @@ pub(super) trait Value: Copy {
 
     /// Visits each field of a document, or each item of an array under an empty name.
     fn each_child(self, visit: Visit<'_, Self>) -> Result<(), String>;
+
+    /// A short cut for the most common `_id`. It need not find every ObjectId.
+    fn object_id(self) -> Option<ObjectId> {
+        None
+    }
+
+    /// The first field's name and value, or the first item.
+    fn first_child(self) -> Option<(String, Self)> {
+        let mut first = None;
+        let _ = self.each_child(&mut |name, child| {
+            first = Some((name.into(), child));
+            Err(String::new())
+        });
+        first
+    }
 
     /// The value as Extended JSON, or `None` if it has to be put together from its children.
     fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String>;
@@ -53,12 +69,16 @@ fn write_json<V: Value>(value: V, depth: usize, out: &mut String) -> Result<(), 
     value.each_child(&mut |name, child| {
         out.extend(comma.replace(','));
         if is_document {
-            out.extend([&extended_json::quoted(name), ":"]);
+            out.extend([&quoted(name), ":"]);
         }
         write_json(child, depth + 1, out)
     })?;
     out.push(if is_document { '}' } else { ']' });
     Ok(())
+}
+
+pub(super) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
 }
 
 pub(super) fn check_size(value: &str) -> Result<(), String> {
