@@ -52,6 +52,9 @@ pub enum ErrorKind {
     LeaseInherited,
     /// Every node that the lease may take is held by another process, or was used too recently.
     NoFreeNode,
+    /// Another process was using the leased node, so IDs may have been repeated. The lease's status
+    /// shows this, while the lease recovers by itself.
+    NodeShared,
     /// A store did not answer, or failed in a way that may pass.
     StoreUnavailable,
     /// A store failed in a way that a retry cannot cure, such as a wrong password or a damaged

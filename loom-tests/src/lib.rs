@@ -29,22 +29,30 @@ mod uuid_v7;
 /// Without the stores that do I/O.
 #[path = "../../src/lease"]
 mod lease {
+    macro_rules! event {
+        ($($ignored:tt)*) => {};
+    }
+
     mod active;
-    mod events;
     pub(crate) mod health;
     mod known_namespace;
-    mod latch;
     mod renewal;
-    mod retry;
     pub(crate) mod settings;
     mod state_machine;
     mod status;
+    mod waiting;
 
     pub(crate) mod contract {
+        pub(crate) mod backend;
+        pub(crate) mod choice;
         pub(crate) mod namespace;
-        pub(crate) mod recovery;
+        pub(crate) mod requests;
+        pub(crate) mod rules;
         pub(crate) mod store;
     }
+
+    pub(crate) use contract::namespace::{Name, Namespace};
+    pub(crate) use contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey};
 
     pub(crate) mod stores {
         pub(crate) mod memory;

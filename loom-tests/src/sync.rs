@@ -96,6 +96,20 @@ impl AtomicU64 {
         )
     }
 
+    pub(crate) fn fetch_update(
+        &self,
+        set: Ordering,
+        fetch: Ordering,
+        mut update: impl FnMut(u64) -> Option<u64>,
+    ) -> Result<u64, u64> {
+        let does_nothing = SABOTAGE.get() == Some(Sabotage::RaiseDoesNothing);
+        self.0.fetch_update(
+            set,
+            fetch,
+            |value| if does_nothing { Some(value) } else { update(value) },
+        )
+    }
+
     pub(crate) fn fetch_max(&self, value: u64, order: Ordering) -> u64 {
         self.0.fetch_max(
             if SABOTAGE.get() == Some(Sabotage::RaiseDoesNothing) { 0 } else { value },

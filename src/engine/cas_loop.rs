@@ -76,7 +76,7 @@ impl Engine {
     #[inline(always)]
     fn attempt_one(&self, tick: u64) -> Result<u64, Miss> {
         let state = &self.state;
-        let (grant, last) = (state.grant(), state.peek());
+        let (last, grant) = (state.peek(), state.grant());
         match self.rules.next_in(tick, last) {
             Some((_, 0)) if self.watches_clock => Err(Miss::Unusual),
             Some((slot, sequence)) if grant.covers(&self.layout, tick) => {
@@ -147,7 +147,7 @@ impl Engine {
     #[inline(always)]
     fn attempt(&self, tick: u64, wanted: u64) -> Result<RawBlock, Miss> {
         let state = &self.state;
-        let (grant, last) = (state.grant(), state.peek());
+        let (last, grant) = (state.peek(), state.grant());
         let slots = self.rules.slots_in(tick, last, wanted).ok_or(Miss::Unusual)?;
         let needs_check = slots.first_sequence == 0 && self.watches_clock;
         if !grant.covers(&self.layout, tick) || needs_check && self.may_have_jumped_to(tick) {
@@ -178,7 +178,7 @@ impl Engine {
     #[cold]
     fn reserve_on_true_clock(&self, wanted: u64, mut backoff: Backoff) -> Result<RawBlock, Error> {
         loop {
-            let (grant, last) = (self.state.grant(), self.state.last());
+            let (last, grant) = (self.state.last(), self.state.grant());
             let last = last.ok_or_else(|| self.lease_over(Error::lease_released()))?;
             let wall = self.clock.wall();
             let now = self.signed_tick_at(Timestamp::from_wall(wall), last)?;
@@ -233,7 +233,13 @@ impl Engine {
         if tick > layout.time.max() {
             return Err(layout.out_of_range(layout.start_of(tick)));
         }
-        let expired = if !grant.covers(layout, tick) {
+        let has_clashed = || self.renewer.as_ref().is_some_and(|renewer| renewer.has_clashed());
+        let expired = if grant.is_withdrawn(layout) {
+            Error::exhausted(Duration::ZERO)
+        } else if !grant.covers(layout, tick) && has_clashed() {
+            let message = "another process was using this node, so IDs may have been repeated: IDs resume once the lease has a node of its own";
+            Error::fixed(ErrorKind::LeaseExpired, message)
+        } else if !grant.covers(layout, tick) {
             Error::lease_expired(grant.node(layout), layout.end_of(grant.last_tick(layout)))
         } else if self.has_clock_jumped() {
             let message = "the wall clock has jumped, as when a snapshot is restored: IDs resume once the lease is renewed";
@@ -278,6 +284,23 @@ impl Engine {
         if let Some(tick) = self.layout.tick_at(time) {
             self.state.raise(self.rules.end_of(tick));
         }
+    }
+
+    /// Moves to the node of `grant`, past its `previous_mark`, with no ID out of order (6). Meanwhile,
+    /// calls find their tick used up. Returns the last slot that was issued on the old node.
+    #[cfg(feature = "std")]
+    pub(crate) fn change_node(&self, grant: Grant, previous_mark: Timestamp) -> Slot {
+        self.state.publish(self.state.grant().withdrawn(&self.layout));
+        // If the clock's tick is used up, `interrupt` would open the next one before its time.
+        let (last, wall) = (self.state.peek(), self.clock.wall());
+        let tick = self.layout.nearest_tick(Timestamp::from_wall(wall));
+        if self.clock.is_system() && last >= self.rules.end_of(tick) {
+            os::sleep(self.layout.left_of_tick(wall));
+        }
+        let last = self.state.interrupt(&self.rules);
+        self.skip_past(previous_mark);
+        self.state.publish(grant);
+        last
     }
 
     pub(crate) fn is_inherited(&self) -> bool {

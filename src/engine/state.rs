@@ -14,6 +14,10 @@
 //! 5. A leased node on the system's clock opens no tick while that clock's offset has jumped from the
 //!    trusted one. The process may be one of several copies of a snapshot, which only the store can
 //!    tell apart.
+//! 6. A call loads `last` and then the grant. To change the node, a lease withdraws the grant, then
+//!    changes `last` so that its tick is over, and then publishes the new grant. A call that saw the
+//!    old grant thus also saw the old `last`, and its CAS either comes first or fails. So no tick has
+//!    IDs of both nodes.
 
 use core::time::Duration;
 
@@ -77,7 +81,7 @@ impl State {
         self.own.trusted_offset.store(offset.0, Ordering::Release);
     }
 
-    /// A caller must load the grant before it loads `last`.
+    /// A caller must load `last` before it loads this (6).
     #[inline]
     pub(crate) fn grant(&self) -> Grant {
         // Acquire: whoever sees a new node also sees that `last` was raised for it (3).
@@ -100,8 +104,8 @@ impl State {
     /// The last slot, possibly out of date. It is good only as the first argument of `advance`.
     #[inline]
     pub(crate) fn peek(&self) -> Slot {
-        // Relaxed: the CAS checks the value (1).
-        Slot(self.words.last.load(Ordering::Relaxed))
+        // Acquire: pairs with `interrupt`, for (6). The CAS checks the value (1).
+        Slot(self.words.last.load(Ordering::Acquire))
     }
 
     /// The last slot, also of a closed state.
@@ -128,6 +132,19 @@ impl State {
     pub(crate) fn raise(&self, slot: Slot) {
         // Release: pairs with the load in `last`, for (2).
         self.words.last.fetch_max(slot.0, Ordering::Release);
+    }
+
+    /// Makes the CAS of every call under way fail, and every later slot lie in a later tick than the
+    /// last one that was issued, which this returns.
+    #[cfg(feature = "std")]
+    pub(super) fn interrupt(&self, rules: &super::step::Rules) -> Slot {
+        // The word must change even if its tick is used up. It then skips the next tick's first slot.
+        let next = |last: u64| Some((last | rules.end_of(0).0).max(last.saturating_add(1)));
+        // Release: whoever loads the new value also sees that the grant was withdrawn (6). Relaxed
+        // for the loads: the CAS checks them.
+        let (Ok(last) | Err(last)) =
+            self.words.last.fetch_update(Ordering::Release, Ordering::Relaxed, next);
+        Slot(last & !CLOSED)
     }
 
     /// While the wall clock is behind, one caller in each tick of monotonic time may open a new

@@ -21,6 +21,9 @@ pub(crate) trait Renewer: Send + Sync + RefUnwindSafe {
 
     /// Whether it has shown no sign of life for a whole lease time.
     fn is_silent(&self) -> bool;
+
+    /// Whether it has lately found another process on the node.
+    fn has_clashed(&self) -> bool;
 }
 
 /// What a call can wait for: one node, or a set of them.

@@ -1,31 +1,62 @@
 //! A lease from its first claim until it is dropped, which is how a generator holds it.
 
-use alloc::sync::Arc;
-use core::mem;
-use core::time::Duration;
+use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::events::event;
 use super::health::Health;
-use super::latch::Latch;
 use super::renewal::{Ending, Renewal};
-use super::retry::RetryDelay;
+use super::settings::Lease;
 use super::state_machine::StateMachine;
+use super::waiting::{Latch, RetryDelay};
 use crate::engine::Renewer;
 use crate::error::{Error, ErrorKind};
 use crate::os::{self, Shared};
-use crate::snowflake::node_source::{NodeControl, NodeLease, Status};
+use crate::snowflake::Builder;
+use crate::snowflake::node_source::{NodeControl, NodeLease, NodeSource, Status};
 
 /// The longest that `build` waits for the renewal thread to start, and a drop for it to end.
 const THREAD_WAIT: Duration = Duration::from_secs(10);
+const DEFAULT_CLAIM_WAIT: Duration = Duration::from_secs(30);
+
+impl NodeSource for Lease {
+    fn claim(&self, control: NodeControl, node: Option<u32>) -> Result<Box<dyn NodeLease>, Error> {
+        let settings = self.check(control.layout(), node)?;
+        self.check_time(&control)?;
+        let wait = match self.claim_wait {
+            // A node that a crash left behind is out of use for up to one lease time.
+            None if control.clock().is_system() => ClaimWait {
+                for_the_store: DEFAULT_CLAIM_WAIT,
+                for_a_node: self.time + DEFAULT_CLAIM_WAIT,
+            },
+            set => {
+                let wait = set.unwrap_or_default();
+                ClaimWait { for_the_store: wait, for_a_node: wait }
+            }
+        };
+        let machine = StateMachine::new(control, settings);
+        Ok(Box::new(ActiveLease::start(machine, wait, self.renews_itself)?))
+    }
+}
+
+impl Builder {
+    /// Leases the node from a store, which keeps IDs unique across processes and restarts.
+    ///
+    /// With a lease, `build` talks to the store, and dropping the generator's last clone releases
+    /// the node. If you also set a [node](Self::node), that very node is leased.
+    pub fn lease(self, lease: Lease) -> Self {
+        self.node_source(Arc::new(lease))
+    }
+}
 
 /// How long a claim is retried, by the cause of its failure.
 #[derive(Clone, Copy)]
-pub(super) struct ClaimWait {
-    pub(super) for_the_store: Duration,
-    pub(super) for_a_node: Duration,
+struct ClaimWait {
+    for_the_store: Duration,
+    for_a_node: Duration,
 }
 
-pub(super) struct ActiveLease {
+struct ActiveLease {
     renewal: Arc<Renewal>,
     /// Opens when the renewal thread ends. It is `None` if the user renews the lease.
     thread_ended: Option<Arc<Latch>>,
@@ -33,11 +64,7 @@ pub(super) struct ActiveLease {
 
 impl ActiveLease {
     /// Claims a node, and starts the renewal thread if `has_thread`.
-    pub(super) fn start(
-        mut machine: StateMachine,
-        wait: ClaimWait,
-        has_thread: bool,
-    ) -> Result<Self, Error> {
+    fn start(mut machine: StateMachine, wait: ClaimWait, has_thread: bool) -> Result<Self, Error> {
         let health = Shared::new(Health::new())?;
         claim(&mut machine, wait)?;
         health.beat();
@@ -96,8 +123,8 @@ fn spawn(renewal: Arc<Renewal>) -> Result<Arc<Latch>, Error> {
     };
     let cause = match os::spawn(c"coreflake-lease", run) {
         Ok(()) if started.wait(THREAD_WAIT) => return Ok(ended),
-        Ok(()) => alloc::format!("it was not running after {THREAD_WAIT:?}"),
-        Err(cause) => alloc::format!("{cause}"),
+        Ok(()) => format!("it was not running after {THREAD_WAIT:?}"),
+        Err(cause) => format!("{cause}"),
     };
     Err(Error::new(ErrorKind::Os, format_args!("cannot start the renewal thread: {cause}")))
 }
@@ -136,6 +163,9 @@ impl NodeLease for ActiveLease {
         // A forked child leaves the lease alone, since its parent may still be using it.
         if let Ok(renewal) = self.own_renewal() {
             renewal.end(Ending::Abandoned);
+            if self.thread_ended.is_none() {
+                renewal.abandon();
+            }
         }
     }
 }
@@ -149,8 +179,10 @@ impl Drop for ActiveLease {
         };
         let has_thread = self.thread_ended.is_some();
         let ending = if has_thread { Ending::ThreadReleases } else { Ending::CallerReleases };
-        if renewal.end(ending) == Ending::CallerReleases {
-            renewal.release_and_log();
+        match renewal.end(ending) {
+            Ending::CallerReleases => renewal.release_and_log(),
+            Ending::ThreadReleases => {}
+            Ending::Abandoned => return,
         }
         if self.thread_ended.as_ref().is_some_and(|ended| !ended.wait(THREAD_WAIT)) {
             event!(warn, "the store has not answered the release; it goes on in the background");

@@ -4,11 +4,9 @@
 //! Only the renewal writes here, apart from `asked_at`. Every access is `Relaxed`: these words decide
 //! whether a call waits and which error it reports, but never whether an ID may be issued.
 
-use alloc::string::{String, ToString};
-use alloc::vec::Vec;
-use core::hash::{BuildHasher, BuildHasherDefault};
-use core::time::Duration;
 use std::hash::DefaultHasher;
+use std::hash::{BuildHasher, BuildHasherDefault};
+use std::time::Duration;
 
 use crate::error::{Error, ErrorKind};
 use crate::os;
@@ -20,13 +18,14 @@ const PARENT_ANSWERS_WITHIN: Duration = Duration::from_secs(1);
 
 /// The kinds of failure that are told apart. A user's store may return any other, which a child then
 /// sees as the first of these.
-const KINDS: [ErrorKind; 6] = [
+const KINDS: [ErrorKind; 7] = [
     ErrorKind::StoreUnavailable,
     ErrorKind::StoreRefused,
     ErrorKind::NoFreeNode,
     ErrorKind::InvalidSetting,
     ErrorKind::Os,
     ErrorKind::LeaseExpired,
+    ErrorKind::NodeShared,
 ];
 /// A child sees this many words of a failure's message.
 const MESSAGE_WORDS: usize = 64;
@@ -43,6 +42,9 @@ pub(crate) struct Health {
     pub(super) renewals: Statistic,
     pub(super) failures: Statistic,
     pub(super) node_changes: Statistic,
+    pub(super) clashes: Statistic,
+    /// One from when a clash is found until the lease is renewed after that, and otherwise zero.
+    pub(super) has_clashed: Statistic,
 }
 
 impl Health {
@@ -55,6 +57,8 @@ impl Health {
             renewals: Statistic::new(0),
             failures: Statistic::new(0),
             node_changes: Statistic::new(0),
+            clashes: Statistic::new(0),
+            has_clashed: Statistic::new(0),
         }
     }
 

@@ -1,24 +1,25 @@
 //! What a lease knows of its namespace: it checks the namespace before each claim, and restores it
 //! if the store has lost it.
 
-use core::ops::RangeInclusive;
-use core::time::Duration;
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use super::contract::namespace::{Namespace, check_within};
-use super::contract::recovery::Survey;
-use super::events::event;
+use super::contract::requests::{check_clock, is_far_ahead};
+use super::contract::store::survey_of;
 use super::settings::CheckedSettings;
 use crate::error::{Error, ErrorKind};
 use crate::snowflake::node_source::NodeControl;
 use crate::timestamp::Timestamp;
 
-/// How far the system's clock may be ahead of the store's.
-const LARGEST_CLOCK_LEAD: Duration = Duration::from_secs(3600);
+/// Allows for hosts whose clocks differ a little.
+const CLOCK_MARGIN: Duration = Duration::from_secs(1);
 
 /// Where a claim may look for a node.
 pub(super) struct Candidates {
     pub(super) nodes: RangeInclusive<u32>,
     pub(super) fence: Timestamp,
+    pub(super) recorded: Namespace,
 }
 
 /// The namespace as the store first showed it. It is `None` until then.
@@ -35,18 +36,15 @@ impl KnownNamespace {
         let CheckedSettings { store, name, .. } = settings;
         // The clock is read first, so that a slow reply cannot make it look ahead.
         let now = control.clock().true_now();
-        let survey = store.survey(name)?;
-        if self.0.is_none() && control.clock().is_system() && !settings.trusts_clock {
-            check_clock(now, survey.as_ref())?;
+        let survey = survey_of(&**store, name)?;
+        if settings.checks_clock_of(control) {
+            check_clock(now, survey.now)?;
         }
-        let fence = survey.as_ref().map_or(Timestamp::UNIX_EPOCH, |survey| survey.fence);
-        let (recorded, fence) = match (survey.map(|survey| survey.namespace), &self.0) {
-            (Some(Some(recorded)), _) => (recorded, fence),
-            (Some(None), Some(_)) => self.restore(settings, control)?,
-            (missing, None) if settings.must_exist => {
-                return Err(not_found(settings, missing.is_some()));
-            }
-            (_, known) => (store.open(name, known.as_ref().unwrap_or(&settings.proposed))?, fence),
+        let (recorded, fence) = match (survey.namespace, &self.0) {
+            (Some(recorded), _) => (recorded, survey.fence),
+            (None, Some(_)) => self.restore(settings, control)?,
+            (None, None) if settings.must_exist => return Err(not_found(settings)),
+            (None, None) => (store.open(name, &settings.proposed)?, survey.fence),
         };
         settings.check_against(&recorded)?;
 
@@ -60,7 +58,7 @@ impl KnownNamespace {
         if nodes.is_empty() {
             check_within(known, format_args!("namespace {name}"), &recorded.nodes)?;
         }
-        Ok(Candidates { nodes, fence })
+        Ok(Candidates { nodes, fence, recorded })
     }
 
     /// Fences off every mark that the store can have lost, and records the namespace if it is gone.
@@ -72,24 +70,21 @@ impl KnownNamespace {
     ) -> Result<(Namespace, Timestamp), Error> {
         let CheckedSettings { store, name, .. } = settings;
         let now = control.clock().true_now();
-        let (survey, mark) = (store.survey(name)?, control.granted().1);
+        let (survey, mark) = (survey_of(&**store, name)?, control.granted().1);
         // Holders that were frozen across a loss wake one by one, and must not each fence it anew.
-        if let Some(Survey { namespace: Some(recorded), fence, .. }) = &survey
+        if let Some(recorded) = survey.namespace
             && mark < now
-            && mark <= *fence
+            && mark <= survey.fence
         {
-            return Ok((recorded.clone(), *fence));
+            return Ok((recorded, survey.fence));
         }
-        let store_now = survey.and_then(|survey| survey.now);
-        let now = match store_now.filter(|_| control.clock().is_system()) {
+        let now = match survey.now.filter(|_| control.clock().is_system()) {
             // A clock that has jumped ahead must not shut every newcomer out until that time.
             Some(store_now) if !settings.trusts_clock && is_far_ahead(now, store_now) => store_now,
             Some(store_now) => now.max(store_now),
             None => now,
         };
-        // A mark is one lease time after its holder's last ID, which can be ahead of the clock.
-        let reach = settings.time + control.max_lead() + settings.longest_skip();
-        let fence = control.mark_at(now.saturating_add(reach));
+        let fence = latest_mark(settings, control, now);
         // If a clock has stepped back, other holders' marks may be as far ahead as ours.
         let fence = if is_far_ahead(mark, fence) { fence } else { fence.max(mark) };
         // The fence goes first, so that whoever finds the namespace also finds the fence.
@@ -100,29 +95,24 @@ impl KnownNamespace {
     }
 }
 
-fn is_far_ahead(now: Timestamp, store_now: Timestamp) -> bool {
-    now.saturating_duration_since(store_now) > LARGEST_CLOCK_LEAD
+/// A time that no mark can exceed which the store has granted by `now`. A mark is one lease time
+/// after its holder's last ID, which can be ahead of the clock.
+pub(super) fn latest_mark(
+    settings: &CheckedSettings,
+    control: &NodeControl,
+    now: Timestamp,
+) -> Timestamp {
+    let margin = CLOCK_MARGIN.min(settings.renewal_interval());
+    control.mark_at(now.saturating_add(settings.time + control.max_lead() + margin))
 }
 
-/// Refuses a system clock, which read `now`, that would leave a mark far in the store's future.
-pub(super) fn check_clock(now: Timestamp, survey: Option<&Survey>) -> Result<(), Error> {
-    match survey.and_then(|survey| survey.now) {
-        Some(store_now) if is_far_ahead(now, store_now) => Err(Error::new(
-            ErrorKind::StoreRefused,
-            format_args!(
-                "this system's clock shows {now}, which is more than an hour ahead of the store's {store_now}: correct it, or if it is right, set trust_clock (--trust-clock)"
-            ),
-        )),
-        _ => Ok(()),
-    }
-}
-
-fn not_found(settings: &CheckedSettings, could_look: bool) -> Error {
-    let problem = match could_look {
-        true => {
-            "does not exist: if it is new, create it with `coreflake init` or Lease::create_namespace. If it was lost, first run `coreflake fence` or Lease::fence"
-        }
-        false => "cannot be required to exist: this store does not implement Store::survey",
-    };
-    Error::new(ErrorKind::StoreRefused, format_args!("namespace {} {problem}", settings.name))
+fn not_found(settings: &CheckedSettings) -> Error {
+    let (name, flags) = (&settings.name, settings.init_flags());
+    let seconds = settings.time.as_secs_f64().ceil();
+    Error::new(
+        ErrorKind::StoreRefused,
+        format_args!(
+            "namespace {name} does not exist: if it is new, create it with `coreflake init {flags}` or Lease::create_namespace. If it was lost, first run `coreflake fence --namespace {name} --lease-time {seconds}` or Lease::fence"
+        ),
+    )
 }

@@ -1,8 +1,5 @@
 //! Reports a generator's statistics and its lease's status to the `metrics` crate.
 
-use alloc::string::ToString;
-use alloc::vec::Vec;
-
 use metrics::{Label, counter, gauge};
 
 use super::contract::namespace::Name;
@@ -31,6 +28,8 @@ impl Labels {
             count("coreflake_lease_renewals_total", status.renewals);
             count("coreflake_lease_failures_total", status.failures);
             count("coreflake_lease_node_changes_total", status.node_changes);
+            count("coreflake_lease_clashes_total", status.clashes);
+            set("coreflake_lease_lead_seconds", status.lead.as_secs_f64());
             set("coreflake_lease_node", status.node.into());
             set("coreflake_lease_time_left_seconds", status.time_left.as_secs_f64());
             set("coreflake_lease_failing", status.last_error.is_some().into());

@@ -21,39 +21,42 @@
 //! let lease = Lease::new(MemoryStore::new()).namespace("orders");
 //! let first = Generator::builder().lease(lease.clone()).build()?;
 //! let second = Generator::builder().lease(lease).build()?;
-//! assert_eq!((first.node(), second.node()), (0, 1));
+//! assert_ne!(first.node(), second.node());
 //!
 //! let id = first.next_id()?; // no lock and no I/O; a thread renews the lease
 //! first.release()?;
 //! # Ok::<(), coreflake::Error>(())
 //! ```
 
+/// Logs an event for the `tracing` crate. Without that feature, it expands to nothing.
+macro_rules! event {
+    ($level:ident, $($fields:tt)*) => {
+        #[cfg(feature = "tracing")]
+        tracing::$level!(target: "coreflake::lease", $($fields)*);
+    };
+}
+
 mod active;
-mod admin;
 mod contract;
-mod events;
 mod fixed_node;
 mod health;
-#[cfg(test)]
-mod health_tests;
 mod known_namespace;
-mod latch;
 #[cfg(feature = "metrics")]
 mod metrics;
 mod renewal;
-mod retry;
-#[cfg(test)]
-mod retry_tests;
 mod settings;
 mod state_machine;
 mod status;
 mod stores;
+#[cfg(test)]
+mod tests;
+mod waiting;
 
 pub use contract::compare_and_set::{CompareAndSet, Entries, Entry};
 pub use contract::conformance;
 pub use contract::namespace::{Name, Namespace};
-pub use contract::recovery::{Lapse, Survey};
-pub use contract::store::{Claim, Claimed, Hold, Record, Store, Token};
+pub use contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey, Token};
+pub use contract::store::Store;
 pub use fixed_node::{node_from_env, node_from_pod_name};
 pub use settings::Lease;
 pub use stores::address::open_store;

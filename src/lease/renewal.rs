@@ -1,14 +1,12 @@
 //! The renewal thread, and what it shares with the generator's own threads.
 
-use core::mem;
-use core::time::Duration;
+use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
-use super::events::event;
 use super::health::Health;
-use super::latch::lock;
-use super::retry::RetryDelay;
 use super::state_machine::{StateMachine, Step};
+use super::waiting::{RetryDelay, lock};
 use crate::engine::Renewer;
 use crate::error::{Error, ErrorKind};
 use crate::os::Shared;
@@ -26,7 +24,7 @@ pub(super) enum Ending {
     CallerReleases,
     /// The renewal thread hands the node back, so that a drop can stop waiting for it.
     ThreadReleases,
-    /// The store is never told, and the node comes free at its mark.
+    /// A copy of this process may still use the node, so it comes free only at its mark.
     Abandoned,
 }
 
@@ -83,15 +81,22 @@ impl Renewal {
             lock(&self.progress).last_error.clone()
         };
         let (node, mark) = self.control.granted();
-        let time_left = self.control.position().map(|now| mark.saturating_duration_since(now));
+        let position = self.control.position().filter(|_| !self.control.has_clock_jumped());
+        let time_left = position.map_or(Duration::ZERO, |now| mark.saturating_duration_since(now));
+        let now = self.control.clock().true_now();
+        // A mark is normally one lease time after the position, rounded up to the end of a tick.
+        let normal_mark = self.control.mark_at(now.saturating_add(self.lease_time));
+        let ids_lead = position.map_or(Duration::ZERO, |it| it.saturating_duration_since(now));
         Status {
             node,
-            time_left: time_left.unwrap_or_default(),
+            time_left,
+            lead: ids_lead.max(mark.saturating_duration_since(normal_mark)),
             last_error,
             // Relaxed, here and where they are counted: these are only reported.
             renewals: self.health.renewals.load(Relaxed),
             failures: self.health.failures.load(Relaxed),
             node_changes: self.health.node_changes.load(Relaxed),
+            clashes: self.health.clashes.load(Relaxed),
         }
     }
 
@@ -108,13 +113,15 @@ impl Renewal {
         // A user's store that panics once must not end renewal for good.
         let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
         let result = catch_unwind(AssertUnwindSafe(|| machine.step())).unwrap_or(Err(panicked));
+        self.health.clashes.store(machine.clash_count(), Relaxed);
+        self.health.has_clashed.store(machine.clash().is_some().into(), Relaxed);
         if !self.control.is_closed() {
-            self.note(&result);
+            self.note(&result, machine.clash());
         }
         result.map(drop)
     }
 
-    fn note(&self, result: &Result<Step, Error>) {
+    fn note(&self, result: &Result<Step, Error>, clash: Option<&Error>) {
         let counter = match result {
             Ok(Step::NothingDue) => None,
             Ok(Step::Renewed) => Some(&self.health.renewals),
@@ -124,11 +131,11 @@ impl Renewal {
         if let Some(counter) = counter {
             counter.fetch_add(1, Relaxed);
         }
-        let error = result.as_ref().err();
+        let error = result.as_ref().err().or(clash);
         let before = mem::replace(&mut lock(&self.progress).last_error, error.cloned());
         if error != before.as_ref() {
             self.health.set_last_error(error);
-            if let Some(_error) = error {
+            if let Err(_error) = result {
                 event!(warn, error = %_error, "cannot renew the lease");
             }
         }
@@ -179,7 +186,11 @@ impl Renewal {
             match progress.ending {
                 None => drop(self.wake_up.wait_timeout(progress, pause)),
                 Some(Ending::ThreadReleases) => break,
-                Some(Ending::CallerReleases | Ending::Abandoned) => return,
+                Some(Ending::CallerReleases) => return,
+                Some(Ending::Abandoned) => {
+                    drop(progress);
+                    return self.abandon();
+                }
             }
         }
         // The drop is waiting for this thread to end, so it must end even if the store panics.
@@ -200,6 +211,11 @@ impl Renewal {
         lock(&self.machine).release()
     }
 
+    pub(super) fn abandon(&self) {
+        // If the store fails or panics, this process only keeps its locks for longer.
+        let _ = catch_unwind(AssertUnwindSafe(|| lock(&self.machine).abandon()));
+    }
+
     pub(super) fn release_and_log(&self) {
         if let Err(_error) = self.release() {
             event!(warn, error = %_error, "cannot release the node; it comes free at its mark");
@@ -207,10 +223,9 @@ impl Renewal {
     }
 }
 
-/// Having lost the node is not a failure of the store. The next node is claimed on time, so there
-/// is no reason to slow down, and calls can wait for it.
+/// Whether the store has failed or refused, so that a call need not wait for a renewal.
 fn is_failure(kind: ErrorKind) -> bool {
-    !matches!(kind, ErrorKind::LeaseExpired | ErrorKind::LeaseReleased)
+    !matches!(kind, ErrorKind::LeaseReleased | ErrorKind::NodeShared)
 }
 
 impl Renewer for Renewal {
@@ -229,5 +244,9 @@ impl Renewer for Renewal {
 
     fn is_silent(&self) -> bool {
         self.health.silence() >= self.lease_time
+    }
+
+    fn has_clashed(&self) -> bool {
+        self.health.has_clashed.load(Relaxed) != 0
     }
 }

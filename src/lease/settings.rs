@@ -1,32 +1,30 @@
-//! A lease's settings, and their checks.
+//! A lease's settings, their checks, and the operator's calls that use them.
 
-use alloc::boxed::Box;
-use alloc::string::String;
-use alloc::sync::Arc;
-use core::fmt;
-use core::ops::RangeInclusive;
-use core::time::Duration;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::active::{ActiveLease, ClaimWait};
 use super::contract::namespace::{Name, Namespace, check_within};
-use super::contract::store::Store;
-use super::state_machine::StateMachine;
+use super::contract::requests::check_clock;
+use super::contract::store::{Store, survey_of};
 use crate::error::Error;
 use crate::os;
-use crate::snowflake::node_source::{NodeControl, NodeLease, NodeSource};
-use crate::snowflake::{Builder, Layout};
+use crate::snowflake::Layout;
+use crate::snowflake::node_source::NodeControl;
+use crate::timestamp::Timestamp;
 
 const DEFAULT_TIME: Duration = Duration::from_secs(60);
-const DEFAULT_CLAIM_WAIT: Duration = Duration::from_secs(30);
 const SHORTEST_TIME: Duration = Duration::from_millis(100);
 const LONGEST_TIME: Duration = Duration::from_secs(86_400);
 const LONGEST_LABEL: usize = 255;
 const RENEWALS_PER_LEASE: u32 = 6;
-const LONGEST_SKIP: Duration = Duration::from_secs(1);
+/// Stores keep times in signed 64-bit columns.
+const LAST_FENCE: Timestamp = Timestamp::from_unix_ms(i64::MAX as u64);
 
 /// Says where and how to lease a node. Pass it to [`Builder::lease`].
 ///
-/// Only the store is required. Building the generator claims the lowest free node, and starts a
+/// Only the store is required. Building the generator claims a free node, and starts a
 /// thread that renews the lease. Making an ID does not involve the store. If the store stays out of
 /// reach for most of the lease [`time`](Self::time), calls fail until it is back.
 ///
@@ -36,16 +34,16 @@ const LONGEST_SKIP: Duration = Duration::from_secs(1);
 #[derive(Clone)]
 #[must_use]
 pub struct Lease {
-    pub(super) store: Arc<dyn Store>,
-    pub(super) namespace: String,
+    store: Arc<dyn Store>,
+    namespace: String,
     namespace_nodes: Option<RangeInclusive<u32>>,
     within: Option<RangeInclusive<u32>>,
     holder: Option<String>,
     pub(super) time: Duration,
-    claim_wait: Option<Duration>,
+    pub(super) claim_wait: Option<Duration>,
     must_exist: bool,
-    pub(super) trusts_clock: bool,
-    renews_itself: bool,
+    trusts_clock: bool,
+    pub(super) renews_itself: bool,
 }
 
 impl Lease {
@@ -85,7 +83,8 @@ impl Lease {
         Self { within: Some(nodes), ..self }
     }
 
-    /// The label that the store shows for this holder. The default is the host name.
+    /// The label that the store shows for this holder. The default is the host name and the
+    /// process ID, as in `orders-7[412]`.
     pub fn holder(self, label: impl Into<String>) -> Self {
         Self { holder: Some(label.into()), ..self }
     }
@@ -109,8 +108,8 @@ impl Lease {
 
     /// Makes `build` fail if the namespace does not exist, where it would otherwise create it.
     ///
-    /// Set this in production. A store that has lost its records looks like a new one, and a process
-    /// that created the namespace again could take a node that is in use. Create the namespace once,
+    /// With this, a mistyped name or the wrong database is an error, and not a second namespace that
+    /// hands out the same nodes. Create the namespace once,
     /// with [`create_namespace`](Self::create_namespace) or `coreflake init`. A running holder still
     /// restores a lost namespace, because it can do that safely.
     pub fn existing(self) -> Self {
@@ -119,7 +118,7 @@ impl Lease {
 
     /// Accepts a system clock that is more than an hour ahead of the store's clock.
     ///
-    /// By default `build` refuses that, because its node would stay out of use until the mistaken
+    /// By default `build` and each renewal refuse that, because the node would stay out of use until the mistaken
     /// time. Set this if it is the store's clock that is wrong.
     pub fn trust_clock(self) -> Self {
         Self { trusts_clock: true, ..self }
@@ -129,6 +128,66 @@ impl Lease {
     /// [`Generator::renew`](crate::Generator::renew). It makes a test deterministic.
     pub fn renew_manually(self) -> Self {
         Self { renews_itself: false, ..self }
+    }
+
+    /// Creates the namespace for `layout` and this lease's
+    /// [`namespace_nodes`](Self::namespace_nodes), and returns what the store has recorded. It takes
+    /// no node, and it changes nothing if the namespace exists.
+    ///
+    /// Call it once, when you set a service up. Do not call it at each start, or
+    /// [`existing`](Self::existing) can never notice that the store has lost the namespace.
+    ///
+    /// # Errors
+    /// If a setting is out of range, the store fails, or the namespace exists with another layout
+    /// or without these nodes.
+    pub fn create_namespace(&self, layout: Layout) -> Result<Namespace, Error> {
+        let settings = self.check(layout, None)?;
+        let recorded = settings.store.open(&settings.name, &settings.proposed)?;
+        settings.check_against(&recorded).map(|()| recorded)
+    }
+
+    /// Like [`create_namespace`](Self::create_namespace), but it replaces the settings of a namespace
+    /// that was created by mistake.
+    ///
+    /// # Errors
+    /// As for that call, and if a node of the namespace is held or has issued an ID.
+    pub fn replace_namespace(&self, layout: Layout) -> Result<Namespace, Error> {
+        let CheckedSettings { store, name, proposed, .. } = self.check(layout, None)?;
+        if store.open(&name, &proposed)? == proposed || store.replace(&name, &proposed)? {
+            return Ok(proposed);
+        }
+        Err(Error::setting(format_args!(
+            "namespace {name} cannot be replaced, because its nodes have been used: IDs of another layout could equal theirs"
+        )))
+    }
+
+    /// [Fences](Self::fence_until) the namespace until one lease [`time`](Self::time) from now, and
+    /// returns that time. "Now" is the later of the system's clock and the store's.
+    ///
+    /// # Errors
+    /// If the store fails, or if the system's clock is more than an hour ahead of
+    /// the store's and you have not set [`trust_clock`](Self::trust_clock).
+    pub fn fence(&self) -> Result<Timestamp, Error> {
+        let now = Timestamp::from_wall(os::wall());
+        let store_now = survey_of(&*self.store, &self.namespace.parse()?)?.now;
+        if !self.trusts_clock {
+            check_clock(now, store_now)?;
+        }
+        let until = now.max(store_now.unwrap_or(now)).saturating_add(self.time);
+        self.fence_until(until).map(|()| until)
+    }
+
+    /// Makes the store treat every node of the namespace as used up to `until`. A newcomer then
+    /// waits until its clock has passed that time, while running holders keep their nodes.
+    ///
+    /// Call it after the store has lost records, as through a restored backup, with a time that is
+    /// later than every mark that the store had granted. The namespace need not exist. A fence never
+    /// moves back, so an earlier time changes nothing.
+    ///
+    /// # Errors
+    /// If the store fails.
+    pub fn fence_until(&self, until: Timestamp) -> Result<(), Error> {
+        self.store.fence(&self.namespace.parse()?, until.min(LAST_FENCE))
     }
 
     pub(super) fn check(
@@ -149,7 +208,7 @@ impl Lease {
             (owner, wanted) = (setting, Some(nodes));
         }
 
-        let holder = self.holder.clone().unwrap_or_else(os::host_name);
+        let holder = self.holder.clone().unwrap_or_else(default_holder);
         if holder.len() > LONGEST_LABEL || holder.contains(char::is_control) {
             return Err(Error::setting(format_args!(
                 "holder {holder:?} is not allowed: use up to {LONGEST_LABEL} bytes and no control characters"
@@ -169,7 +228,7 @@ impl Lease {
     }
 
     /// The mark must stay well ahead of the furthest tick that a call may use.
-    fn check_time(&self, control: &NodeControl) -> Result<(), Error> {
+    pub(super) fn check_time(&self, control: &NodeControl) -> Result<(), Error> {
         let shortest = SHORTEST_TIME.max(4 * (control.max_lead() + control.layout().tick()));
         if (shortest..=LONGEST_TIME).contains(&self.time) {
             return Ok(());
@@ -202,18 +261,28 @@ impl CheckedSettings {
         self.time / RENEWALS_PER_LEASE
     }
 
-    /// On a change of node, the IDs' time jumps ahead to the old mark. So the change is put off
-    /// until that mark is at most this far away.
-    pub(super) fn longest_skip(&self) -> Duration {
-        LONGEST_SKIP.min(self.renewal_interval())
+    /// Whether the generator's clock must not be far ahead of the store's.
+    pub(super) fn checks_clock_of(&self, control: &NodeControl) -> bool {
+        control.clock().is_system() && !self.trusts_clock
+    }
+
+    /// The flags with which `coreflake init` records the namespace that this lease needs.
+    pub(super) fn init_flags(&self) -> String {
+        let layout = self.proposed.layout;
+        let layout = preset_name(layout).map_or_else(|| layout.to_string(), String::from);
+        let nodes =
+            self.stated_nodes.as_ref().map(|it| format!(" --nodes {}-{}", it.start(), it.end()));
+        format!("--namespace {} --layout {layout}{}", self.name, nodes.unwrap_or_default())
     }
 
     pub(super) fn check_against(&self, recorded: &Namespace) -> Result<(), Error> {
         let name = &self.name;
         if recorded.layout != self.proposed.layout {
             return Err(Error::setting(format_args!(
-                "layout {} is not allowed: namespace {name} has layout {}",
-                self.proposed.layout, recorded.layout
+                "layout {} is not allowed: namespace {name} has layout {}. Use that layout, or another namespace. If this one was created by mistake and has issued no ID, run `coreflake init --replace {}`",
+                describe(self.proposed.layout),
+                describe(recorded.layout),
+                self.init_flags()
             )));
         }
         check_within(&recorded.nodes, "the layout", &(0..=recorded.layout.max_node()))?;
@@ -224,34 +293,18 @@ impl CheckedSettings {
     }
 }
 
-impl NodeSource for Lease {
-    fn claim(&self, control: NodeControl, node: Option<u32>) -> Result<Box<dyn NodeLease>, Error> {
-        let settings = self.check(control.layout(), node)?;
-        self.check_time(&control)?;
-        let wait = match self.claim_wait {
-            // A node that a crash left behind is out of use for up to one lease time.
-            None if control.clock().is_system() => ClaimWait {
-                for_the_store: DEFAULT_CLAIM_WAIT,
-                for_a_node: self.time + DEFAULT_CLAIM_WAIT,
-            },
-            set => {
-                let wait = set.unwrap_or_default();
-                ClaimWait { for_the_store: wait, for_a_node: wait }
-            }
-        };
-        let machine = StateMachine::new(control, settings);
-        Ok(Box::new(ActiveLease::start(machine, wait, self.renews_itself)?))
-    }
+fn default_holder() -> String {
+    // WebAssembly has no process IDs, and asking for one panics.
+    let process = cfg!(any(unix, windows)).then(|| format!("[{}]", std::process::id()));
+    os::host_name() + &process.unwrap_or_default()
 }
 
-impl Builder {
-    /// Leases the node from a store, which keeps IDs unique across processes and restarts.
-    ///
-    /// With a lease, `build` talks to the store, and dropping the generator's last clone releases
-    /// the node. If you also set a [node](Self::node), that very node is leased.
-    pub fn lease(self, lease: Lease) -> Self {
-        self.node_source(Arc::new(lease))
-    }
+fn preset_name(layout: Layout) -> Option<&'static str> {
+    Layout::PRESETS.iter().find(|(_, preset)| *preset == layout).map(|(name, _)| *name)
+}
+
+fn describe(layout: Layout) -> String {
+    preset_name(layout).map_or_else(|| layout.to_string(), |name| format!("{name} ({layout})"))
 }
 
 /// Leaves the store out, since its address may hold a password.

@@ -1,11 +1,10 @@
 //! The methods that a lease adds to a generator: its status, renewal and release.
 
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::time::Duration;
 use std::panic::catch_unwind;
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::latch::{Latch, lock};
+use super::waiting::{Latch, lock};
 use crate::error::{Error, ErrorKind};
 use crate::os;
 use crate::snowflake::node_source::Status;
@@ -31,7 +30,7 @@ impl Generator {
     /// Without a lease it does nothing.
     ///
     /// # Errors
-    /// If the store fails, if it has handed the node to another process, if the lease was
+    /// If the store fails, if it has no node for this generator, if the lease was
     /// released, or if this is a forked child of the process that claimed it.
     pub fn renew(&self) -> Result<(), Error> {
         self.lease().map_or(Ok(()), |lease| lease.renew())

@@ -33,7 +33,7 @@ pub(crate) trait NodeLease: Send + Sync {
     fn report_metrics(&self);
     fn renew(&self) -> Result<(), Error>;
     fn release(&self) -> Result<(), Error>;
-    /// Stops issuing and renewing, and never calls the store again.
+    /// Stops issuing and renewing, and leaves the node's record as it is.
     fn abandon(&self);
 }
 
@@ -42,19 +42,24 @@ pub(crate) trait NodeLease: Send + Sync {
 #[non_exhaustive]
 #[cfg_attr(not(feature = "std"), allow(unreachable_pub))]
 pub struct Status {
-    /// The node in the generator's IDs. It changes if the store hands the node to another process.
+    /// The node in the generator's IDs. It changes once in a young namespace, and if the node is lost.
     pub node: u32,
     /// How long IDs would flow without another renewal. It is zero once the lease has
     /// expired or was released.
     pub time_left: Duration,
-    /// Why the latest renewal failed; `None` if it worked.
+    /// How far the node's time is ahead of the clock. More than a few seconds means that the clock
+    /// is behind, or was ahead for a while.
+    pub lead: Duration,
+    /// Why the latest renewal failed, or the clash that it found. `None` if all is well.
     pub last_error: Option<Error>,
     /// How many renewals the store has confirmed.
     pub renewals: u64,
     /// How many attempts to renew have failed.
     pub failures: u64,
-    /// How many times the generator has moved to another node.
+    /// How many times the generator has lost its node and taken another.
     pub node_changes: u64,
+    /// How many times another process was found on the node, so that IDs may have been repeated.
+    pub clashes: u64,
 }
 
 /// A generator, as its lease sees it. A *mark* here is the last millisecond of a tick.
@@ -79,10 +84,6 @@ impl NodeControl {
 
     pub(crate) fn max_lead(&self) -> Duration {
         self.engine.layout.span_of(self.engine.rules.max_lead)
-    }
-
-    pub(crate) fn max_rollback(&self) -> Duration {
-        self.engine.layout.span_of(self.engine.rules.max_rollback)
     }
 
     #[cfg(feature = "metrics")]
@@ -115,11 +116,31 @@ impl NodeControl {
 
     /// Lets calls use `node` up to `mark`. The store must have recorded that mark already.
     pub(crate) fn grant(&self, node: u32, mark: Timestamp) {
-        self.engine.state.publish(Grant::new(
-            &self.engine.layout,
-            node,
-            self.engine.layout.nearest_tick(mark),
-        ));
+        self.engine.state.publish(self.grant_of(node, mark));
+    }
+
+    /// Like `grant`, for a generator that has had a node before. Later IDs come after the new node's
+    /// `previous_mark`. It returns the mark of the last tick that was used on the old node.
+    #[cfg(feature = "std")]
+    pub(crate) fn change_node(
+        &self,
+        node: u32,
+        previous_mark: Timestamp,
+        mark: Timestamp,
+    ) -> Timestamp {
+        self.mark_of(self.engine.change_node(self.grant_of(node, mark), previous_mark))
+    }
+
+    fn grant_of(&self, node: u32, mark: Timestamp) -> Grant {
+        Grant::new(&self.engine.layout, node, self.engine.layout.nearest_tick(mark))
+    }
+
+    /// The mark of the tick of `last`, or the Unix epoch if no slot was ever used or skipped.
+    fn mark_of(&self, last: Slot) -> Timestamp {
+        match last {
+            Slot(0) => Timestamp::UNIX_EPOCH,
+            _ => self.engine.layout.end_of(self.engine.rules.tick_of(last)),
+        }
     }
 
     /// Whether calls fail because the wall clock has jumped since `trust_clock`. It is never so on a
@@ -139,11 +160,9 @@ impl NodeControl {
         self.engine.skip_past(time);
     }
 
-    /// Stops all issuing for good. It returns the mark of the last tick that was used or skipped,
-    /// if there was any.
-    pub(crate) fn close(&self) -> Option<Timestamp> {
-        let last = Some(self.engine.state.close()).filter(|&last| last != Slot(0))?;
-        Some(self.engine.layout.end_of(self.engine.rules.tick_of(last)))
+    /// Stops all issuing for good. It returns the mark of the last tick that was used or skipped.
+    pub(crate) fn close(&self) -> Timestamp {
+        self.mark_of(self.engine.state.close())
     }
 
     pub(crate) fn is_closed(&self) -> bool {

@@ -196,7 +196,7 @@ fn times_statistics_and_the_status_are_written() {
     let error = ids.renew().unwrap_err().to_string();
     assert_eq!(
         to_value(ids.lease_status()).unwrap(),
-        json!({"node": 0, "time_left_ms": 45_000, "last_error": error, "renewals": 0, "failures": 1, "node_changes": 0})
+        json!({"node": ids.node(), "time_left_ms": 45_000, "last_error": error, "renewals": 0, "failures": 1, "node_changes": 0, "clashes": 0, "lead_ms": 0})
     );
     assert_eq!(
         to_value(ids.stats()).unwrap(),

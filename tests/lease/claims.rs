@@ -1,16 +1,15 @@
 use std::time::Duration;
 
 use coreflake::ErrorKind::{InvalidSetting, NoFreeNode, StoreRefused, StoreUnavailable};
-use coreflake::lease::{
-    Claim, Claimed, Fault, Hold, Lease, MemoryStore, Name, Namespace, Record, Store,
-};
+use coreflake::lease::{Claim, Claimed, Fault, Hold, Lease, MemoryStore, Store};
 use coreflake::{Error, Generator, Layout, Timestamp};
 
 use crate::support::*;
+use crate::wrappers::pass_on;
 use crate::{SECOND, crash, manual_lease, marks, process};
 
 #[test]
-fn holders_get_the_lowest_free_nodes_of_their_own_namespace() {
+fn holders_get_free_nodes_of_their_own_namespace() {
     let store = MemoryStore::new();
     let set = process(T, manual_lease(&store)).1.build_per_core(3).unwrap();
     assert_eq!(set.generators().iter().map(Generator::node).collect::<Vec<_>>(), [0, 1, 2]);
@@ -75,7 +74,46 @@ fn a_namespace_keeps_to_its_layout_and_its_nodes() {
         assert_fails(refused.build(), InvalidSetting, &["namespace default allows 100 to 199"]);
     }
     let discord = build(manual_lease(&store)).layout(Layout::DISCORD);
-    assert_fails(discord.build(), InvalidSetting, &["epoch=1420070400000", "epoch=1288834974657"]);
+    assert_fails(
+        discord.build(),
+        InvalidSetting,
+        &[
+            "layout discord (",
+            "has layout twitter (",
+            "init --replace --namespace default --layout discord`",
+        ],
+    );
+}
+
+#[test]
+fn a_namespace_can_be_replaced_until_a_node_is_held_or_has_issued_an_id() {
+    let store = MemoryStore::new();
+    let replace = |layout| manual_lease(&store).replace_namespace(layout).map(|it| it.layout);
+    let build = |layout| process(T, manual_lease(&store)).1.layout(layout).build().unwrap();
+    let idle = build(Layout::TWITTER);
+    assert_fails(replace(Layout::DISCORD), InvalidSetting, &["have been used"]);
+    drop(idle);
+    assert_eq!(replace(Layout::DISCORD), Ok(Layout::DISCORD));
+
+    build(Layout::DISCORD).next_id().unwrap();
+    assert_fails(replace(Layout::TWITTER), InvalidSetting, &["have been used"]);
+    assert_eq!(replace(Layout::DISCORD), Ok(Layout::DISCORD));
+}
+
+#[test]
+fn a_claim_fails_if_its_namespace_was_replaced_meanwhile() {
+    struct Replacing(MemoryStore);
+    impl Store for Replacing {
+        pass_on!(0: open, extend, release, list, survey, fence, has_lost);
+
+        fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+            manual_lease(&self.0).replace_namespace(Layout::DISCORD)?;
+            self.0.claim(claim)
+        }
+    }
+    let store = MemoryStore::new();
+    assert_fails(process(T, Lease::new(Replacing(store.clone()))).1.build(), StoreUnavailable, &[]);
+    assert_eq!(marks(&store), [(0, false)]);
 }
 
 #[test]
@@ -111,7 +149,7 @@ fn bad_settings_never_reach_the_store() {
 }
 
 #[test]
-fn a_record_carries_the_host_name_or_a_label() {
+fn a_record_carries_the_host_name_and_the_process_id_or_a_label() {
     let store = MemoryStore::new();
     let _held = [manual_lease(&store), manual_lease(&store).holder("orders-7")]
         .map(|lease| process(T, lease).1.build());
@@ -120,7 +158,11 @@ fn a_record_carries_the_host_name_or_a_label() {
     #[cfg(target_os = "linux")]
     assert_eq!(
         records[0].holder,
-        std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap().trim()
+        format!(
+            "{}[{}]",
+            std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap().trim(),
+            std::process::id()
+        )
     );
 }
 
@@ -161,31 +203,22 @@ fn after_puts_the_first_mark_above_an_id_from_the_future() {
 }
 
 /// A store that gives the same answer to every claim.
-struct FixedAnswer(Claimed);
+struct FixedAnswer(Claimed, MemoryStore);
 
 impl Store for FixedAnswer {
-    fn open(&self, _: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        Ok(proposed.clone())
-    }
+    pass_on!(1: open, extend, release, list, survey, fence, has_lost);
+
     fn claim(&self, _: &Claim) -> Result<Claimed, Error> {
         Ok(self.0)
-    }
-    fn extend(&self, _: &Hold, _: Timestamp) -> Result<bool, Error> {
-        unreachable!()
-    }
-    fn release(&self, _: &Hold, _: Timestamp) -> Result<(), Error> {
-        unreachable!()
-    }
-    fn list(&self, _: &Name) -> Result<Vec<Record>, Error> {
-        unreachable!()
     }
 }
 
 #[test]
 fn a_grant_that_breaks_the_rules_is_not_used() {
     for (node, previous_mark) in [(1024, at(0)), (0, at(T + 60_000)), (0, at(u64::MAX))] {
-        let lease = Lease::new(FixedAnswer(Claimed::Granted { node, previous_mark }))
-            .claim_wait(Duration::MAX);
+        let lease =
+            Lease::new(FixedAnswer(Claimed::Granted { node, previous_mark }, MemoryStore::new()))
+                .claim_wait(Duration::MAX);
         assert_fails(process(T, lease).1.build(), StoreRefused, &["the store answered"]);
     }
 }
@@ -194,20 +227,13 @@ fn a_grant_that_breaks_the_rules_is_not_used() {
 struct Hooked<Hook>(MemoryStore, Hook);
 
 impl<Hook: Fn(&str) -> Result<(), Error> + Send + Sync + 'static> Store for Hooked<Hook> {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        self.0.open(name, proposed)
-    }
+    pass_on!(0: open, release, list, survey, fence, has_lost);
+
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
         self.0.claim(claim).and_then(|answer| self.1("claim").map(|()| answer))
     }
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
         self.0.extend(hold, mark).and_then(|held| self.1("extend").map(|()| held))
-    }
-    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        self.0.release(hold, mark)
-    }
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        self.0.list(name)
     }
 }
 

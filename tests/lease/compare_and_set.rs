@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use coreflake::ErrorKind::{LeaseExpired, NoFreeNode, StoreRefused};
+use coreflake::ErrorKind::{NoFreeNode, StoreRefused};
 use coreflake::lease::{
     Claim, Claimed, CompareAndSet, Entries, Entry, Hold, Lease, Name, Store, conformance,
 };
 use coreflake::{Error, Generator, Layout, Timestamp};
 
 use crate::support::*;
+use crate::wrappers::InOrder;
 use crate::{SECOND, process};
 
 const HOUR_MS: u64 = 3_600_000;
@@ -54,7 +55,7 @@ impl Map {
     }
 
     fn lease(&self) -> Lease {
-        Lease::new(self.clone()).renew_manually()
+        Lease::new(InOrder(self.clone())).renew_manually()
     }
 
     fn backup(&self) -> Values {
@@ -95,7 +96,7 @@ fn a_holder_is_live_by_the_stores_clock_whatever_the_claimants_shows() {
 #[test]
 fn a_claim_obeys_the_fence_and_needs_the_namespace() {
     let store = Map::default();
-    let claim = |time| Claim::new(name(), 0..=9, at(time), SECOND).unwrap();
+    let claim = |time| Claim::new(name(), 0..=0, at(time), SECOND).unwrap();
     assert!(store.claim(&claim(T)).unwrap_err().to_string().contains("lost namespace"));
 
     store.restore(Values::new());
@@ -108,13 +109,13 @@ fn a_claim_obeys_the_fence_and_needs_the_namespace() {
 }
 
 #[test]
-fn a_damaged_record_matters_only_to_a_claim_that_reaches_it() {
+fn a_damaged_record_is_passed_over_until_no_other_node_is_free() {
     let store = Map::default();
     let stray = |key: &str| ((name(), key.into()), "junk".into());
     store.restore([stray("node-1"), stray("node-00")].into());
-    let build = || process(T, store.lease()).1.build();
-    let first = build().unwrap();
-    assert_eq!(first.node(), 0);
+    let build = || process(T, Lease::new(store.clone()).within(0..=2)).1.build();
+    let holders = [(); 2].map(|()| build().unwrap());
+    assert_eq!(holders.each_ref().map(Generator::node), [0, 2]);
     assert_fails(build(), StoreRefused, &["record node-1 of namespace default is damaged"]);
 }
 
@@ -126,18 +127,15 @@ fn another_holder_on_a_recent_lease_is_a_loss_only_if_the_store_has_a_clock() {
         store.restore(Values::new());
         let _newcomer = process(T, store.lease()).1.build().unwrap();
         clock.advance(10 * SECOND);
-        assert_eq!(
-            ids.renew().unwrap_err().kind(),
-            if is_a_loss { NoFreeNode } else { LeaseExpired }
-        );
+        assert_eq!(ids.renew().map_err(|it| it.kind()).err(), is_a_loss.then_some(NoFreeNode));
         assert_eq!(store.fence_ms() > 0, is_a_loss);
         assert_eq!(ids.lease_status().unwrap().failures, u64::from(is_a_loss));
     }
 }
 
 #[test]
-fn an_old_record_with_the_holders_own_token_is_trusted_only_while_the_lease_lasts() {
-    for (pause, is_trusted) in [(10 * SECOND, true), (61 * SECOND, false)] {
+fn a_holder_fences_a_backup_with_its_own_record_and_goes_on_if_its_lease_lasts() {
+    for (pause, goes_on) in [(10 * SECOND, true), (61 * SECOND, false)] {
         let store = Map::default();
         let (clock, builder) = process(T, store.lease());
         let ids = builder.build().unwrap();
@@ -147,7 +145,9 @@ fn an_old_record_with_the_holders_own_token_is_trusted_only_while_the_lease_last
 
         store.restore(backup);
         clock.advance(pause);
-        assert_eq!((ids.renew().is_ok(), store.fence_ms() == 0), (is_trusted, is_trusted));
+        assert_eq!((ids.renew().is_ok(), store.fence_ms() > 0), (goes_on, true));
+        assert_eq!(ids.try_next_id().ok().map(|id| slot(id).0), goes_on.then_some(T + 20_000));
+        assert_eq!(ids.lease_status().unwrap().clashes, 0);
     }
 }
 
@@ -164,6 +164,25 @@ fn a_system_clock_that_is_over_an_hour_ahead_of_the_stores_is_refused() {
 
     let (before, fence) = (now(), store.lease().trust_clock().fence().unwrap().unix_ms());
     assert!((before..=now()).contains(&(fence - 60_000)) && fence == store.fence_ms());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_renewal_on_a_clock_that_has_jumped_a_year_moves_no_mark() {
+    let child = fork::fork(|| {
+        let (store, year) = (Map::showing(now()), 365 * 24 * 3600 * SECOND);
+        let ids = Generator::builder().lease(store.lease()).build().unwrap();
+        let before = store.backup();
+        snapshot::set_wall_forward(year);
+        assert_fails(ids.renew(), StoreRefused, &["more than an hour ahead"]);
+        assert!(ids.try_next_id().is_err() && store.backup() == before);
+
+        snapshot::set_wall_back(year);
+        ids.renew().unwrap();
+        assert!(slot(ids.next_id().unwrap()).0 <= now());
+        vec![]
+    });
+    child.join();
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn each_turn_of_a_lease_is_logged_once() {
             "INFO claimed a node 1 default 2024-01-01T00:02:50.000Z",
             "WARN changed the node 0 1",
             "INFO IDs have resumed 1",
-            "INFO released the node 1 2024-01-01T00:01:10.000Z",
+            "INFO released the node 1 2024-01-01T00:01:50.000Z",
         ]
     );
 }

@@ -7,12 +7,12 @@ use coreflake::lease::{Lease, MemoryStore};
 
 use crate::support::fork::fork;
 use crate::support::*;
-use crate::{SECOND, manual_lease, marks, process};
+use crate::{SECOND, lease, manual_lease, marks, process};
 
 #[test]
 fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
     let store = MemoryStore::new();
-    let ids = Generator::builder().lease(Lease::new(store.clone()).time(200 * MS)).build().unwrap();
+    let ids = Generator::builder().lease(lease(&store).time(200 * MS)).build().unwrap();
     let first_mark = marks(&store)[0].0;
     // Takes IDs until one is later than the first mark, which proves that a renewal took effect.
     // Errors are retried, because a renewal may be late on a busy machine.

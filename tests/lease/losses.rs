@@ -42,11 +42,24 @@ fn a_holder_stops_at_once_if_a_newcomer_has_its_node() {
     let ids = builder.build().unwrap();
 
     store.lose_records();
-    let _newcomer = process(T + 5000, manual_lease(&store).time(600 * SECOND)).1.node(8).build();
+    let (own_clock, newcomer) = process(T + 5000, manual_lease(&store).time(600 * SECOND));
+    let newcomer = newcomer.node(8).build().unwrap();
     clock.advance(10 * SECOND);
-    assert!(ids.renew().unwrap_err().to_string().contains("lost the record of node 8"));
+    assert_fails(ids.renew(), ErrorKind::NoFreeNode, &["IDs may have been repeated on node 8"]);
     clock.advance(SECOND);
-    assert_eq!(ids.try_next_id().unwrap_err().kind(), ErrorKind::LeaseExpired);
+    assert_fails(ids.try_next_id(), ErrorKind::LeaseExpired, &["IDs may have been repeated"]);
+
+    // The newcomer hears of it at its next renewal, and keeps the node.
+    own_clock.advance(100 * SECOND);
+    newcomer.renew().unwrap();
+    let status = newcomer.lease_status().unwrap();
+    assert_fails(
+        status.last_error.map_or(Ok(()), Err),
+        ErrorKind::NodeShared,
+        &["repeated on node 8"],
+    );
+    assert_eq!((status.clashes, ids.lease_status().unwrap().clashes), (1, 1));
+    newcomer.next_id().unwrap();
 
     // The namespace now has all the layout's nodes, but the holder keeps to those that it knew.
     clock.advance(55 * SECOND);
@@ -54,6 +67,18 @@ fn a_holder_stops_at_once_if_a_newcomer_has_its_node() {
     clock.advance(6 * SECOND);
     ids.renew().unwrap();
     assert_eq!(Layout::TWITTER.decode(ids.next_id().unwrap()).node(), 9);
+}
+
+#[test]
+fn a_holder_reports_a_newcomer_that_has_come_and_gone() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, manual_lease(&store));
+    let ids = builder.build().unwrap();
+    store.lose_records();
+    process(T + 5000, manual_lease(&store)).1.build().unwrap().next_id().unwrap();
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    assert_eq!((ids.lease_status().unwrap().clashes, ids.node()), (1, 0));
 }
 
 #[test]
@@ -139,7 +164,7 @@ fn a_handover_sets_no_fence() {
     let ids = builder.build().unwrap();
     let _successor = process(T + 61_000, manual_lease(&store)).1.build().unwrap();
     clock.advance(10 * SECOND);
-    assert_eq!(ids.renew().unwrap_err().kind(), ErrorKind::LeaseExpired);
+    ids.renew().unwrap();
     assert_eq!((ids.next_id().is_ok(), recorded(&store).1), (true, 0));
 }
 
@@ -163,6 +188,12 @@ fn a_restore_that_fails_is_tried_again_while_ids_flow() {
 #[test]
 fn existing_never_creates_a_namespace() {
     let store = MemoryStore::new();
-    let error = process(T, manual_lease(&store).existing()).1.build().unwrap_err();
-    assert_eq!((error.kind(), recorded(&store)), (ErrorKind::StoreRefused, (None, 0)));
+    let lease = manual_lease(&store).namespace_nodes(8..=9).existing();
+    let advice = "`coreflake init --namespace default --layout sonyflake --nodes 8-9`";
+    assert_fails(
+        process(T, lease).1.layout(Layout::SONYFLAKE).build(),
+        ErrorKind::StoreRefused,
+        &[advice],
+    );
+    assert_eq!(recorded(&store), (None, 0));
 }

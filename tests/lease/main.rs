@@ -2,8 +2,11 @@
 
 #![cfg(feature = "std")]
 
+mod choice;
 mod claims;
 mod compare_and_set;
+#[cfg(target_os = "linux")]
+mod copies;
 mod directory;
 #[cfg(feature = "tracing")]
 mod events;
@@ -25,24 +28,32 @@ mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod waiting;
+#[path = "../support/stores.rs"]
+mod wrappers;
 
 use std::time::Duration;
 
 use coreflake::lease::{Lease, MemoryStore, Store};
 use coreflake::{Builder, Generator, ManualClock};
 use support::at;
+use wrappers::InOrder;
 
 const SECOND: Duration = Duration::from_secs(1);
 
 /// How the holder processes of `fleet` open their store.
 #[cfg(unix)]
-fn open_store(path: &str) -> Result<coreflake::lease::DirectoryStore, coreflake::Error> {
-    coreflake::lease::DirectoryStore::new(path)
+fn open_store(path: &str) -> Result<impl Store + Clone + use<>, coreflake::Error> {
+    coreflake::lease::DirectoryStore::new(path).map(InOrder)
 }
 
-/// A lease without a renewal thread, which the test renews by calling `renew`.
+/// A lease on the lowest free node.
+fn lease(store: &MemoryStore) -> Lease {
+    Lease::new(InOrder(store.clone()))
+}
+
+/// The same without a renewal thread, which the test renews by calling `renew`.
 fn manual_lease(store: &MemoryStore) -> Lease {
-    Lease::new(store.clone()).renew_manually()
+    lease(store).renew_manually()
 }
 
 /// Simulates a separate process: a builder with its own manual clock, set to `time`.

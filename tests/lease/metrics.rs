@@ -61,8 +61,10 @@ fn the_statistics_and_the_status_are_reported() {
         [
             "coreflake_exhaustions_total{3,default} 1",
             "coreflake_largest_lead_seconds{3,default} 0",
+            "coreflake_lease_clashes_total{3,default} 0",
             "coreflake_lease_failing{3,default} 1",
             "coreflake_lease_failures_total{3,default} 2",
+            "coreflake_lease_lead_seconds{3,default} 0",
             "coreflake_lease_node_changes_total{3,default} 0",
             "coreflake_lease_node{3,default} 3",
             "coreflake_lease_renewals_total{3,default} 1",

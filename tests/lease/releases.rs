@@ -7,12 +7,12 @@ use coreflake::lease::{Fault, Lease, MemoryStore};
 use coreflake::{Generator, Layout};
 
 use crate::support::*;
-use crate::{SECOND, manual_lease, marks, process};
+use crate::{SECOND, lease, manual_lease, marks, process};
 
 #[test]
 fn a_release_ends_the_lease_for_all_clones_and_gives_the_unused_time_back() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, Lease::new(store.clone()));
+    let (clock, builder) = process(T, lease(&store));
     let ids = builder.layout(Layout::SONYFLAKE).build().unwrap();
     let (clone, mut local) = (ids.clone(), ids.handle());
     ids.next_id().unwrap();

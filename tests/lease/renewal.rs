@@ -1,11 +1,11 @@
 use std::time::Duration;
 
 use coreflake::ErrorKind::{LeaseExpired, StoreUnavailable};
-use coreflake::lease::{Fault, Lease, MemoryStore};
+use coreflake::lease::{Fault, MemoryStore};
 use coreflake::{Generator, Layout};
 
 use crate::support::*;
-use crate::{SECOND, manual_lease, marks, process};
+use crate::{SECOND, lease, manual_lease, marks, process};
 
 #[test]
 fn a_renewal_is_due_every_sixth_of_the_lease_by_either_clock() {
@@ -50,7 +50,7 @@ fn the_mark_keeps_ahead_of_a_generator_that_is_ahead_of_its_clock() {
 #[test]
 fn the_defaults_ride_out_an_outage_of_30_seconds() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, Lease::new(store.clone()));
+    let (clock, builder) = process(T, lease(&store));
     let ids = builder.build().unwrap();
     // Start the outage just before a renewal is due, when the lease has the least time left.
     clock.advance(10 * SECOND - MS);
@@ -89,7 +89,7 @@ fn an_extension_whose_reply_is_lost_does_not_count() {
 #[test]
 fn a_holder_whose_lease_lapsed_and_was_taken_resumes_unaided_on_another_node() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, Lease::new(store.clone()));
+    let (clock, builder) = process(T, lease(&store));
     let ids = builder.build().unwrap();
     let mut all = vec![ids.next_id().unwrap()];
     let taker = process(T + 61_000, manual_lease(&store)).1.build().unwrap();
@@ -108,40 +108,40 @@ fn a_holder_whose_lease_lapsed_and_was_taken_resumes_unaided_on_another_node() {
 }
 
 #[test]
-fn a_lost_node_is_used_up_to_its_mark_and_changed_without_a_gap() {
-    let store = MemoryStore::new();
-    let (clock, builder) = process(T, manual_lease(&store));
-    let ids = builder.build().unwrap();
-    let _far_ahead = process(T + 300_000, manual_lease(&store)).1.build().unwrap();
-
-    clock.advance(59 * SECOND - MS);
-    assert_fails(ids.renew(), LeaseExpired, &["another holder", "00:01:00.000Z"]);
-    let old = ids.next_id().unwrap();
-    clock.advance(MS);
-    ids.renew().unwrap();
-    let new = ids.next_id().unwrap();
-    let fields = |id| (slot(id).0 - T, Layout::TWITTER.decode(id).node());
-    assert_eq!([fields(old), fields(new)], [(58_999, 0), (60_001, 1)]);
-}
-
-#[test]
-fn a_change_of_node_skips_no_further_than_max_rollback_allows() {
+fn a_node_that_a_fast_clock_has_taken_is_changed_with_no_gap_and_no_lead() {
     let store = MemoryStore::new();
     let (clock, builder) = process(T, manual_lease(&store));
     let ids = builder.max_rollback(Duration::ZERO).build().unwrap();
     let _far_ahead = process(T + 300_000, manual_lease(&store)).1.build().unwrap();
-    clock.advance(60 * SECOND - MS);
-    assert_fails(ids.renew(), LeaseExpired, &["another holder"]);
-    assert!(ids.next_id().is_ok());
-    clock.advance(2 * MS);
+
+    let old = ids.next_id().unwrap();
+    clock.advance(10 * SECOND);
     ids.renew().unwrap();
-    assert_eq!((slot(ids.next_id().unwrap()), ids.node()), ((T + 60_001, 0), 1));
+    let new = ids.next_id().unwrap();
+    let fields = |id| (slot(id).0 - T, Layout::TWITTER.decode(id).node());
+    assert_eq!([fields(old), fields(new)], [(0, 0), (10_000, 1)]);
+    let status = ids.lease_status().unwrap();
+    assert_eq!((status.node_changes, status.clashes), (1, 0));
+}
+
+#[test]
+fn a_lead_shows_in_the_status() {
+    let (clock, builder) = process(T, manual_lease(&MemoryStore::new()));
+    let ids = builder.build().unwrap();
+    assert_eq!(ids.lease_status().unwrap().lead, Duration::ZERO);
+    for issues_an_id in [false, true] {
+        clock.set_wall(at(T + 7_200_000));
+        ids.renew().unwrap();
+        issues_an_id.then(|| ids.next_id().unwrap());
+        clock.set_wall(at(T));
+        assert_eq!(ids.lease_status().unwrap().lead, 7200 * SECOND);
+    }
 }
 
 #[test]
 fn the_thread_keeps_a_short_lease_alive_on_the_system_clock() {
     let store = MemoryStore::new();
-    let ids = Generator::builder().lease(Lease::new(store.clone()).time(100 * MS)).build().unwrap();
+    let ids = Generator::builder().lease(lease(&store).time(100 * MS)).build().unwrap();
     let first_mark = marks(&store)[0].0;
     eventually(|| ids.next_id().ok().filter(|&id| slot(id).0 > first_mark + 300));
 }
@@ -169,7 +169,7 @@ fn a_lease_that_is_renewed_manually_is_left_alone() {
 fn by_default_a_restart_outlasts_the_lease_of_its_crashed_run() {
     let store = MemoryStore::new();
     let build = || {
-        let lease = Lease::new(store.clone()).time(32 * SECOND).renew_manually();
+        let lease = lease(&store).time(32 * SECOND).renew_manually();
         Generator::builder().node(0).lease(lease).build()
     };
     crate::crash(&store, build().unwrap());

@@ -4,22 +4,22 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Barrier};
 use std::thread;
 
-use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Name, Namespace, Record, Store};
+use coreflake::lease::{Claim, Claimed, Hold, Lease, MemoryStore, Store};
 use coreflake::{Error, ErrorKind, Generator, Timestamp};
 
 use crate::support::*;
+use crate::wrappers::{InOrder, pass_on};
 use crate::{SECOND, manual_lease, marks};
 
 /// Calls `before` ahead of each claim, extension and release, with the node that the request is about.
 struct Delayed<Before> {
-    store: MemoryStore,
+    store: InOrder<MemoryStore>,
     before: Before,
 }
 
 impl<Before: Fn(Option<u32>) + Send + Sync + 'static> Store for Delayed<Before> {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        self.store.open(name, proposed)
-    }
+    pass_on!(store: open, list, survey, fence, has_lost);
+
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
         (self.before)(None);
         self.store.claim(claim)
@@ -31,9 +31,6 @@ impl<Before: Fn(Option<u32>) + Send + Sync + 'static> Store for Delayed<Before> 
     fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
         (self.before)(Some(hold.node));
         self.store.release(hold, mark)
-    }
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        self.store.list(name)
     }
 }
 
@@ -48,7 +45,7 @@ fn one_hung_request_expires_only_its_own_node() {
         }
     };
     let store = MemoryStore::new();
-    let lease = Lease::new(Delayed { store: store.clone(), before }).time(5 * SECOND);
+    let lease = Lease::new(Delayed { store: InOrder(store.clone()), before }).time(5 * SECOND);
     let set = Generator::builder().lease(lease).build_per_core(32).unwrap();
 
     let (hung, others) = set.generators().split_first().unwrap();
@@ -76,7 +73,8 @@ fn four_nodes_of_a_set_are_released_at_the_same_time() {
             all_four.wait();
         }
     };
-    let lease = Lease::new(Arc::new(Delayed { store: store.clone(), before })).renew_manually();
+    let lease =
+        Lease::new(Arc::new(Delayed { store: InOrder(store.clone()), before })).renew_manually();
     let set = Generator::builder().lease(lease).build_per_core(12).unwrap();
     let release = thread::spawn(move || set.release());
     eventually(|| release.is_finished().then_some(()));

@@ -3,11 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use coreflake::lease::{
-    Claim, Claimed, DirectoryStore, Fault, Hold, Lease, MemoryStore, Name, Namespace, Record, Store,
+    Claim, Claimed, DirectoryStore, Fault, Hold, Lease, MemoryStore, Name, Record, Store,
 };
 use coreflake::{Error, ErrorKind, Timestamp};
 
 use crate::support::*;
+use crate::wrappers::pass_on;
 use crate::{SECOND, manual_lease, process};
 
 /// A memory store that records every claim that it receives.
@@ -18,21 +19,11 @@ struct Spy {
 }
 
 impl Store for Spy {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        self.store.open(name, proposed)
-    }
+    pass_on!(store: open, extend, release, list, survey, fence, has_lost);
+
     fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
         self.claims.lock().unwrap().push(claim.clone());
         self.store.claim(claim)
-    }
-    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        self.store.extend(hold, mark)
-    }
-    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        self.store.release(hold, mark)
-    }
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        self.store.list(name)
     }
 }
 
@@ -60,31 +51,19 @@ fn a_claim_passes_over_live_holders_and_marks_that_are_not_yet_past() {
     let records = [(0, T - 9, true), (1, T, false), (2, T - 1, false)]
         .map(|(node, mark, live)| Record::new(node, at(mark), "", live));
     let granted = Claimed::Granted { node: 2, previous_mark: at(T - 1) };
-    assert_eq!(claims(1)[0].choose(&records), granted);
+    let claim = Claim::new("default".parse().unwrap(), 0..=2, at(T), SECOND).unwrap();
+    assert_eq!(claim.choose(&records), granted);
 }
 
 #[test]
 fn a_store_behind_an_arc_gets_every_call() {
     let store = Arc::new(MemoryStore::new());
     let (clock, builder) = process(T, Lease::new(Arc::clone(&store)).holder("a").renew_manually());
-    let ids = builder.build().unwrap();
+    let ids = builder.node(0).build().unwrap();
     clock.advance(10 * SECOND);
     ids.renew().unwrap();
     let records = <Arc<_>>::list(&store, &"default".parse().unwrap());
     assert_eq!(records, Ok(vec![Record::new(0, at(T + 70_000), "a", true)]));
-}
-
-#[test]
-fn a_store_without_the_recovery_methods_refuses_a_fence_and_sees_no_loss() {
-    let spy = Arc::new(Spy::default());
-    let lease = Lease::new(Arc::clone(&spy)).renew_manually();
-    assert_fails(lease.fence(), ErrorKind::StoreRefused, &["does not implement Store::fence"]);
-
-    let (clock, builder) = process(T, lease);
-    let ids = builder.build().unwrap();
-    spy.store.lose_records();
-    clock.advance(10 * SECOND);
-    assert_fails(ids.renew(), ErrorKind::LeaseExpired, &["gave the node to another holder"]);
 }
 
 #[test]
@@ -101,13 +80,15 @@ fn a_lease_shows_its_settings_and_not_its_store() {
 
 #[test]
 fn a_stores_author_can_make_requests_by_hand() {
-    let store: Box<dyn Store> = Box::new(MemoryStore::new());
-    let claim = Claim::new("default".parse().unwrap(), 3..=9, at(T), SECOND).unwrap();
+    let memory = MemoryStore::new();
+    let store: Box<dyn Store> = Box::new(memory.clone());
+    manual_lease(&memory).create_namespace(coreflake::Layout::TWITTER).unwrap();
+    let claim = Claim::new("default".parse().unwrap(), 3..=3, at(T), SECOND).unwrap();
     let granted = Claimed::Granted { node: 3, previous_mark: Timestamp::UNIX_EPOCH };
     assert_eq!(store.claim(&claim), Ok(granted));
     assert_eq!(store.extend(&Hold::new(&claim, 3), at(T)), Ok(true));
     assert_eq!(store.list(&claim.namespace), Ok(vec![Record::new(3, at(T + 1000), "", true)]));
-    assert_eq!(process(T, Lease::new(store).within(3..=9)).1.build().unwrap().node(), 4);
+    assert_eq!(process(T, Lease::new(store).within(3..=4)).1.build().unwrap().node(), 4);
 }
 
 #[test]

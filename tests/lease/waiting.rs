@@ -4,13 +4,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use coreflake::lease::{
-    Claim, Claimed, Fault, Hold, Lease, MemoryStore, Name, Namespace, Record, Store,
-};
+use coreflake::lease::{Fault, Hold, Lease, MemoryStore, Store};
 use coreflake::{Clock, Error, ErrorKind, Generator, ManualClock, Timestamp};
 
 use crate::support::*;
-use crate::{SECOND, manual_lease, marks, process};
+use crate::wrappers::pass_on;
+use crate::{SECOND, lease, manual_lease, marks, process};
 
 /// Long enough that no call in these tests gives up on a healthy store.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -37,7 +36,7 @@ fn every_waiting_call_outlasts_a_jump_past_the_mark() {
 #[test]
 fn a_call_waits_for_a_change_of_node_and_the_status_counts_it() {
     let store = MemoryStore::new();
-    let (clock, builder) = process(T, Lease::new(store.clone()));
+    let (clock, builder) = process(T, lease(&store));
     let ids = builder.max_wait(PATIENCE).build().unwrap();
     let _thief = process(T + 100_000, manual_lease(&store)).1.node(0).build().unwrap();
     clock.advance(100 * SECOND);
@@ -49,7 +48,7 @@ fn a_call_waits_for_a_change_of_node_and_the_status_counts_it() {
 #[test]
 fn a_call_fails_at_once_after_a_failed_renewal_or_with_manual_renewal() {
     let store = MemoryStore::new();
-    let leases = [Lease::new(store.clone()), manual_lease(&store)];
+    let leases = [lease(&store), manual_lease(&store)];
     let [(clock, with_thread), (manual_clock, manual)] = leases.map(|lease| {
         let (clock, builder) = process(T, lease);
         (clock, builder.max_wait(PATIENCE).build().unwrap())
@@ -104,12 +103,8 @@ struct Hanging {
 }
 
 impl Store for Hanging {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        self.store.open(name, proposed)
-    }
-    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        self.store.claim(claim)
-    }
+    pass_on!(store: open, claim, list, survey, fence, has_lost);
+
     fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
         drop(self.gate.lock());
         self.store.extend(hold, mark)
@@ -118,9 +113,6 @@ impl Store for Hanging {
         drop(self.gate.lock());
         self.has_released.store(true, Ordering::Relaxed);
         self.store.release(hold, mark)
-    }
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        self.store.list(name)
     }
 }
 
@@ -160,7 +152,7 @@ impl Clock for Flaky {
 fn the_renewal_thread_survives_a_clock_that_panics() {
     let (store, clock, panics) = (MemoryStore::new(), ManualClock::new(at(T)), Arc::default());
     let flaky = Flaky { clock: clock.clone(), panics: Arc::clone(&panics) };
-    let ids = Generator::builder().clock(flaky).lease(Lease::new(store.clone())).build().unwrap();
+    let ids = Generator::builder().clock(flaky).lease(lease(&store)).build().unwrap();
     panics.store(true, Ordering::Relaxed);
     eventually(|| (!panics.load(Ordering::Relaxed)).then_some(()));
     clock.advance(100 * SECOND);

@@ -48,7 +48,7 @@ const _: fn() = || {
 mod released_programs_still_compile {
     use std::time::Duration;
 
-    use coreflake::lease::{Claim, Claimed, Hold, Name, Namespace, Record, Store};
+    use coreflake::lease::{Claim, Claimed, Hold, Lapse, Name, Namespace, Record, Store, Survey};
     use coreflake::{Clock, Error, Prefix, Tag, Timestamp};
 
     /// No value of this type exists, so its methods need no bodies.
@@ -68,6 +68,15 @@ mod released_programs_still_compile {
             match *self {}
         }
         fn list(&self, _: &Name) -> Result<Vec<Record>, Error> {
+            match *self {}
+        }
+        fn survey(&self, _: &Name) -> Result<Option<Survey>, Error> {
+            match *self {}
+        }
+        fn fence(&self, _: &Name, _: Timestamp) -> Result<(), Error> {
+            match *self {}
+        }
+        fn has_lost(&self, _: &Lapse) -> Result<bool, Error> {
             match *self {}
         }
     }

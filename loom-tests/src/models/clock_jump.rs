@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::{explore, layout, race, sabotaged};
-use crate::error::ErrorKind;
 use crate::os;
 use crate::snowflake::node_source::NodeControl;
 use crate::snowflake::{Generator, Snowflake};
@@ -42,8 +41,7 @@ fn after_a_jump(now: u64, call: Call, answer: fn(&NodeControl)) -> BTreeSet<Opti
                 answer(&control);
                 return None;
             }
-            let id =
-                call(&ids).inspect_err(|error| assert_eq!(error.kind(), ErrorKind::LeaseExpired));
+            let id = call(&ids).inspect_err(|error| assert!(error.is_transient(), "{error}"));
             id.ok().map(|id| layout(2).decode(id).node())
         });
         threads.remove(0)
@@ -56,8 +54,7 @@ fn confirm(control: &NodeControl) {
 
 /// Another copy has renewed the lease, so this one moves to node 2.
 fn move_away(control: &NodeControl) {
-    control.skip_past(MARK);
-    control.grant(2, Timestamp::from_unix_ms(120_000));
+    control.change_node(2, Timestamp::UNIX_EPOCH, Timestamp::from_unix_ms(120_000));
     confirm(control);
 }
 

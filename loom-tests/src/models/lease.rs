@@ -6,11 +6,13 @@ use std::time::Duration;
 use super::{builder, explore, has_duplicate, layout, race, sabotaged, slot};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
+use crate::lease::contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey};
+use crate::lease::contract::store::Store;
 use crate::lease::health::Health;
 use crate::lease::settings::Lease;
 use crate::lease::stores::memory::{Fault, MemoryStore};
 use crate::os;
+use crate::snowflake::node_source::NodeControl;
 use crate::snowflake::{Generator, Snowflake};
 use crate::sync::Sabotage;
 use crate::timestamp::Timestamp;
@@ -19,7 +21,7 @@ use crate::timestamp::Timestamp;
 fn claim(store: impl Store, at: u64) -> Generator {
     os::set_wall(at);
     let lease = Lease::new(store).time(Duration::from_millis(100)).renew_manually();
-    builder(17).lease(lease).build().unwrap()
+    builder(17).node(0).lease(lease).build().unwrap()
 }
 
 fn mark(store: &MemoryStore, node: usize) -> u64 {
@@ -60,6 +62,15 @@ impl Store for Forgetful {
     }
     fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
         self.0.list(name)
+    }
+    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+        self.0.survey(name)
+    }
+    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
+        self.0.fence(name, until)
+    }
+    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
+        self.0.has_lost(lapse)
     }
 }
 
@@ -131,7 +142,7 @@ fn a_single_call_on_the_system_clock_waits_for_the_extension_too() {
         os::set_wall(10);
         let store = MemoryStore::new();
         let lease = Lease::new(store.clone()).time(Duration::from_millis(100)).renew_manually();
-        let ids = Generator::builder().layout(layout(17)).lease(lease).build().unwrap();
+        let ids = Generator::builder().layout(layout(17)).node(0).lease(lease).build().unwrap();
         let shared = ids.clone();
         race(2, move |thread| {
             os::set_wall(111);
@@ -233,7 +244,7 @@ fn renewal_beside_a_release() -> BTreeSet<(Option<u64>, u64, bool)> {
         os::set_wall(10);
         let store = MemoryStore::new();
         let lease = Lease::new(store.clone()).time(Duration::from_millis(100));
-        let ids = builder(17).lease(lease).build().unwrap();
+        let ids = builder(17).node(0).lease(lease).build().unwrap();
 
         os::set_wall(120);
         let tick = ids.try_next_id().ok().map(|id| ids.layout().decode(id).unix_ms());
@@ -251,53 +262,58 @@ fn a_renewal_never_outlasts_a_release() {
     assert_eq!(renewal_beside_a_release(), [(None, 0, false), (Some(120), 120, false)].into());
 }
 
-/// The holder of node 1, up to 110, loses it and moves to node 0, which was used until 100.
-/// Meanwhile a thread whose clock reads 100 makes two calls. Gives their ticks and nodes.
-fn change_of_node(handle_first: bool) -> BTreeSet<Vec<(u64, u32)>> {
+/// Node 1 has issued in tick 130, and changes at 150 to node 0, which was used until 140. Meanwhile a
+/// thread whose clock reads `now` makes a call. Gives the ticks and nodes of the last ID before that,
+/// of that call, and of one after it.
+fn change_of_node(now: u64, uses_up_the_tick: bool) -> BTreeSet<Vec<(u64, u32)>> {
     explore(move || {
-        let store = MemoryStore::new();
-        let earlier = claim(store.clone(), 10);
-        let ids = claim(store.clone(), 10);
-        os::set_wall(100);
-        earlier.try_next_id().unwrap();
-        let thief = {
-            // A claimant far ahead takes node 1, and cannot have node 0.
-            os::set_wall(500);
-            let lease = Lease::new(store).within(1..=1).renew_manually();
-            builder(17).lease(lease).build().unwrap()
-        };
-        earlier.release().unwrap();
+        os::set_wall(130);
+        let ids = builder(2).node(1).build().unwrap();
+        let control = NodeControl::new(ids.engine().clone(), ids.layout());
+        let before = ids.try_reserve(if uses_up_the_tick { 4 } else { 1 }).unwrap().last();
 
         let shared = ids.clone();
-        let threads = race(2, move |thread| {
-            os::set_wall([105, 100][thread]);
+        let mut threads = race(2, move |thread| {
+            os::set_wall([150, now][thread]);
             if thread == 0 {
-                shared.renew().unwrap();
-                return vec![];
+                control.change_node(0, Timestamp::from_unix_ms(140), Timestamp::from_unix_ms(250));
+                return None;
             }
-            [handle_first, !handle_first]
-                .map(|handle| take_two(&shared, handle, ErrorKind::LeaseExpired))
-                .concat()
+            let check = |error: &Error| assert_eq!(error.kind(), ErrorKind::Exhausted, "{error}");
+            shared.try_next_id().inspect_err(check).ok()
         });
-        assert_eq!((ids.node(), thief.node()), (0, 1));
-        assert!(!has_duplicate(&threads[1]));
-        threads[1].iter().step_by(2).map(|id| (id.0, id.1)).collect()
+        os::set_wall(150);
+        let all = before.into_iter().chain(threads.remove(1)).chain(ids.try_next_id().ok());
+        all.map(|id| ids.layout().decode(id)).map(|it| (it.unix_ms(), it.node())).collect()
     })
 }
 
-#[test]
-fn a_change_of_node_keeps_both_marks_and_the_order() {
-    let (old, new) = ((100, 1), (111, 0));
-    // A call between the raise and the new grant is refused.
-    let expected = [vec![], vec![old], vec![new], vec![old, old], vec![old, new], vec![new, new]];
-    assert_eq!(change_of_node(true), expected.clone().into());
-    assert_eq!(change_of_node(false), expected.into());
+/// Whether the IDs increase, and none on node 0 is from that node's past.
+fn is_in_order(ids: &[(u64, u32)]) -> bool {
+    ids.is_sorted() && ids.iter().all(|&(tick, node)| node == 1 || tick > 140)
 }
 
 #[test]
-fn control_a_change_of_node_without_the_raise_reuses_the_new_nodes_past() {
-    let outcomes = sabotaged(Sabotage::RaiseDoesNothing, || change_of_node(true));
-    assert!(outcomes.iter().flatten().any(|&id| id == (100, 0)));
+fn a_change_of_node_keeps_the_order_and_dates_no_id_ahead() {
+    let (before, old, new) = ((130, 1), (150, 1), (150, 0));
+    // A call after one on the old node finds the tick used up, and so does one during the change.
+    let expected = [vec![before, old], vec![before, new], vec![before, new, new]];
+    for uses_up_the_tick in [false, true] {
+        assert_eq!(change_of_node(150, uses_up_the_tick), expected.clone().into());
+    }
+}
+
+#[test]
+fn a_change_of_node_keeps_a_slow_clock_off_the_new_nodes_past() {
+    let outcomes = change_of_node(135, true);
+    assert!(outcomes.iter().all(|ids| is_in_order(ids)), "{outcomes:?}");
+    assert!(outcomes.iter().any(|ids| ids.contains(&(135, 1))));
+}
+
+#[test]
+fn control_a_change_of_node_that_leaves_the_word_alone_breaks_the_order() {
+    let outcomes = sabotaged(Sabotage::RaiseDoesNothing, || change_of_node(150, true));
+    assert!(!outcomes.iter().all(|ids| is_in_order(ids)));
 }
 
 /// The store loses the record of node 0, and a newcomer takes the node. Its holder notices at 30,

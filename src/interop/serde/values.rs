@@ -89,13 +89,15 @@ impl Serialize for Stats {
 #[cfg(feature = "std")]
 impl Serialize for crate::lease::Status {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Status", 6)?;
+        let mut fields = serializer.serialize_struct("Status", 8)?;
         fields.serialize_field("node", &self.node)?;
         fields.serialize_field("time_left_ms", &whole_ms(self.time_left))?;
         fields.serialize_field("last_error", &self.last_error.as_ref().map(ToString::to_string))?;
         fields.serialize_field("renewals", &self.renewals)?;
         fields.serialize_field("failures", &self.failures)?;
         fields.serialize_field("node_changes", &self.node_changes)?;
+        fields.serialize_field("clashes", &self.clashes)?;
+        fields.serialize_field("lead_ms", &whole_ms(self.lead))?;
         fields.end()
     }
 }

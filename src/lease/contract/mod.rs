@@ -1,9 +1,14 @@
-//! What a lease asks of a store, and the test suite that checks a store against it.
+//! What a lease asks of a store, the rules that every store follows, and their test suite.
+//!
+//! The rules stand once, in `rules` and `choice`. A store of this crate only keeps their records:
+//! either as a `Backend`, or more simply as a `CompareAndSet`.
 
-pub(super) mod compare_and_set;
+pub(crate) mod backend;
+pub(crate) mod choice;
+pub(crate) mod compare_and_set;
 pub mod conformance;
-pub(super) mod forward;
-pub(super) mod namespace;
-pub(super) mod record_text;
-pub(super) mod recovery;
-pub(super) mod store;
+pub(crate) mod namespace;
+pub(crate) mod record_text;
+pub(crate) mod requests;
+pub(crate) mod rules;
+pub(crate) mod store;

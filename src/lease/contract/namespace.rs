@@ -1,9 +1,8 @@
 //! Namespaces: named sets of nodes within which IDs are unique.
 
-use alloc::string::String;
-use core::fmt;
-use core::ops::RangeInclusive;
-use core::str::FromStr;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
 
 use crate::error::Error;
 use crate::snowflake::Layout;
@@ -47,12 +46,10 @@ impl fmt::Display for Name {
 
 /// The settings of a namespace: its ID layout and its range of nodes.
 ///
-/// A namespace is a named set of nodes in a [`Store`](crate::lease::Store), and a node is the
-/// number in a Snowflake that tells which generator made it. Generators that lease from the same
-/// namespace never issue the same ID. Different namespaces are independent, so their IDs can be
-/// equal unless their nodes differ.
+/// Generators that lease from the same namespace never issue the same ID. Different namespaces are
+/// independent, so their IDs can be equal unless their nodes differ.
 ///
-/// The store records these settings when the namespace is first used, and never changes them. A
+/// The store records these settings when the namespace is first used. From then on a
 /// generator with another layout is refused, because its IDs could equal those of other nodes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -82,9 +79,9 @@ pub(crate) fn check_within(
         return Ok(());
     }
     let value = if first == last {
-        alloc::format!("node {first}")
+        format!("node {first}")
     } else {
-        alloc::format!("node range {first} to {last}")
+        format!("node range {first} to {last}")
     };
     let (min, max) = (allowed.start(), allowed.end());
     Err(Error::setting(format_args!("{value} is out of range: {owner} allows {min} to {max}")))

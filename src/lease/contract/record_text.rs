@@ -1,11 +1,10 @@
 //! The text of the records in a directory and in a compare-and-set store:
 //! a heading with the version, named fields, and a checksum.
 
-use alloc::format;
-use alloc::string::String;
-use core::fmt;
-use core::str::FromStr;
+use std::fmt;
+use std::str::FromStr;
 
+use super::backend::NodeRecord;
 use super::namespace::Namespace;
 use crate::timestamp::Timestamp;
 
@@ -56,13 +55,17 @@ pub(crate) fn encode_token(token: Option<&str>) -> &str {
     token.unwrap_or(NO_TOKEN)
 }
 
-pub(crate) fn decode_token(text: &str) -> Result<Option<String>, Unreadable> {
-    let is_token = text.len() == 32 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if is_token || text == NO_TOKEN { Ok(is_token.then(|| text.into())) } else { Err(BAD_VALUE) }
-}
-
-pub(crate) fn decode_holder(text: &str) -> Result<String, Unreadable> {
-    if text.contains(char::is_control) { Err(BAD_VALUE) } else { Ok(text.into()) }
+pub(crate) fn decode_node_fields(
+    mark: &str,
+    token: &str,
+    holder: &str,
+) -> Result<NodeRecord, Unreadable> {
+    let is_token = token.len() == 32 && token.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if !is_token && token != NO_TOKEN || holder.contains(char::is_control) {
+        return Err(BAD_VALUE);
+    }
+    let mark = Timestamp::from_unix_ms(parse(mark)?);
+    Ok(NodeRecord { mark, token: is_token.then(|| token.into()), holder: holder.into() })
 }
 
 const BAD_VALUE: Unreadable = Unreadable::Damaged("a field has a value that is not allowed");

@@ -1,26 +1,26 @@
 //! A store for tests.
 
-use alloc::collections::BTreeMap;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::error::{Error, ErrorKind};
+use crate::lease::contract::backend::{
+    Backend, Change, Found, Header, Liveness, NodeRecord, NodeWrite, Nodes, Stored, Versioned,
+};
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::recovery::{Lapse, Survey};
-use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
+use crate::lease::contract::rules::Rules;
+use crate::lease::contract::store::{Store, pass_every_call_on};
 use crate::timestamp::Timestamp;
 
 /// A [`Store`] that keeps its records in memory, for tests.
 ///
-/// Generators that share this store, or clones of it, each get their own node (the number in a
-/// Snowflake that tells which generator made it). Nothing is shared with other processes or kept
-/// after a restart. Use [`set_fault`](Self::set_fault) to see how your code behaves when the store
-/// fails.
+/// Generators that share this store, or clones of it, each get their own node. Nothing is shared with
+/// other processes or kept after a restart. Use [`set_fault`](Self::set_fault) to see how your code
+/// behaves when the store fails.
 ///
 /// The store reads no clock, so it works with a [`ManualClock`](crate::ManualClock). A held node
-/// can be claimed again as soon as the claiming generator's clock is past the node's mark, the last
-/// millisecond that its holder is allowed to use.
+/// can be claimed again as soon as the claiming generator's clock is past the node's mark.
 ///
 /// ```
 /// use std::time::Duration;
@@ -49,36 +49,24 @@ pub struct MemoryStore(Arc<Mutex<Contents>>);
 pub enum Fault {
     /// Calls fail and change nothing, as if the server were down.
     Unreachable,
-    /// Calls take effect but return an error, as if the server's reply were lost.
+    /// Writes take effect but return an error, as if the server's reply were lost.
     LostReply,
 }
 
 #[derive(Debug, Default)]
 struct Contents {
     fault: Option<Fault>,
-    namespaces: BTreeMap<Name, Namespace>,
-    fences: BTreeMap<Name, Timestamp>,
-    nodes: BTreeMap<Name, BTreeMap<u32, Entry>>,
+    namespaces: BTreeMap<Name, Space>,
 }
 
-#[derive(Debug)]
-struct Entry {
-    record: Record,
-    token: Token,
-    /// The node's mark before the latest claim.
-    previous_mark: Timestamp,
-}
-
-impl Contents {
-    fn held(&mut self, hold: &Hold) -> Option<&mut Record> {
-        let Entry { record, token, .. } =
-            self.nodes.get_mut(&hold.namespace)?.get_mut(&hold.node)?;
-        (record.live && *token == hold.token).then_some(record)
-    }
-
-    fn fence(&self, name: &Name) -> Timestamp {
-        self.fences.get(name).copied().unwrap_or(Timestamp::UNIX_EPOCH)
-    }
+/// The records of one namespace.
+#[derive(Debug, Default)]
+struct Space {
+    settings: Option<Namespace>,
+    fence: Option<Timestamp>,
+    /// Each record, and the mark before its claim. A fast clock can take a node from this store at
+    /// any time, so only that mark tells a handover from a loss.
+    nodes: BTreeMap<u32, (NodeRecord, Timestamp)>,
 }
 
 impl MemoryStore {
@@ -103,101 +91,94 @@ impl MemoryStore {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// For the reads that come before a write. If these lost their replies, no write would be made.
-    fn read<T>(&self, action: impl FnOnce(&mut Contents) -> T) -> Result<T, Error> {
-        if let contents @ Contents { fault: Some(Fault::LostReply), .. } = &mut *self.contents() {
-            return Ok(action(contents));
+    fn read<T>(&self, name: &Name, action: impl FnOnce(&mut Space) -> T) -> Result<T, Error> {
+        let mut contents = self.contents();
+        if contents.fault == Some(Fault::Unreachable) {
+            return Err(unavailable("the memory store is set to be unreachable"));
         }
-        self.call(action)
+        Ok(action(contents.namespaces.entry(name.clone()).or_default()))
     }
 
-    fn call<T>(&self, action: impl FnOnce(&mut Contents) -> T) -> Result<T, Error> {
-        let mut contents = self.contents();
-        let cause = match contents.fault {
-            None => return Ok(action(&mut contents)),
-            Some(Fault::Unreachable) => "the memory store is set to be unreachable",
+    /// `action` says whether it found the old value, and so wrote the new one.
+    fn write(&self, name: &Name, action: impl FnOnce(&mut Space) -> bool) -> Result<bool, Error> {
+        let is_written = self.read(name, action)?;
+        match self.contents().fault {
             Some(Fault::LostReply) => {
-                action(&mut contents);
-                "the memory store is set to lose its replies"
+                Err(unavailable("the memory store is set to lose its replies"))
             }
-        };
-        Err(Error::fixed(ErrorKind::StoreUnavailable, cause))
+            _ => Ok(is_written),
+        }
     }
 }
 
+fn unavailable(cause: &'static str) -> Error {
+    Error::fixed(ErrorKind::StoreUnavailable, cause)
+}
+
+fn set_if_unchanged<T: PartialEq>(
+    place: &mut Option<T>,
+    new: T,
+    old: Option<&Versioned<T, ()>>,
+) -> bool {
+    let is_unchanged = place.as_ref() == old.map(|old| &old.value);
+    is_unchanged.then(|| *place = Some(new)).is_some()
+}
+
 impl Store for MemoryStore {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        self.call(|contents| {
-            contents.namespaces.entry(name.clone()).or_insert_with(|| proposed.clone()).clone()
+    pass_every_call_on!(this => Rules(this));
+}
+
+impl Backend for MemoryStore {
+    type Version = ();
+
+    fn read_header(&self, name: &Name) -> Result<Header<()>, Error> {
+        self.read(name, |space| Header {
+            namespace: space.settings.clone().map(Versioned::by_value),
+            fence: space.fence.map(Versioned::by_value),
+            now: None,
         })
     }
 
-    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        self.call(|contents| {
-            let fence = contents.fences.get(&claim.namespace).copied();
-            let fence = fence.filter(|_| !claim.is_exempt_from_fence);
-            if let Some(earliest_mark) = fence.filter(|fence| *fence >= claim.now) {
-                return Claimed::Busy { earliest_mark };
+    fn write_namespace(
+        &self,
+        name: &Name,
+        new: &Namespace,
+        old: Option<&Versioned<Namespace, ()>>,
+    ) -> Result<bool, Error> {
+        self.write(name, |space| set_if_unchanged(&mut space.settings, new.clone(), old))
+    }
+
+    fn write_fence(
+        &self,
+        name: &Name,
+        new: Timestamp,
+        old: Option<&Versioned<Timestamp, ()>>,
+    ) -> Result<bool, Error> {
+        self.write(name, |space| set_if_unchanged(&mut space.fence, new, old))
+    }
+
+    fn read_nodes(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Result<Nodes<()>, Error> {
+        let found = |(&node, (record, previous_mark)): (&u32, &(NodeRecord, Timestamp))| {
+            let stored = Stored::new(record.clone(), Liveness::Unknown, ());
+            (node, Found::Stored(Stored { previous_mark: Some(*previous_mark), ..stored }))
+        };
+        self.read(name, |space| {
+            let wanted = space.nodes.iter().filter(|(node, _)| nodes.contains(node));
+            Nodes { found: wanted.map(found).collect(), now: None }
+        })
+    }
+
+    fn write_node(&self, write: &NodeWrite<'_, ()>) -> Result<bool, Error> {
+        self.write(&write.hold.namespace, |space| {
+            let current = space.nodes.get(&write.hold.node);
+            if current.map(|(record, _)| record) != write.old.map(|old| &old.record) {
+                return false;
             }
-            let nodes = contents.nodes.entry(claim.namespace.clone()).or_default();
-            // This store cannot tell whether a holder is running, so it treats none as live and
-            // lets the marks decide.
-            let marks: Vec<Record> = nodes
-                .values()
-                .map(|Entry { record, .. }| Record::new(record.node, record.mark, "", false))
-                .collect();
-            let answer = claim.choose(&marks);
-            let Claimed::Granted { node, previous_mark } = answer else { return answer };
-            let record = Record::new(node, claim.mark, &claim.holder, true);
-            nodes.insert(node, Entry { record, token: claim.token, previous_mark });
-            let previous_mark = fence.map_or(previous_mark, |fence| fence.max(previous_mark));
-            Claimed::Granted { node, previous_mark }
-        })
-    }
-
-    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        self.call(|contents| {
-            contents.held(hold).map(|record| record.mark = record.mark.max(mark)).is_some()
-        })
-    }
-
-    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        self.call(|contents| {
-            if let Some(record) = contents.held(hold) {
-                (record.mark, record.live) = (mark, false);
-            }
-        })
-    }
-
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        self.call(|contents| {
-            let nodes = contents.nodes.get(name).into_iter().flat_map(BTreeMap::values);
-            nodes.map(|entry| entry.record.clone()).collect()
-        })
-    }
-
-    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
-        self.read(|contents| {
-            Some(Survey::new(contents.namespaces.get(name).cloned(), contents.fence(name), None))
-        })
-    }
-
-    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
-        self.call(|contents| {
-            contents.fences.insert(name.clone(), until.max(contents.fence(name)));
-        })
-    }
-
-    /// A fast clock can take a node from this store at any time. So it tells a handover by the mark
-    /// that the new holder found.
-    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
-        self.read(|contents| {
-            let nodes = contents.nodes.get(&lapse.hold.namespace);
-            let entry = nodes.and_then(|nodes| nodes.get(&lapse.hold.node));
-            entry.is_none_or(|entry| match entry.token == lapse.hold.token {
-                true => entry.record.mark < lapse.mark,
-                false => entry.previous_mark < lapse.mark,
-            })
+            let previous_mark = current.map_or(Timestamp::UNIX_EPOCH, |(record, before)| {
+                if write.change == Change::Claim { record.mark } else { *before }
+            });
+            space.nodes.insert(write.hold.node, (write.new.clone(), previous_mark));
+            true
         })
     }
 }

@@ -155,10 +155,10 @@ fn bad_lease_settings_are_named_and_create_nothing() {
 fn the_local_store_is_where_the_environment_says_or_nowhere() {
     let home = Scratch::new();
     run(&[("XDG_STATE_HOME", home.address())], "next --local").output();
-    assert!(home.path().join("coreflake/default/0.record").exists());
+    assert!(home.path().join("coreflake/default/namespace.record").exists());
     if cfg!(target_os = "linux") {
         run(&[("XDG_STATE_HOME", ""), ("HOME", home.address())], "next --local").output();
-        assert!(home.path().join(".local/state/coreflake/default/0.record").exists());
+        assert!(home.path().join(".local/state/coreflake/default/namespace.record").exists());
     }
     run(&[], "next --local").fails(2, "no directory for the local store: set XDG_STATE_HOME or");
     run(&[("XDG_STATE_HOME", "state"), ("HOME", home.address())], "next --local")

@@ -10,18 +10,25 @@ fn store(scratch: &Scratch) -> [(&str, &str); 1] {
     [("COREFLAKE_STORE", scratch.address())]
 }
 
-/// Each node and its state, as `coreflake nodes` lists them.
+/// The nodes' states as `coreflake nodes` lists them, in alphabetical order.
 fn states(scratch: &Scratch) -> Vec<String> {
     let table = run(&store(scratch), "nodes").output();
-    let state = |row: &str| row.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
-    table.lines().skip(1).map(state).collect()
+    let state = |row: &str| row.split_whitespace().nth(1).unwrap().to_owned();
+    let mut states = Vec::from_iter(table.lines().skip(1).map(state));
+    states.sort();
+    states
+}
+
+/// A file of the one node that has a record.
+fn file_of_the_node(scratch: &Scratch, extension: &str) -> std::path::PathBuf {
+    scratch.file(&format!("{}.{extension}", scratch.list().unwrap()[0].node))
 }
 
 #[test]
 fn runs_that_race_from_the_first_start_repeat_no_id() {
     let scratch = Scratch::new();
     let runs: Vec<Run> =
-        (0..16).map(|_| run(&store(&scratch), "next -n 2000 --nodes 0-3")).collect();
+        (0..16).map(|_| run(&store(&scratch), "next -n 2000 --nodes 710-713")).collect();
     let ids: HashSet<_> = runs.into_iter().flat_map(Run::ids).collect();
     assert_eq!(ids.len(), 32_000);
 }
@@ -29,26 +36,27 @@ fn runs_that_race_from_the_first_start_repeat_no_id() {
 #[test]
 fn a_clean_exit_and_a_closed_pipe_release_the_node() {
     let scratch = Scratch::new();
-    assert_eq!(run(&store(&scratch), "next").node(), 0);
-    assert_eq!(states(&scratch), ["0 free"]);
+    run(&store(&scratch), "next").node();
+    assert_eq!(states(&scratch), ["free"]);
 
+    let scratch = Scratch::new();
     let held = hold(&store(&scratch));
-    assert_eq!(states(&scratch), ["0 held"]);
+    assert_eq!(states(&scratch), ["held"]);
     held.close_the_pipe().output();
-    assert_eq!(states(&scratch), ["0 free"]);
+    assert_eq!(states(&scratch), ["free"]);
 }
 
 #[test]
 fn a_run_on_several_nodes_leases_and_releases_them_all() {
     let scratch = Scratch::new();
+    run(&store(&scratch), "init --nodes 700-703").output();
     let held = hold(&store(&scratch));
     let ids = run(&store(&scratch), "next -n 30000 --node-count 3").ids();
     assert_eq!(HashSet::<_>::from_iter(ids).len(), 30_000);
-    assert_eq!(states(&scratch), ["0 held", "1 free", "2 free", "3 free"]);
+    assert_eq!(states(&scratch), ["free", "free", "free", "held"]);
 
-    run(&store(&scratch), "next --node-count 3 --nodes 0-2 --wait 0")
-        .fails(1, "no node from 0 to 2");
-    assert_eq!(states(&scratch), ["0 held", "1 free", "2 free", "3 free"]);
+    run(&store(&scratch), "next --node-count 4 --wait 0").fails(1, "no node from 700 to 703");
+    assert_eq!(states(&scratch), ["free", "free", "free", "held"]);
     held.close_the_pipe().output();
 }
 
@@ -56,11 +64,12 @@ fn a_run_on_several_nodes_leases_and_releases_them_all() {
 fn a_failed_release_is_reported() {
     let scratch = Scratch::new();
     let held = hold(&store(&scratch));
-    fs::write(scratch.file("0.record"), "").unwrap();
-    let error = held.close_the_pipe().fails(1, "node 0 was not released");
-    assert!(error.contains("0.record\" is damaged"), "{error}");
-    for words in ["next", "nodes"] {
-        run(&store(&scratch), words).fails(1, "0.record\" is damaged");
+    let node = scratch.list().unwrap()[0].node;
+    fs::write(file_of_the_node(&scratch, "record"), "").unwrap();
+    let error = held.close_the_pipe().fails(1, &format!("node {node} was not released"));
+    assert!(error.contains(".record\" is damaged"), "{error}");
+    for words in [&format!("next --node {node}"), "nodes"] {
+        run(&store(&scratch), words).fails(1, &format!("{node}.record\" is damaged"));
     }
 }
 
@@ -74,7 +83,7 @@ fn nodes_lists_holders_and_marks() {
     killed.run.0.kill().unwrap();
     killed.run.0.wait().unwrap();
     let record = scratch.list().unwrap().remove(0);
-    let row = format!("0       resting  {}  {}\n", record.mark, record.holder);
+    let row = format!("{:<7} resting  {}  {}\n", record.node, record.mark, record.holder);
     assert_eq!(run(&store(&scratch), "nodes").output(), format!("{heading}{row}"));
     assert_eq!(run(&store(&scratch), "nodes --namespace other").output(), heading);
 }
@@ -82,23 +91,24 @@ fn nodes_lists_holders_and_marks() {
 #[test]
 fn a_fixed_node_is_leased_and_waited_for() {
     let scratch = Scratch::new();
-    let held = hold(&[store(&scratch)[0], ("COREFLAKE_NODE", "7")]);
-    assert_eq!(states(&scratch), ["7 held"]);
-    run(&store(&scratch), "next --node 7 --wait 0.05").fails(1, "no node from 7 to 7 is free");
+    let held = hold(&[store(&scratch)[0], ("COREFLAKE_NODE", "707")]);
+    assert_eq!(states(&scratch), ["held"]);
+    run(&store(&scratch), "next --node 707 --wait 0.05")
+        .fails(1, "no node from 707 to 707 is free");
 
-    let waiting = run(&store(&scratch), "next --node 7 --wait 60");
+    let waiting = run(&store(&scratch), "next --node 707 --wait 60");
     held.close_the_pipe().output();
-    assert_eq!(waiting.node(), 7);
+    assert_eq!(waiting.node(), 707);
 }
 
 #[test]
 fn a_namespace_keeps_its_nodes_and_its_layout() {
     let scratch = Scratch::new();
     let next = |flags: &str| run(&store(&scratch), &format!("next --namespace {flags}"));
-    assert_eq!(next("orders --nodes 512-1023").node(), 512);
-    assert_eq!(next("orders").node(), 512);
-    assert_eq!(next("orders --nodes 600-700").node(), 600);
-    assert_eq!(next("users").node(), 0);
+    assert!(next("orders --nodes 512-1023").node() >= 512);
+    assert!(next("orders").node() >= 512);
+    assert!((600..=700).contains(&next("orders --nodes 600-700").node()));
+    assert_eq!(next("users --nodes 500-500").node(), 500);
     for flags in ["orders --node 7", "orders --nodes 0-1023"] {
         next(flags).fails(2, "namespace orders allows 512 to 1023");
     }
@@ -117,14 +127,14 @@ fn a_file_is_no_store() {
 fn a_release_is_retried_while_the_store_is_unavailable() {
     let scratch = Scratch::new();
     let held = hold(&store(&scratch));
-    let lock = fs::File::open(scratch.file("0.lock")).unwrap();
+    let lock = fs::File::open(file_of_the_node(&scratch, "lock")).unwrap();
     lock.lock().unwrap();
     let run = held.close_the_pipe();
     // One attempt gives up on a locked record after 2 seconds.
     std::thread::sleep(std::time::Duration::from_secs(3));
     lock.unlock().unwrap();
     run.output();
-    assert_eq!(states(&scratch), ["0 free"]);
+    assert_eq!(states(&scratch), ["free"]);
 }
 
 #[test]

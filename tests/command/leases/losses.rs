@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use coreflake::{Layout, Timestamp};
 
-use super::run;
+use super::{Variables, run};
 use crate::scratch::Scratch;
 
 fn fence_in(output: &str) -> Timestamp {
@@ -23,18 +23,41 @@ fn existing_needs_the_namespace_that_init_creates() {
     run(&store, "fence --existing").fails(1, "does not exist, so no fence was set");
     assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
 
-    let created = format!("namespace default has nodes 8 to 9 and layout {}\n", Layout::TWITTER);
-    for words in ["init --nodes 8-9", "init"] {
+    let created =
+        format!("namespace default has nodes 808 to 809 and layout {}\n", Layout::TWITTER);
+    for words in ["init --nodes 808-809", "init"] {
         assert_eq!(run(&store, words).output(), created);
     }
     assert_eq!(scratch.list().unwrap(), []);
     run(&store, "init --layout discord").fails(2, "namespace default has layout");
-    assert_eq!(run(&store, "next --existing").node(), 8);
+    assert!((808..=809).contains(&run(&store, "next --existing").node()));
 
     fs::remove_dir_all(scratch.path()).unwrap();
     run(&store, "next --existing").fails(1, "coreflake fence");
     run(&[], "next --node 1 --existing").fails(2, "--existing needs a store");
     run(&[], "init").fails(2, "store is not set");
+}
+
+/// Runs the command that the error puts between its first two backticks.
+fn follow_advice(store: Variables<'_>, error: &str) {
+    let advice = error.split('`').nth(1).and_then(|advice| advice.strip_prefix("coreflake "));
+    run(store, advice.expect(error)).output();
+}
+
+#[test]
+fn following_the_advice_creates_the_right_namespace_or_undoes_a_wrong_one() {
+    for layout in ["sonyflake", "time=41,node=9,seq=13,epoch=1700000000000"] {
+        let scratch = Scratch::new();
+        let store = [("COREFLAKE_STORE", scratch.address())];
+        let next = |name| format!("next --existing --namespace {name} --layout {layout}");
+        follow_advice(&store, &run(&store, &next("new")).fails(1, "does not exist"));
+        run(&store, &next("new")).output();
+
+        run(&store, "init --namespace wrong").output();
+        follow_advice(&store, &run(&store, &next("wrong")).fails(2, "has layout twitter ("));
+        run(&store, &next("wrong")).output();
+        run(&store, "init --replace --namespace wrong").fails(2, "have been used");
+    }
 }
 
 #[test]
@@ -53,5 +76,5 @@ fn a_newcomer_issues_only_above_the_fence() {
     run(&store, "fence --until 2200-01-01").fails(2, "more than 25 hours away");
 
     let [table, note] = run(&store, "nodes").ends_with(0);
-    assert!(table.contains("0       resting") && note == out, "{table}{note}");
+    assert!(table.contains(" resting ") && note == out, "{table}{note}");
 }

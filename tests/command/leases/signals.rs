@@ -21,9 +21,9 @@ fn assert_ends_by(mut run: Run, signal: libc::c_int) {
     assert_eq!(std::io::read_to_string(run.0.stderr.unwrap()).unwrap(), "");
 }
 
-fn is_free(scratch: &Scratch, node: usize) -> bool {
+fn nodes_in_use(scratch: &Scratch) -> usize {
     let soon = Timestamp::from(SystemTime::now() + Duration::from_millis(1));
-    scratch.list().unwrap()[node].mark <= soon
+    scratch.list().unwrap().iter().filter(|record| record.mark > soon).count()
 }
 
 /// A run that holds its node, and starts with this disposition of `signal`.
@@ -48,11 +48,11 @@ fn a_signal_releases_the_node_and_still_ends_the_run() {
     let scratch = Scratch::new();
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         let run = hold_with(&scratch, signal, libc::SIG_DFL);
-        assert!(!is_free(&scratch, 0));
+        assert_eq!(nodes_in_use(&scratch), 1);
         send(&run, signal);
         send(&run, signal);
         assert_ends_by(run, signal);
-        assert!(is_free(&scratch, 0));
+        assert_eq!(nodes_in_use(&scratch), 0);
     }
 }
 
@@ -70,8 +70,9 @@ fn a_signal_that_was_ignored_stays_ignored() {
 fn a_signal_releases_the_nodes_of_a_set_that_is_still_being_claimed() {
     let scratch = Scratch::new();
     let store = [("COREFLAKE_STORE", scratch.address())];
+    run(&store, "init --nodes 720-721").output();
     let held = hold(&store);
-    let waiting = run(&store, "next --node-count 2 --nodes 0-1 --wait 600");
+    let waiting = run(&store, "next --node-count 2 --wait 600");
     while scratch.list().unwrap().len() < 2 {
         std::thread::sleep(Duration::from_millis(5));
     }
@@ -79,7 +80,7 @@ fn a_signal_releases_the_nodes_of_a_set_that_is_still_being_claimed() {
     run(&store, "fence").output();
     send(&waiting, libc::SIGTERM);
     assert_ends_by(waiting, libc::SIGTERM);
-    assert!(is_free(&scratch, 1));
+    assert_eq!(nodes_in_use(&scratch), 1);
     held.close_the_pipe().output();
 }
 

@@ -6,8 +6,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use coreflake::lease::{
-    Claim, Claimed, DirectoryStore, Fault, Hold, MemoryStore, Name, Namespace, Record, Store,
-    Token, conformance,
+    Claim, Claimed, DirectoryStore, Fault, Hold, Lapse, MemoryStore, Name, Namespace, Record,
+    Store, Survey, Token, conformance,
 };
 use coreflake::{Error, ErrorKind, Timestamp};
 
@@ -56,6 +56,8 @@ enum Flaw {
     ListSortsAsText,
     ListScansAPrefix,
     MarksAreFloats,
+    FenceMovesBack,
+    SeesNoLoss,
 }
 
 #[derive(Clone)]
@@ -68,6 +70,7 @@ struct Row {
 #[derive(Default)]
 struct Tables {
     namespaces: HashMap<Name, Namespace>,
+    fences: HashMap<Name, Timestamp>,
     rows: HashMap<(Name, u32), Row>,
 }
 
@@ -134,7 +137,15 @@ impl Store for Flawed {
             }
             _ => {}
         }
-        let read = |tables: &Tables| claim.choose(&self.records(tables, &claim.namespace));
+        let fence = self.survey(&claim.namespace)?.filter(|_| !claim.is_exempt_from_fence);
+        let fence = fence.map_or(Timestamp::UNIX_EPOCH, |survey| survey.fence);
+        let read = |tables: &Tables| match claim.choose(&self.records(tables, &claim.namespace)) {
+            _ if fence >= claim.now => Claimed::Busy { earliest_mark: fence },
+            Claimed::Granted { node, previous_mark } => {
+                Claimed::Granted { node, previous_mark: previous_mark.max(fence) }
+            }
+            busy => busy,
+        };
         self.update(Flaw::ClaimIsNotAtomic, read, |tables, answer| {
             if let Claimed::Granted { node, .. } = answer {
                 let record = Record::new(node, claim.mark, &claim.holder, true);
@@ -181,6 +192,25 @@ impl Store for Flawed {
         }
         Ok(records)
     }
+
+    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+        let tables = self.1.lock().unwrap();
+        let fence = tables.fences.get(name).copied().unwrap_or(Timestamp::UNIX_EPOCH);
+        Ok(Some(Survey::new(tables.namespaces.get(name).cloned(), fence, None)))
+    }
+
+    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
+        let mut tables = self.1.lock().unwrap();
+        let fence = tables.fences.entry(name.clone()).or_insert(until);
+        *fence = if self.0 == Flaw::FenceMovesBack { until } else { until.max(*fence) };
+        Ok(())
+    }
+
+    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
+        let records = self.list(&lapse.hold.namespace)?;
+        let record = records.iter().find(|record| record.node == lapse.hold.node);
+        Ok(self.0 != Flaw::SeesNoLoss && lapse.shows_loss(record))
+    }
 }
 
 fn check(flaw: Flaw) -> Result<(), Error> {
@@ -194,7 +224,7 @@ fn each_flaw_breaks_its_rule() {
         (Flaw::OpenOverwrites, "open keeps the first proposal"),
         (Flaw::OpenIsNotAtomic, "racing opens agree"),
         (Flaw::ClaimPanics, "the store panicked"),
-        (Flaw::ClaimIgnoresCandidates, "claim grants the lowest free candidate"),
+        (Flaw::ClaimIgnoresCandidates, "claim grants a free candidate"),
         (Flaw::ClaimIsNotAtomic, "racing claims get different nodes"),
         (Flaw::ClaimAcceptsAnEqualMark, "a mark outlives its holder"),
         (Flaw::ExpiryForgetsTheMark, "a dead holder's node comes free"),
@@ -204,9 +234,11 @@ fn each_flaw_breaks_its_rule() {
         (Flaw::ExtendLetsTheHolderExpire, "extend keeps the holder live"),
         (Flaw::ReleaseKeepsTheMark, "release sets the mark"),
         (Flaw::ReleaseIgnoresToken, "a late request changes nothing"),
-        (Flaw::ListSortsAsText, "lowest"),
+        (Flaw::ListSortsAsText, "claim grants a free candidate"),
         (Flaw::ListScansAPrefix, "namespaces stand apart"),
         (Flaw::MarksAreFloats, "every allowed value is kept exactly"),
+        (Flaw::FenceMovesBack, "its highest fence"),
+        (Flaw::SeesNoLoss, "has_lost tells a loss"),
     ];
     // The checks run in parallel, because some of them wait for a lease to expire.
     std::thread::scope(|scope| {

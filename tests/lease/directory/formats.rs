@@ -7,6 +7,7 @@ use coreflake::lease::{Lease, Record};
 use coreflake::{Error, ErrorKind, Generator, ManualClock, Timestamp};
 
 use crate::scratch::Scratch;
+use crate::wrappers::InOrder;
 
 // The checksums are CRC-32, as zlib computes it.
 const NAMESPACE: &str = "\
@@ -37,7 +38,7 @@ const T: u64 = 1_704_067_200_000;
 
 fn build_at(scratch: &Scratch, unix_ms: u64) -> Result<Generator, Error> {
     let clock = ManualClock::new(Timestamp::from_unix_ms(unix_ms));
-    let lease = Lease::new(scratch.store()).namespace_nodes(7..=900).holder("wéb=1");
+    let lease = Lease::new(InOrder(scratch.store())).namespace_nodes(7..=900).holder("wéb=1");
     Generator::builder().clock(clock).lease(lease.renew_manually()).build()
 }
 
@@ -166,7 +167,7 @@ fn a_newer_record_is_refused_as_newer() {
 #[test]
 fn a_holder_leaves_its_own_damaged_record_alone() {
     let (scratch, clock) = (Scratch::new(), ManualClock::new(Timestamp::from_unix_ms(T)));
-    let lease = Lease::new(scratch.store()).renew_manually();
+    let lease = Lease::new(InOrder(scratch.store())).renew_manually();
     let ids = Generator::builder().clock(clock.clone()).lease(lease).build().unwrap();
     fs::write(scratch.file("0.record"), "?").unwrap();
 

@@ -13,6 +13,7 @@ use coreflake::lease::{DirectoryStore, Lease};
 use coreflake::{Error, ErrorKind, Generator, ManualClock, Timestamp};
 
 use crate::scratch::Scratch;
+use crate::wrappers::InOrder;
 
 /// An empty store, and a manual clock for the generators that lease from it.
 struct Fixture {
@@ -27,7 +28,7 @@ impl Fixture {
     }
 
     fn build(&self) -> Result<Generator, Error> {
-        let lease = Lease::new(self.scratch.store()).renew_manually();
+        let lease = Lease::new(InOrder(self.scratch.store())).renew_manually();
         Generator::builder().clock(self.clock.clone()).lease(lease).build()
     }
 
@@ -48,7 +49,7 @@ impl Fixture {
 #[test]
 fn one_store_value_serves_several_leases() {
     let fixture = Fixture::new();
-    let builder = Generator::builder().lease(Lease::new(fixture.scratch.store()));
+    let builder = Generator::builder().lease(Lease::new(InOrder(fixture.scratch.store())));
     let set = builder.build_per_core(3).unwrap();
     assert_eq!(set.generators().iter().map(Generator::node).collect::<Vec<_>>(), [0, 1, 2]);
     set.generators()[1].release().unwrap();
@@ -60,7 +61,7 @@ fn one_store_value_serves_several_leases() {
 #[test]
 fn nodes_come_back_to_threads_that_claim_and_release() {
     let scratch = Scratch::new();
-    let lease = Lease::new(scratch.store()).namespace_nodes(0..=2);
+    let lease = Lease::new(InOrder(scratch.store())).namespace_nodes(0..=2);
     let cycle = |_| Generator::builder().lease(lease.clone()).build().unwrap().next_id().unwrap();
     let ids: HashSet<_> = thread::scope(|scope| {
         let threads = [(); 3].map(|()| scope.spawn(|| (0..50).map(cycle).collect::<Vec<_>>()));

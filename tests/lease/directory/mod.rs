@@ -8,6 +8,8 @@ mod fixed_nodes;
 mod formats;
 #[cfg(unix)]
 mod freezes;
+#[cfg(target_os = "linux")]
+mod hosts;
 mod locks;
 #[cfg(unix)]
 mod losses;

@@ -10,9 +10,10 @@ use coreflake::{Error, ErrorKind, Generator};
 
 use crate::fleet::{Fleet, Terms};
 use crate::scratch::Scratch;
+use crate::wrappers::InOrder;
 
 fn build(scratch: &Scratch) -> Result<Generator, Error> {
-    Generator::builder().lease(Lease::new(scratch.store())).build()
+    Generator::builder().lease(Lease::new(InOrder(scratch.store()))).build()
 }
 
 fn mode(path: &Path) -> u32 {

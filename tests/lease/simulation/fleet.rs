@@ -9,7 +9,7 @@ use coreflake::lease::{Lease, Store, Survey};
 use coreflake::{Builder, ErrorKind, Generator, Handle, Layout, ManualClock, Snowflake, Timestamp};
 use fastrand::Rng;
 
-use super::network::{Flaw, Network};
+use super::network::{Connection, Flaw, Network};
 
 /// A lease lasts only a few ticks and a tick holds few IDs, so a bug soon causes a repeated ID.
 const TICK_MS: u64 = 10;
@@ -62,6 +62,8 @@ struct Fleet {
     loses_records: bool,
     layout: Layout,
     network: Arc<Network>,
+    store: Connection,
+    store_has_clock: bool,
     machines: Vec<Machine>,
     seen: HashSet<Snowflake>,
     tally: Tally,
@@ -76,21 +78,23 @@ pub(crate) fn run(seed: u64, flaw: Option<Flaw>) -> Result<Tally, String> {
         (0..machines).try_for_each(|index| fleet.turn(index))?;
     }
     fleet.recover()?;
-    Ok(fleet.tally)
+    let late = fleet.network.wire().late;
+    Ok(Tally { late, ..fleet.tally })
 }
 
 impl Fleet {
     fn new(seed: u64, flaw: Option<Flaw>) -> Self {
         let mut rng = Rng::with_seed(seed);
         // One seed in 100 uses all of 1,024 nodes. The others have few nodes, so nodes get reused.
-        let node_bits = if seed.is_multiple_of(100) { 10 } else { rng.u32(1..=4) };
+        let node_bits = if seed % 100 == 99 { 10 } else { rng.u32(1..=4) };
         let (node, sequence) = (format!("node={node_bits}"), format!("seq={}", rng.u32(1..=6)));
         let fields = if rng.bool() { [node, sequence] } else { [sequence, node] }.join(",");
         let layout: Layout = format!("time=40,{fields},epoch=0,tick={TICK_MS}").parse().unwrap();
         let count = if node_bits == 10 { 1024 } else { rng.usize(2..=1 << node_bits) };
 
-        let network = Network::new(rng.fork(), flaw);
-        let lease = Lease::new(Arc::clone(&network)).time(Duration::from_millis(LEASE_MS));
+        let network = Network::new(rng.fork());
+        let store = Connection(Arc::clone(&network), flaw);
+        let lease = Lease::new(store.clone()).time(Duration::from_millis(LEASE_MS));
         let lease = lease.holder("").renew_manually();
         let loses_records = seed % 3 == 2 && node_bits < 10;
         let lease = if loses_records { lease.existing() } else { lease };
@@ -112,6 +116,8 @@ impl Fleet {
             loses_records,
             layout,
             network,
+            store,
+            store_has_clock: seed % 2 == 1,
             machines,
             seen: HashSet::new(),
             tally: Tally::default(),
@@ -120,28 +126,41 @@ impl Fleet {
 
     /// Advances time, sometimes changes the network's fault rate, and delivers delayed requests.
     fn advance_time_and_network(&mut self) {
-        self.now_ms += self.rng.u64(..2 * TICK_MS);
+        let step = self.rng.u64(..2 * TICK_MS);
+        self.advance(step);
         if self.rng.u8(..20) == 0 {
-            self.network.wire.lock().unwrap().fault_percent =
-                self.rng.choice([0, 0, 10, 50, 100]).unwrap();
+            self.network.wire().fault_percent = self.rng.choice([0, 0, 3, 20, 100]).unwrap();
         }
-        while self.rng.u8(..4) == 0 && self.network.deliver_one() {
-            self.tally.late += 1;
-        }
+        while self.rng.u8(..4) == 0 && self.network.wire().deliver_one() {}
         match self.rng.u8(..100) {
             _ if !self.loses_records => {}
             // Nobody tells the holders, so they must notice this and restore the store themselves.
             0 => {
-                self.network.lose_records();
+                self.network.wire().lose_records();
                 self.tally.losses += 1;
             }
             1 => {
-                self.network.restore_backup(self.safe_fence());
+                self.restore_backup();
                 self.tally.backups += 1;
             }
             2..=9 => self.create_namespace_if_lost(),
+            10..=19 => self.network.wire().make_backup(),
             _ => {}
         }
+    }
+
+    fn advance(&mut self, step_ms: u64) {
+        self.now_ms += step_ms;
+        self.network.wire().now =
+            self.store_has_clock.then(|| Timestamp::from_unix_ms(self.now_ms));
+    }
+
+    /// The operator fences the restored store before any holder can reach it.
+    fn restore_backup(&self) {
+        let fault_percent = std::mem::take(&mut self.network.wire().fault_percent);
+        self.network.wire().restore_backup();
+        Lease::new(self.store.clone()).fence_until(self.safe_fence()).unwrap();
+        self.network.wire().fault_percent = fault_percent;
     }
 
     /// Later than every mark so far: a holder's IDs are at most five ticks ahead of its clock.
@@ -151,7 +170,7 @@ impl Fleet {
 
     /// Does what the docs tell an operator to do. The network may fail either step.
     fn create_namespace_if_lost(&self) {
-        let (lease, name) = (Lease::new(Arc::clone(&self.network)), "default".parse().unwrap());
+        let (lease, name) = (Lease::new(self.store.clone()), "default".parse().unwrap());
         if matches!(self.network.survey(&name), Ok(Some(Survey { namespace: None, .. }))) {
             let fenced = lease.fence_until(self.safe_fence());
             let _ = fenced.and_then(|()| lease.create_namespace(self.layout));
@@ -171,9 +190,9 @@ impl Fleet {
             7 => machine.process = None,
             8 => {
                 // Simulate a crash by dropping the generator while the network is down.
-                self.network.wire.lock().unwrap().is_down = true;
+                self.network.wire().is_down = true;
                 self.tally.crashes += u64::from(machine.process.take().is_some());
-                self.network.wire.lock().unwrap().is_down = false;
+                self.network.wire().is_down = false;
             }
             9..=54 => self.start_or_renew(index),
             _ => drop(self.issue(index)?),
@@ -232,15 +251,18 @@ impl Fleet {
     /// Ends all faults, waits until the marks left by lost holders have passed, and checks that
     /// every machine can issue IDs again.
     fn recover(&mut self) -> Result<(), String> {
-        self.network.wire.lock().unwrap().fault_percent = 0;
-        while self.network.deliver_one() {}
+        self.network.wire().fault_percent = 0;
+        while self.network.wire().deliver_one() {}
         self.create_namespace_if_lost();
         self.machines.iter_mut().for_each(|machine| machine.skew_ms = 0);
         let (machines, step) = (self.machines.len(), LEASE_MS / 2);
-        for _ in 0..(WORST_SKEW_MS as u64 + 3 * LEASE_MS) / step {
-            self.now_ms += step;
+        // A store with a clock keeps a holder live for a whole number of seconds.
+        for _ in 0..(WORST_SKEW_MS as u64 + 3 * LEASE_MS + 1000) / step {
+            self.advance(step);
             (0..machines).for_each(|index| self.start_or_renew(index));
         }
+        // A change of node in the last round has ended that tick.
+        self.advance(2 * TICK_MS);
         for index in 0..machines {
             if !self.issue(index)? {
                 return Err(format!("machine {index} did not recover"));

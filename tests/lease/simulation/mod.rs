@@ -4,6 +4,7 @@
 
 mod fleet;
 mod network;
+mod odds;
 
 use std::ops::Range;
 

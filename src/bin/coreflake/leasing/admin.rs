@@ -25,6 +25,10 @@ pub(crate) struct InitArgs {
     #[arg(long, value_name = "A-B", value_parser = node_range)]
     nodes: Option<RangeInclusive<u32>>,
 
+    /// Replace the settings of a namespace that was created by mistake, if it has issued no ID
+    #[arg(long)]
+    replace: bool,
+
     #[command(flatten)]
     store: StoreArgs,
 }
@@ -35,7 +39,8 @@ pub(crate) fn init(args: InitArgs, out: &mut impl Write) -> Result<(), Failure> 
     if let Some(nodes) = args.nodes {
         lease = lease.namespace_nodes(nodes);
     }
-    let Namespace { layout, nodes, .. } = lease.create_namespace(args.layout)?;
+    let record = if args.replace { Lease::replace_namespace } else { Lease::create_namespace };
+    let Namespace { layout, nodes, .. } = record(&lease, args.layout)?;
     let (first, last) = nodes.into_inner();
     Ok(writeln!(out, "namespace {name} has nodes {first} to {last} and layout {layout}")?)
 }

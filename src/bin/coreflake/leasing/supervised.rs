@@ -141,6 +141,11 @@ impl Store for SupervisedStore {
         self.call(move |store| store.fence(&name, until))
     }
 
+    fn replace(&self, name: &Name, settings: &Namespace) -> Result<bool, Error> {
+        let (name, settings) = (name.clone(), settings.clone());
+        self.call(move |store| store.replace(&name, &settings))
+    }
+
     fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
         let lapse = lapse.clone();
         self.call(move |store| store.has_lost(&lapse))

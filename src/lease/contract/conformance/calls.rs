@@ -1,13 +1,10 @@
 //! Checks of each store method, with no concurrent calls.
 
-use alloc::format;
-use alloc::string::String;
-
 use super::fixture::{
     Fixture, NEVER_USED, Outcome, expect, expect_busy, expect_grant, fresh_name, twitter,
 };
 use crate::lease::contract::namespace::Namespace;
-use crate::lease::contract::store::{Claim, Hold, Record, Token};
+use crate::lease::contract::requests::{Claim, Hold, Lapse, Record, Token};
 use crate::snowflake::Layout;
 use crate::timestamp::Timestamp;
 
@@ -24,8 +21,8 @@ pub(super) fn claim(fixture: &Fixture<'_>) -> Outcome {
     let store = &*fixture.store;
     fixture.hold(9, 60_000)?;
     fixture.hold(2, 50_000)?;
-    expect_grant(store, &fixture.claim(8..=11, 0, 80_000)?, 8, NEVER_USED)?;
-    expect_grant(store, &fixture.claim(8..=11, 0, 70_000)?, 10, NEVER_USED)?;
+    fixture.hold(8, 80_000)?;
+    expect_grant(store, &fixture.claim(8..=10, 0, 70_000)?, 10, NEVER_USED)?;
     expect_busy(&*(fixture.connect)()?, &fixture.claim(8..=10, 0, 90_000)?, fixture.at(60_000))?;
     let records = [(2, 50_000), (8, 80_000), (9, 60_000), (10, 70_000)];
     fixture
@@ -48,10 +45,10 @@ pub(super) fn release(fixture: &Fixture<'_>) -> Outcome {
     fixture.expect_records("after release", &records)?;
 
     // A holder that issued no IDs releases its node with the node's previous mark.
-    let again = expect_grant(&*fixture.store, &fixture.claim(0..=9, 6, 60_000)?, 0, fixture.at(5))?;
+    let again = expect_grant(&*fixture.store, &fixture.claim(0..=1, 6, 60_000)?, 0, fixture.at(5))?;
     fixture.store.release(&again, fixture.at(5))?;
     fixture.store.release(&fixture.hold(2, 60_000)?, NEVER_USED)?;
-    expect_grant(&*fixture.store, &fixture.claim(1..=9, 0, 60_000)?, 2, NEVER_USED).map(drop)
+    expect_grant(&*fixture.store, &fixture.claim(1..=2, 0, 60_000)?, 2, NEVER_USED).map(drop)
 }
 
 pub(super) fn marks_outlive_holders(fixture: &Fixture<'_>) -> Outcome {
@@ -65,8 +62,8 @@ pub(super) fn marks_outlive_holders(fixture: &Fixture<'_>) -> Outcome {
     let store = &*fixture.store;
     expect_busy(store, &fixture.claim(0..=0, 0, 90_000)?, mark)?;
     expect_busy(store, &fixture.claim(0..=0, 30_000, 90_000)?, mark)?;
-    expect_grant(store, &fixture.claim(0..=9, 30_000, 90_000)?, 1, NEVER_USED)?;
-    expect_grant(store, &fixture.claim(0..=9, 30_001, 90_000)?, 0, mark).map(drop)
+    expect_grant(store, &fixture.claim(0..=1, 30_000, 90_000)?, 1, NEVER_USED)?;
+    expect_grant(store, &fixture.claim(0..=1, 30_001, 90_000)?, 0, mark).map(drop)
 }
 
 pub(super) fn late_requests(fixture: &Fixture<'_>) -> Outcome {
@@ -108,7 +105,7 @@ pub(super) fn namespaces_stand_apart(fixture: &Fixture<'_>) -> Outcome {
     for suffix in ["0", ".0", "-0", "_0"] {
         let namespace = format!("{}{suffix}", fixture.name).parse()?;
         expect("open", store.open(&namespace, &twitter(0..=7))?, twitter(0..=7))?;
-        let claim = Claim { namespace, ..fixture.claim(0..=7, 0, 70_000)? };
+        let claim = Claim { namespace, ..fixture.claim(0..=0, 0, 70_000)? };
         expect_grant(store, &claim, 0, NEVER_USED)?;
         store.release(&Hold { namespace: claim.namespace.clone(), ..hold.clone() }, NEVER_USED)?;
         expect("list", &*store.list(&claim.namespace)?, &[fixture.record(0, 70_000, true)])?;
@@ -130,7 +127,7 @@ pub(super) fn extreme_values(fixture: &Fixture<'_>) -> Outcome {
         Record::new(u32::MAX, last_mark, longest, true),
     ];
     for Record { node, mark, holder, .. } in records.clone() {
-        let claim = fixture.claim(node..=u32::MAX, 0, 0)?;
+        let claim = fixture.claim(node..=node, 0, 0)?;
         expect_grant(
             store,
             &Claim { namespace: name.clone(), holder, mark, ..claim },
@@ -141,4 +138,48 @@ pub(super) fn extreme_values(fixture: &Fixture<'_>) -> Outcome {
     expect("list", &*(fixture.connect)()?.list(&name)?, &records)?;
     let claim = Claim { namespace: name, ..fixture.claim(u32::MAX..=u32::MAX, 0, 60_000)? };
     expect_busy(store, &claim, last_mark)
+}
+
+pub(super) fn survey(fixture: &Fixture<'_>) -> Outcome {
+    let (store, name) = (&*fixture.store, fresh_name("")?);
+    let found = || store.survey(&name).map(|it| it.map(|it| (it.namespace, it.fence)));
+    expect("survey of an unknown namespace", found()?, Some((None, NEVER_USED)))?;
+
+    store.fence(&name, fixture.at(5))?;
+    expect("survey after fence", found()?, Some((None, fixture.at(5))))?;
+    expect("open after fence", store.open(&name, &twitter(3..=9))?, twitter(3..=9))?;
+    store.fence(&name, fixture.at(4))?;
+    expect("survey after open", found()?, Some((Some(twitter(3..=9)), fixture.at(5))))
+}
+
+pub(super) fn fence(fixture: &Fixture<'_>) -> Outcome {
+    let store = &*fixture.store;
+    let (running, released) = (fixture.hold(0, 60_000)?, fixture.hold(1, 60_000)?);
+    store.release(&released, fixture.at(5))?;
+    (fixture.connect)()?.fence(&fixture.name, fixture.at(30_000))?;
+
+    expect("extend behind a fence", store.extend(&running, fixture.at(70_000))?, true)?;
+    expect_busy(store, &fixture.claim(1..=2, 30_000, 90_000)?, fixture.at(30_000))?;
+    let exempt = Claim { is_exempt_from_fence: true, ..fixture.claim(7..=7, 0, 90_000)? };
+    expect_grant(store, &exempt, 7, NEVER_USED)?;
+    for node in [1, 2] {
+        expect_grant(store, &fixture.claim(0..=node, 30_001, 90_000)?, node, fixture.at(30_000))?;
+    }
+    let records = [(0, 70_000), (1, 90_000), (2, 90_000), (7, 90_000)];
+    fixture
+        .expect_records("with a fence", &records.map(|(node, at)| fixture.record(node, at, true)))
+}
+
+pub(super) fn has_lost(fixture: &Fixture<'_>) -> Outcome {
+    let store = &*fixture.store;
+    let has_lost = |hold: &Hold, mark| {
+        store.has_lost(&Lapse { hold: hold.clone(), mark: fixture.at(mark), is_recent: false })
+    };
+    let old = fixture.hold(0, 60_000)?;
+    expect("has_lost without a record", has_lost(&Hold { node: 1, ..old.clone() }, 10)?, true)?;
+    expect("has_lost with an intact record", has_lost(&old, 60_000)?, false)?;
+    store.release(&old, fixture.at(10))?;
+    expect("has_lost with a mark that went back", has_lost(&old, 11)?, true)?;
+    expect_grant(store, &fixture.claim(0..=0, 11, 60_000)?, 0, fixture.at(10))?;
+    expect("has_lost after a handover", has_lost(&old, 10)?, false)
 }

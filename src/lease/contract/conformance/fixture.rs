@@ -1,14 +1,13 @@
 //! The set-up and the assertions that all checks share.
 
-use alloc::boxed::Box;
-use alloc::format;
-use core::fmt::Debug;
-use core::ops::RangeInclusive;
-use core::time::Duration;
+use std::fmt::Debug;
+use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
+use crate::lease::contract::requests::{Claim, Claimed, Hold, Record};
+use crate::lease::contract::store::Store;
 use crate::os;
 use crate::snowflake::Layout;
 use crate::timestamp::Timestamp;
@@ -49,16 +48,8 @@ impl<'a> Fixture<'a> {
         now: u64,
         mark: u64,
     ) -> Result<Claim, Error> {
-        Ok(Claim {
-            namespace: self.name.clone(),
-            candidates,
-            holder: HOLDER.into(),
-            token: Token::fresh()?,
-            now: self.at(now),
-            mark: self.at(mark),
-            lease_time: LONG_LEASE,
-            is_exempt_from_fence: false,
-        })
+        let claim = Claim::new(self.name.clone(), candidates, self.at(now), LONG_LEASE)?;
+        Ok(Claim { holder: HOLDER.into(), mark: self.at(mark), ..claim })
     }
 
     /// Claims a node that has no record.

@@ -1,7 +1,7 @@
 //! A test suite for your own implementation of [`Store`].
 //!
-//! Leased IDs are unique only if the store follows the rules in that trait's documentation, which
-//! also defines the terms used here. Call [`check`] from a test, with your store connected to a
+//! Leased IDs are unique only if the store follows the rules in that trait's documentation.
+//! Call [`check`] from a test, with your store connected to a
 //! real server. The suite covers each method, calls that race, requests that arrive late, extreme
 //! values, and holders that die without releasing their nodes.
 //!
@@ -11,11 +11,8 @@
 mod calls;
 mod fixture;
 mod races;
-mod recovery;
-mod time;
 
-use alloc::boxed::Box;
-use core::panic::AssertUnwindSafe;
+use std::panic::AssertUnwindSafe;
 use std::panic::catch_unwind;
 
 use self::fixture::{Fixture, Outcome};
@@ -26,7 +23,7 @@ type Check = fn(&Fixture<'_>) -> Outcome;
 
 const RULES: &[(&str, Check)] = &[
     ("open keeps the first proposal", calls::open),
-    ("claim grants the lowest free candidate", calls::claim),
+    ("claim grants a free candidate", calls::claim),
     ("extend never lowers a mark", calls::extend),
     ("release sets the mark and frees the node", calls::release),
     ("a mark outlives its holder", calls::marks_outlive_holders),
@@ -34,15 +31,15 @@ const RULES: &[(&str, Check)] = &[
     ("list gives every record, lowest first", calls::list),
     ("namespaces stand apart", calls::namespaces_stand_apart),
     ("every allowed value is kept exactly", calls::extreme_values),
-    ("survey shows the namespace and its highest fence", recovery::survey),
-    ("a fence is a floor for every node", recovery::fence),
-    ("has_lost tells a loss from a handover", recovery::has_lost),
+    ("survey shows the namespace and its highest fence", calls::survey),
+    ("a fence is a floor for every node", calls::fence),
+    ("has_lost tells a loss from a handover", calls::has_lost),
     ("racing opens agree", races::opens),
     ("racing claims get different nodes", races::claims),
     ("racing extensions keep the highest mark", races::extensions),
     ("a claim sees any extension that it races", races::claim_against_extension),
-    ("a dead holder's node comes free once its mark has passed", time::dead_holder),
-    ("extend keeps the holder live", time::live_holder),
+    ("a dead holder's node comes free once its mark has passed", races::dead_holder),
+    ("extend keeps the holder live", races::live_holder),
 ];
 
 /// Runs the whole suite against a store. This takes a few seconds, because it waits for leases to
@@ -53,7 +50,7 @@ const RULES: &[(&str, Check)] = &[
 /// namespaces whose names begin with `conformance-`, and does not delete them afterwards.
 ///
 /// A store does not need its own way to detect dead holders. It may treat a holder as dead as soon
-/// as a claim's [`now`](super::store::Claim::now) is past the node's mark, as
+/// as a claim's [`now`](super::requests::Claim::now) is past the node's mark, as
 /// [`MemoryStore`](crate::lease::MemoryStore) does.
 ///
 /// ```no_run

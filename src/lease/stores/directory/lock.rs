@@ -1,12 +1,11 @@
 //! File locks with a time-out. A forked child neither shares its parent's locks nor can end them.
 
-use core::time::Duration;
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
-use super::files::{cannot, if_present};
-use super::sharing::{open_regular_file, share_file};
+use super::files::{cannot, if_present, open_regular_file, share_file};
 use crate::error::{Error, ErrorKind};
 use crate::os::{self, ParentOnlyFile};
 

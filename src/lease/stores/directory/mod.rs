@@ -6,29 +6,28 @@
 //! whether a holder is alive never blocks a writer.
 
 mod files;
-mod format;
-mod liveness;
+mod holds;
 mod lock;
-mod node;
-mod sharing;
 
-use alloc::string::ToString;
-use alloc::sync::Arc;
-use alloc::vec::Vec;
-use core::fmt;
-use core::time::Duration;
-use std::env;
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::{self, Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, fmt, fs};
 
-use self::format::Entry;
-use self::liveness::LivenessLocks;
+use self::files::{cannot, if_present};
+use self::holds::Holds;
 use self::lock::Lock;
-use self::node::{Availability, NodeFiles};
 use crate::error::Error;
+use crate::lease::contract::backend::{
+    Backend, Change, Found, Header, Liveness, NodeRecord, NodeWrite, Nodes, Stored, Versioned,
+};
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::record_text;
-use crate::lease::contract::recovery::{Lapse, Survey, apply_fence};
-use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store};
+use crate::lease::contract::record_text::{self, Unreadable};
+use crate::lease::contract::requests::{Claim, Hold};
+use crate::lease::contract::rules::Rules;
+use crate::lease::contract::store::{Store, pass_every_call_on};
 use crate::timestamp::Timestamp;
 
 const NAMESPACE_FILE: &str = "namespace.record";
@@ -47,10 +46,10 @@ const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
 /// A [`Store`] that keeps its records in a directory on a local disk. Use it when all the processes
 /// that generate IDs run on one host.
 ///
-/// The store gives each generator its own node (the number in a Snowflake that tells which
-/// generator made it), and needs no server. A generator keeps its node for as long as its process
-/// exists, even while that process is paused. After a crash, the node can be claimed again once the
-/// clock has passed its mark, the last millisecond that the crashed process was allowed to use.
+/// The store needs no server. A generator keeps its node for as long as its process exists, even while
+/// that process is paused. After a crash, the node can be claimed again once the clock has passed its
+/// mark. On Linux, a claim also passes over the nodes that this user's processes have as fixed nodes
+/// or from another directory, while others are free.
 ///
 /// Choose a directory that survives a reboot, and do not delete its files: they are what stops IDs
 /// from repeating after a restart. Do not share it between hosts. One `DirectoryStore` can serve
@@ -72,7 +71,7 @@ const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
 #[derive(Clone)]
 pub struct DirectoryStore {
     root: PathBuf,
-    liveness: Arc<LivenessLocks>,
+    holds: Arc<Holds>,
 }
 
 impl DirectoryStore {
@@ -86,7 +85,7 @@ impl DirectoryStore {
         let root = path::absolute(path).map_err(|cause| {
             Error::setting(format_args!("store directory {path:?} is not allowed: {cause}"))
         })?;
-        Ok(Self { root, liveness: Arc::new(LivenessLocks::new()) })
+        Ok(Self { root, holds: Arc::new(Holds::new()) })
     }
 
     /// Creates a store in the current user's state directory, `$XDG_STATE_HOME/coreflake`.
@@ -128,118 +127,128 @@ impl DirectoryStore {
         self.root.join(name.as_str())
     }
 
-    fn read_fence(&self, name: &Name) -> Result<Timestamp, Error> {
-        let fence =
-            files::read(&self.directory_of(name).join(FENCE_FILE), record_text::decode_fence)?;
-        Ok(fence.unwrap_or(Timestamp::UNIX_EPOCH))
+    fn node_file(&self, name: &Name, node: u32, extension: &str) -> PathBuf {
+        self.directory_of(name).join(format!("{node}.{extension}"))
     }
 
-    fn claim_lowest(&self, claim: &Claim) -> Result<Claimed, Error> {
-        let directory = &self.directory_of(&claim.namespace);
-        let mut earliest_mark = Timestamp::from_unix_ms(u64::MAX);
-        for node in claim.candidates.clone() {
-            match self.try_claim(NodeFiles { directory, node }, claim)? {
-                Availability::Free { previous_mark } => {
-                    return Ok(Claimed::Granted { node, previous_mark });
-                }
-                Availability::Taken { mark } => earliest_mark = earliest_mark.min(mark),
-            }
-        }
-        Ok(Claimed::Busy { earliest_mark })
+    fn read_record(&self, name: &Name, node: u32) -> Result<Option<NodeRecord>, Error> {
+        files::read(&self.node_file(name, node, "record"), |bytes| decode_node(bytes, node))
     }
 
-    /// Takes the node if it is free. Returns the node's availability before this call, so `Free`
-    /// means that the claim succeeded.
-    fn try_claim(&self, files: NodeFiles<'_>, claim: &Claim) -> Result<Availability, Error> {
-        // Check before locking, so that claims only lock nodes that look free. If the lock is then
-        // busy, another claim is about to take the node, and we can move on without waiting.
-        let seen = files.availability(claim.now)?;
-        let Availability::Free { .. } = seen else { return Ok(seen) };
-        let Some(lock) = Lock::take_within(&files.lock_path(), Duration::ZERO)? else {
-            return Ok(Availability::Taken { mark: claim.mark });
+    fn find(&self, name: &Name, node: u32) -> Result<Option<Found<()>>, Error> {
+        let is_locked = || Lock::is_held(&self.node_file(name, node, "live"));
+        let Some(record) = self.read_record(name, node)? else {
+            return Ok(is_locked()?.then_some(Found::OnlyHolder));
         };
-        let availability = files.availability(claim.now)?;
-        if let Availability::Free { .. } = availability {
-            let (token, holder) = (Some(claim.token.to_string()), claim.holder.clone());
-            files.write(&Entry { node: files.node, mark: claim.mark, token, holder }, &lock)?;
-            self.liveness.acquire(claim.token, files.liveness_path())?;
-        }
-        Ok(availability)
+        let liveness = Liveness::known(record.token.is_some() && is_locked()?);
+        Ok(Some(Found::Stored(Stored::new(record, liveness, ()))))
+    }
+
+    /// Writes the namespace's or the fence's file, if `decode` still finds the `old` value there.
+    fn write_header<T: PartialEq>(
+        &self,
+        path: &Path,
+        text: &str,
+        old: Option<&Versioned<T, ()>>,
+        decode: fn(&[u8]) -> Result<T, Unreadable>,
+    ) -> Result<bool, Error> {
+        path.parent().map_or(Ok(()), files::create_directory)?;
+        let _lock = Lock::take(&path.with_extension("lock"))?;
+        let is_unchanged = files::read(path, decode)?.as_ref() == old.map(|old| &old.value);
+        is_unchanged.then(|| files::replace(path, text)).transpose().map(|done| done.is_some())
     }
 }
 
 impl Store for DirectoryStore {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
+    pass_every_call_on!(this => Rules(this));
+}
+
+impl Backend for DirectoryStore {
+    type Version = ();
+
+    fn read_header(&self, name: &Name) -> Result<Header<()>, Error> {
         let directory = self.directory_of(name);
-        let path = directory.join(NAMESPACE_FILE);
-        if let Some(recorded) = files::read(&path, record_text::decode_namespace)? {
-            return Ok(recorded);
-        }
-        files::create_directory(&directory)?;
-        let _lock = Lock::take(&path.with_extension("lock"))?;
-        if let Some(recorded) = files::read(&path, record_text::decode_namespace)? {
-            return Ok(recorded);
-        }
-        files::replace(&path, &record_text::encode_namespace(proposed))?;
-        Ok(proposed.clone())
+        let namespace =
+            files::read(&directory.join(NAMESPACE_FILE), record_text::decode_namespace)?;
+        let fence = files::read(&directory.join(FENCE_FILE), record_text::decode_fence)?;
+        Ok(Header {
+            namespace: namespace.map(Versioned::by_value),
+            fence: fence.map(Versioned::by_value),
+            now: None,
+        })
     }
 
-    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        apply_fence(self, claim, self.claim_lowest(claim)?)
-    }
-
-    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        let files = NodeFiles { directory: &self.directory_of(&hold.namespace), node: hold.node };
-        let Some((entry, lock)) = files.lock_for(hold.token)? else {
-            return self.liveness.release(hold.token, files.liveness_path()).map(|()| false);
-        };
-        // Write even if the mark is unchanged: the call that raised it may have failed to sync.
-        files.write(&Entry { mark: entry.mark.max(mark), ..entry }, &lock)?;
-        self.liveness.acquire(hold.token, files.liveness_path()).map(|()| true)
-    }
-
-    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        let files = NodeFiles { directory: &self.directory_of(&hold.namespace), node: hold.node };
-        // Unlock first, so that even if the write fails, the node is free once its mark has passed.
-        self.liveness.release(hold.token, files.liveness_path())?;
-        let Some((entry, lock)) = files.lock_for(hold.token)? else { return Ok(()) };
-        files.write(&Entry { mark, token: None, ..entry }, &lock)
-    }
-
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        let directory = &self.directory_of(name);
-        // A damaged namespace record makes every claim fail. Report it here too, because listing is
-        // how a user looks for the cause.
-        files::read(&directory.join(NAMESPACE_FILE), record_text::decode_namespace)?;
-        let mut records = Vec::new();
-        for node in node::nodes_in(directory)? {
-            let files = NodeFiles { directory, node };
-            if let Some(entry) = files.read()? {
-                let live = files.is_live(&entry)?;
-                records.push(entry.into_record(live));
-            }
-        }
-        Ok(records)
-    }
-
-    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+    fn write_namespace(
+        &self,
+        name: &Name,
+        new: &Namespace,
+        old: Option<&Versioned<Namespace, ()>>,
+    ) -> Result<bool, Error> {
         let path = self.directory_of(name).join(NAMESPACE_FILE);
-        let namespace = files::read(&path, record_text::decode_namespace)?;
-        Ok(Some(Survey::new(namespace, self.read_fence(name)?, None)))
+        let text = record_text::encode_namespace(new);
+        self.write_header(&path, &text, old, record_text::decode_namespace)
     }
 
-    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
-        let directory = self.directory_of(name);
-        let path = directory.join(FENCE_FILE);
-        files::create_directory(&directory)?;
-        let _lock = Lock::take(&path.with_extension("lock"))?;
-        files::replace(&path, &record_text::encode_fence(until.max(self.read_fence(name)?)))
+    fn write_fence(
+        &self,
+        name: &Name,
+        new: Timestamp,
+        old: Option<&Versioned<Timestamp, ()>>,
+    ) -> Result<bool, Error> {
+        let path = self.directory_of(name).join(FENCE_FILE);
+        self.write_header(&path, &record_text::encode_fence(new), old, record_text::decode_fence)
     }
 
-    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
-        let Hold { namespace, node, .. } = &lapse.hold;
-        let entry = NodeFiles { directory: &self.directory_of(namespace), node: *node }.read()?;
-        Ok(lapse.shows_loss(entry.map(|entry| entry.into_record(false)).as_ref()))
+    fn read_nodes(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Result<Nodes<()>, Error> {
+        let known = match nodes.start() == nodes.end() {
+            true => BTreeSet::from([*nodes.start()]),
+            false => nodes_in(&self.directory_of(name))?,
+        };
+        let found = |node| {
+            Some((
+                node,
+                self.find(name, node).unwrap_or_else(|error| Some(Found::Unreadable(error)))?,
+            ))
+        };
+        let wanted = known.into_iter().filter(|node| nodes.contains(node));
+        Ok(Nodes { found: wanted.filter_map(found).collect(), now: None })
+    }
+
+    /// A damaged namespace record makes every claim fail. This reports it too, because listing is
+    /// how a user looks for the cause.
+    fn list_nodes(&self, name: &Name) -> Result<Nodes<()>, Error> {
+        self.read_header(name)?;
+        self.read_nodes(name, &(0..=u32::MAX))
+    }
+
+    fn write_node(&self, write: &NodeWrite<'_, ()>) -> Result<bool, Error> {
+        let NodeWrite { hold, change, old, new, .. } = write;
+        let file = |extension| self.node_file(&hold.namespace, hold.node, extension);
+        let lock = match change {
+            // If the lock is busy, another claim is about to take the node, so there is no need to wait.
+            Change::Claim => Lock::take_within(&file("lock"), Duration::ZERO)?,
+            _ => Some(Lock::take(&file("lock"))?),
+        };
+        let old = old.map(|old| &old.record);
+        if lock.is_none() || self.read_record(&hold.namespace, hold.node)?.as_ref() != old {
+            return Ok(false);
+        }
+        if *change == Change::Renewal {
+            self.holds.extend_reservation(hold, new.mark)?;
+        }
+        files::replace(&file("record"), &encode_node(new, hold.node))?;
+        if matches!(change, Change::Claim | Change::Renewal) {
+            self.holds.keep_alive(hold, &file("live"))?;
+        }
+        Ok(true)
+    }
+
+    fn reserve(&self, claim: &Claim, node: u32) -> Result<Option<Timestamp>, Error> {
+        self.holds.reserve(claim, node)
+    }
+
+    fn forget(&self, hold: &Hold, used: Option<Timestamp>) -> Result<(), Error> {
+        self.holds.forget(hold, used)
     }
 }
 
@@ -247,4 +256,33 @@ impl fmt::Debug for DirectoryStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("DirectoryStore").field(&self.root).finish()
     }
+}
+
+/// Lists the nodes that have a file of any kind. Looking only for `.record` files is not enough,
+/// because a directory listing can miss a file while it is being replaced. Lock files stay in
+/// place.
+fn nodes_in(directory: &Path) -> Result<BTreeSet<u32>, Error> {
+    let (failed, mut nodes) = (cannot("list", directory), BTreeSet::new());
+    for file in if_present(fs::read_dir(directory)).map_err(&failed)?.into_iter().flatten() {
+        let name = file.map_err(&failed)?.file_name();
+        nodes.extend(name.to_str().and_then(|name| name.split_once('.')?.0.parse::<u32>().ok()));
+    }
+    Ok(nodes)
+}
+
+fn encode_node(NodeRecord { mark, token, holder }: &NodeRecord, node: u32) -> String {
+    let (mark, token) = (mark.unix_ms(), record_text::encode_token(token.as_deref()));
+    record_text::encode(
+        "node",
+        format_args!("node={node}\nmark={mark}\ntoken={token}\nholder={holder}\n"),
+    )
+}
+
+fn decode_node(bytes: &[u8], node: u32) -> Result<NodeRecord, Unreadable> {
+    let [found, mark, token, holder] =
+        record_text::decode(bytes, "node", ["node", "mark", "token", "holder"])?;
+    if record_text::parse::<u32>(found)? != node {
+        return Err(Unreadable::Damaged("it is the record of another node"));
+    }
+    record_text::decode_node_fields(mark, token, holder)
 }

@@ -3,9 +3,7 @@
 //! The gateway encodes bytes as base64 and 64-bit numbers as strings. Its replies leave out fields
 //! that are zero, `false` or empty.
 
-use alloc::string::String;
-use alloc::vec::Vec;
-use core::ops::Range;
+use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -14,14 +12,14 @@ use serde_json::{Value, json};
 use crate::error::Error;
 use crate::lease::stores::net::refused;
 
-/// The revision of a key that does not exist.
-pub(super) const ABSENT: u64 = 0;
+/// The etcd revision at which a key last changed.
+#[derive(Clone, Copy)]
+pub(crate) struct Revision(u64);
 
 pub(super) struct Pair {
     pub(super) key: String,
     pub(super) value: Vec<u8>,
-    /// The etcd revision at which the key last changed.
-    pub(super) revision: u64,
+    pub(super) revision: Revision,
 }
 
 pub(super) fn get(key: &str) -> Value {
@@ -31,12 +29,6 @@ pub(super) fn get(key: &str) -> Value {
 pub(super) fn get_all(keys: &Range<String>) -> Value {
     let mut request = get(&keys.start);
     request["request_range"]["range_end"] = STANDARD.encode(&keys.end).into();
-    request
-}
-
-pub(super) fn count(keys: &Range<String>) -> Value {
-    let mut request = get_all(keys);
-    request["request_range"]["count_only"] = true.into();
     request
 }
 
@@ -58,36 +50,20 @@ pub(super) fn read_transaction(requests: Vec<Value>) -> Value {
     json!({ "success": requests })
 }
 
-/// A transaction that runs `then` if `key` is still at `revision`, and `or` otherwise.
-pub(super) fn if_unchanged(key: &str, revision: u64, then: Vec<Value>, or: Vec<Value>) -> Value {
+/// A transaction that runs `then` if `key` is still at `revision`, or still absent for `None`.
+pub(super) fn if_unchanged(key: &str, revision: Option<Revision>, then: Vec<Value>) -> Value {
     let is_unchanged = json!({
         "key": STANDARD.encode(key),
         "target": "MOD",
         "result": "EQUAL",
-        "mod_revision": alloc::format!("{revision}"),
+        "mod_revision": revision.map_or(0, |revision| revision.0).to_string(),
     });
-    let mut transaction = json!({ "compare": [is_unchanged] });
-    (transaction["success"], transaction["failure"]) = (then.into(), or.into());
-    transaction
+    json!({ "compare": [is_unchanged], "success": then })
 }
 
 /// Wraps a transaction so that it can be one of the requests in another transaction.
 pub(super) fn nested(transaction: Value) -> Value {
     Value::from_iter([("request_txn", transaction)])
-}
-
-/// Chains [`if_unchanged`] transactions into one, which runs only the first whose condition holds.
-pub(super) fn first_of(transactions: impl DoubleEndedIterator<Item = Value>) -> Option<Value> {
-    transactions.rev().reduce(|rest, mut transaction| {
-        transaction["failure"] = [nested(rest)].into();
-        transaction
-    })
-}
-
-/// The index of the transaction that succeeded, given the reply to a [`first_of`].
-pub(super) fn position_of_success(reply: &Value) -> Option<usize> {
-    core::iter::successors(Some(reply), |reply| reply["responses"][0].get("response_txn"))
-        .position(succeeded)
 }
 
 pub(super) fn succeeded(reply: &Value) -> bool {
@@ -98,17 +74,16 @@ pub(super) fn number(field: &Value) -> u64 {
     field.as_str().and_then(|digits| digits.parse().ok()).unwrap_or(0)
 }
 
-/// The number of keys that the request at `index` in a transaction counted.
-pub(super) fn counted(reply: &Value, index: usize) -> u64 {
-    number(&reply["responses"][index]["response_range"]["count"])
-}
-
 /// The keys and values that the request at `index` in a transaction read.
 pub(super) fn pairs(reply: &Value, index: usize) -> Result<Vec<Pair>, Error> {
     let bytes = |field: &Value| STANDARD.decode(field.as_str().unwrap_or_default()).ok();
     let pair = |pair: &Value| {
         let key = String::from_utf8_lossy(&bytes(&pair["key"])?).into_owned();
-        Some(Pair { key, value: bytes(&pair["value"])?, revision: number(&pair["mod_revision"]) })
+        Some(Pair {
+            key,
+            value: bytes(&pair["value"])?,
+            revision: Revision(number(&pair["mod_revision"])),
+        })
     };
     (reply["responses"][index].get("response_range"))
         .and_then(|range| range["kvs"].as_array().into_iter().flatten().map(pair).collect())

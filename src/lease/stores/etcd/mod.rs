@@ -5,43 +5,35 @@
 //! holder stops renewing. IDs are unique because of the record alone. The live key only shows
 //! whether the holder is still running.
 
-mod claim;
 mod gateway;
 mod kv;
 mod records;
 
-use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::string::{String, ToString};
-use alloc::vec;
-use alloc::vec::Vec;
-use core::ops::RangeInclusive;
-use core::time::Duration;
+use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
 use self::gateway::Gateway;
-use self::kv::Pair;
-use self::records::{
-    Entry, NodeKeys, decode_fence, decode_namespace, encode_fence, encode_namespace, fence_key,
-    namespace_key,
-};
+use self::kv::{Pair, Revision};
+use self::records::{NodeKeys, fence_key, namespace_key};
 use super::net::Resend;
 use super::net::password::password_from;
-use super::net::unavailable;
 use crate::error::Error;
+use crate::lease::contract::backend::{
+    Backend, Change, Found, Header, Liveness, NodeWrite, Nodes, Stored, Versioned,
+};
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::recovery::{Lapse, Survey, apply_fence};
-use crate::lease::contract::store::{Claim, Claimed, Hold, Record, Store, Token};
-use crate::lease::retry::until_no_conflict;
+use crate::lease::contract::requests::Hold;
+use crate::lease::contract::rules::Rules;
+use crate::lease::contract::store::{Store, pass_every_call_on};
 use crate::timestamp::Timestamp;
 
 /// A [`Store`] that keeps its records in an etcd cluster. Use it when IDs are generated on many
 /// hosts and must stay unique when one of the store's servers fails.
 ///
-/// The store gives each generator its own node (the number in a Snowflake that tells which
-/// generator made it). If a generator stops renewing its lease, the node can be claimed again after
-/// the lease time, once the clock has passed the node's mark: the last millisecond that the
-/// generator was allowed to use.
+/// If a generator stops renewing its lease, its node can be claimed again after the lease time, once
+/// the clock has passed the node's mark.
 ///
 /// The store talks to the v3 JSON gateway, which etcd serves on its client port, and keeps its keys
 /// under `coreflake/`. Do not delete them, because they are what stops IDs from repeating. Calls
@@ -61,12 +53,6 @@ pub struct EtcdStore {
     gateway: Gateway,
 }
 
-/// The records and live keys of a range of nodes, all read at the same etcd revision.
-struct Snapshot {
-    records: BTreeMap<u32, Pair>,
-    live: BTreeSet<u32>,
-}
-
 impl EtcdStore {
     /// Creates a store from a URL of the form
     /// `etcd://[user:password@]host[:port][,host[:port]…][?parameters]`. The store does not connect
@@ -82,136 +68,114 @@ impl EtcdStore {
     }
 
     password_from!(gateway.servers);
-
-    fn call(&self, resend: Resend, method: &'static str, body: &Value) -> Result<Value, Error> {
-        Ok(self.gateway.call(resend, method, body)?.json)
-    }
-
-    fn transact(&self, transaction: &Value) -> Result<Value, Error> {
-        self.call(Resend::Allowed, "kv/txn", transaction)
-    }
-
-    fn snapshot(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Result<Snapshot, Error> {
-        let (records, live) = (NodeKeys::records(name), NodeKeys::live(name));
-        let reads = vec![kv::get_all(&records.range(nodes)), kv::get_all(&live.range(nodes))];
-        let reply = self.transact(&kv::read_transaction(reads))?;
-        let by_node = |pair: Pair| Ok((records.node(&pair.key)?, pair));
-        Ok(Snapshot {
-            records: kv::pairs(&reply, 0)?
-                .into_iter()
-                .map(by_node)
-                .collect::<Result<_, Error>>()?,
-            live: (kv::pairs(&reply, 1)?.iter().map(|pair| live.node(&pair.key)))
-                .collect::<Result<_, _>>()?,
-        })
-    }
-
-    fn records(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Result<Vec<Record>, Error> {
-        let Snapshot { records, live } = self.snapshot(name, nodes)?;
-        let record = |(node, pair)| {
-            let Entry { holder, mark, .. } = Entry::decode(&pair)?;
-            Ok(Record::new(node, mark, holder, live.contains(&node)))
-        };
-        records.into_iter().map(record).collect()
-    }
-
-    /// Renews the etcd lease that belongs to `token`, or creates it if there is none. Returns the
-    /// etcd lease's ID.
-    fn keep_alive(&self, token: Token, time: Duration) -> Result<String, Error> {
-        // The ID is the token's first 60 bits. It must not be zero, which asks etcd to pick an ID.
-        let id = u64::from_str_radix(&token.to_string()[..15], 16).unwrap_or(0).max(1).to_string();
-        let lease = json!({ "ID": id, "TTL": time.as_millis().div_ceil(1000).to_string() });
-        let kept = self.call(Resend::Allowed, "lease/keepalive", &json!({ "ID": id }))?;
-        if kv::number(&kept["TTL"]) == 0 {
-            self.call(Resend::Allowed, "lease/grant", &lease)?;
-        }
-        Ok(id)
-    }
-
-    /// Changes the node's record if it still has the token of `hold`, and returns whether it did.
-    /// `change` edits the entry, and returns one more request to run in the same transaction.
-    fn update(
-        &self,
-        hold: &Hold,
-        change: impl Fn(&mut Entry) -> Result<Value, Error>,
-    ) -> Result<bool, Error> {
-        until_no_conflict(self.gateway.servers.timeout, || {
-            let snapshot = self.snapshot(&hold.namespace, &(hold.node..=hold.node))?;
-            let Some(pair) = snapshot.records.get(&hold.node) else { return Ok(Some(false)) };
-            let mut entry = Entry::decode(pair)?;
-            if !entry.is_held_by(hold.token) {
-                return Ok(Some(false));
-            }
-            let writes = vec![change(&mut entry)?, kv::put(&pair.key, &entry.encode())];
-            let swap = kv::if_unchanged(&pair.key, pair.revision, writes, Vec::new());
-            Ok(kv::succeeded(&self.transact(&swap)?).then_some(true))
-        })
-    }
 }
 
 impl Store for EtcdStore {
-    fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        let key = namespace_key(name);
-        let create = vec![kv::put(&key, &encode_namespace(proposed))];
-        let reply =
-            self.transact(&kv::if_unchanged(&key, kv::ABSENT, create, vec![kv::get(&key)]))?;
-        if kv::succeeded(&reply) {
-            return Ok(proposed.clone());
-        }
-        let recorded = kv::pairs(&reply, 0)?.pop();
-        decode_namespace(&recorded.ok_or_else(|| unavailable("etcd left out the namespace"))?)
-    }
+    pass_every_call_on!(this => Rules(&this.gateway));
+}
 
-    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
-        apply_fence(self, claim, self.claim_lowest(claim)?)
-    }
+impl Backend for Gateway {
+    type Version = Revision;
 
-    fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        let live_key = NodeKeys::live(&hold.namespace).key(hold.node);
-        self.update(hold, |entry| {
-            entry.mark = entry.mark.max(mark);
-            let lease_id = self.keep_alive(hold.token, hold.lease_time)?;
-            // Each write adds to etcd's history, so write the live key only if it has expired.
-            let revive = vec![kv::put_leased(&live_key, &lease_id)];
-            Ok(kv::nested(kv::if_unchanged(&live_key, kv::ABSENT, revive, Vec::new())))
-        })
-    }
-
-    fn release(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        let live_key = NodeKeys::live(&hold.namespace).key(hold.node);
-        let release = |entry: &mut Entry| {
-            (entry.mark, entry.token) = (mark, None);
-            Ok(kv::delete(&live_key))
-        };
-        self.update(hold, release).map(drop)
-    }
-
-    fn list(&self, name: &Name) -> Result<Vec<Record>, Error> {
-        self.records(name, &(0..=u32::MAX))
-    }
-
-    fn survey(&self, name: &Name) -> Result<Option<Survey>, Error> {
+    fn read_header(&self, name: &Name) -> Result<Header<Revision>, Error> {
         let reads = vec![kv::get(&namespace_key(name)), kv::get(&fence_key(name))];
-        let reply = self.gateway.call(Resend::Allowed, "kv/txn", &kv::read_transaction(reads))?;
-        let namespace = kv::pairs(&reply.json, 0)?.first().map(decode_namespace).transpose()?;
-        let fence = decode_fence(kv::pairs(&reply.json, 1)?.first())?;
-        Ok(Some(Survey::new(namespace, fence, reply.date)))
-    }
-
-    fn fence(&self, name: &Name, until: Timestamp) -> Result<(), Error> {
-        let key = fence_key(name);
-        until_no_conflict(self.gateway.servers.timeout, || {
-            let reply = self.transact(&kv::read_transaction(vec![kv::get(&key)]))?;
-            let pair = kv::pairs(&reply, 0)?.pop();
-            let raise = vec![kv::put(&key, &encode_fence(until.max(decode_fence(pair.as_ref())?)))];
-            let revision = pair.map_or(kv::ABSENT, |pair| pair.revision);
-            let swap = kv::if_unchanged(&key, revision, raise, Vec::new());
-            Ok(kv::succeeded(&self.transact(&swap)?).then_some(()))
+        let reply = self.call(Resend::Allowed, "kv/txn", &kv::read_transaction(reads))?;
+        Ok(Header {
+            namespace: versioned(kv::pairs(&reply.json, 0)?.first(), records::decode_namespace)?,
+            fence: versioned(kv::pairs(&reply.json, 1)?.first(), records::decode_fence)?,
+            now: reply.date,
         })
     }
 
-    fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
-        let Hold { namespace, node, .. } = &lapse.hold;
-        Ok(lapse.shows_loss(self.records(namespace, &(*node..=*node))?.first()))
+    fn write_namespace(
+        &self,
+        name: &Name,
+        new: &Namespace,
+        old: Option<&Versioned<Namespace, Revision>>,
+    ) -> Result<bool, Error> {
+        let (value, old) = (records::encode_namespace(new), old.map(|old| old.version));
+        swap(self, Resend::Allowed, &namespace_key(name), &value, old, None)
     }
+
+    fn write_fence(
+        &self,
+        name: &Name,
+        new: Timestamp,
+        old: Option<&Versioned<Timestamp, Revision>>,
+    ) -> Result<bool, Error> {
+        let (value, old) = (records::encode_fence(new), old.map(|old| old.version));
+        swap(self, Resend::Allowed, &fence_key(name), &value, old, None)
+    }
+
+    fn read_nodes(
+        &self,
+        name: &Name,
+        nodes: &RangeInclusive<u32>,
+    ) -> Result<Nodes<Revision>, Error> {
+        let (record_keys, live_keys) = (NodeKeys::records(name), NodeKeys::live(name));
+        let reads = [&record_keys, &live_keys].map(|keys| kv::get_all(&keys.range(nodes)));
+        let reply = self.call(Resend::Allowed, "kv/txn", &kv::read_transaction(reads.into()))?;
+        let live = kv::pairs(&reply.json, 1)?.into_iter().map(|pair| live_keys.node(&pair.key));
+        let live: BTreeSet<u32> = live.collect::<Result<_, _>>()?;
+
+        let only_holders = live.iter().map(|&node| (node, Found::OnlyHolder));
+        let mut nodes = Nodes { found: only_holders.collect(), now: reply.date };
+        for pair in kv::pairs(&reply.json, 0)? {
+            let node = record_keys.node(&pair.key)?;
+            let liveness = Liveness::known(live.contains(&node));
+            let stored =
+                records::decode_node(&pair).map(|it| Stored::new(it, liveness, pair.revision));
+            nodes.found.insert(node, stored.into());
+        }
+        Ok(nodes)
+    }
+
+    fn write_node(&self, write: &NodeWrite<'_, Revision>) -> Result<bool, Error> {
+        let (hold, old) = (write.hold, write.old.map(|old| old.version));
+        let live_key = NodeKeys::live(&hold.namespace).key(hold.node);
+        let liveness = match write.change {
+            Change::Claim => Some(kv::put_leased(&live_key, &keep_alive(self, hold)?)),
+            Change::Renewal => {
+                // Each write adds to etcd's history, so write the live key only if it has expired.
+                let revive = vec![kv::put_leased(&live_key, &keep_alive(self, hold)?)];
+                Some(kv::nested(kv::if_unchanged(&live_key, None, revive)))
+            }
+            Change::Release => Some(kv::delete(&live_key)),
+            Change::Report => None,
+        };
+        let key = NodeKeys::records(&hold.namespace).key(hold.node);
+        swap(self, write.change.into(), &key, &records::encode_node(&write.new), old, liveness)
+    }
+}
+
+fn versioned<T>(
+    pair: Option<&Pair>,
+    decode: fn(&Pair) -> Result<T, Error>,
+) -> Result<Option<Versioned<T, Revision>>, Error> {
+    pair.map(|pair| Ok(Versioned { value: decode(pair)?, version: pair.revision })).transpose()
+}
+
+/// Sets `key`, and runs the request `also`, if the key is still at the `old` revision.
+fn swap(
+    gateway: &Gateway,
+    resend: Resend,
+    key: &str,
+    value: &str,
+    old: Option<Revision>,
+    also: Option<Value>,
+) -> Result<bool, Error> {
+    let writes = [kv::put(key, value)].into_iter().chain(also).collect();
+    Ok(kv::succeeded(&gateway.call(resend, "kv/txn", &kv::if_unchanged(key, old, writes))?.json))
+}
+
+/// Renews the etcd lease that belongs to the hold, or creates it if there is none. Returns its ID.
+fn keep_alive(gateway: &Gateway, hold: &Hold) -> Result<String, Error> {
+    // The ID must be positive, and zero would ask etcd to pick one.
+    let id = (hold.token.claim_id() >> 4).max(1).to_string();
+    let kept = gateway.call(Resend::Allowed, "lease/keepalive", &json!({ "ID": id }))?;
+    if kv::number(&kept.json["TTL"]) == 0 {
+        let seconds = hold.lease_time.as_millis().div_ceil(1000).to_string();
+        gateway.call(Resend::Allowed, "lease/grant", &json!({ "ID": id, "TTL": seconds }))?;
+    }
+    Ok(id)
 }

@@ -3,16 +3,14 @@
 //! Fields are written in alphabetical order, so that a record has the same bytes whether or not
 //! `serde_json`'s `preserve_order` feature is on.
 
-use alloc::format;
-use alloc::string::{String, ToString};
-use core::ops::{Range, RangeInclusive};
+use std::ops::{Range, RangeInclusive};
 
 use serde_json::{Value, json};
 
 use super::kv::Pair;
 use crate::error::Error;
+use crate::lease::contract::backend::NodeRecord;
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::store::Token;
 use crate::lease::stores::net::{FORMAT, decode, refused};
 use crate::timestamp::Timestamp;
 
@@ -74,41 +72,24 @@ pub(super) fn encode_fence(until: Timestamp) -> String {
     json!({ "format": FORMAT, "until_ms": until.unix_ms() }).to_string()
 }
 
-pub(super) fn decode_fence(pair: Option<&Pair>) -> Result<Timestamp, Error> {
-    pair.map_or(Ok(Timestamp::UNIX_EPOCH), |pair| {
-        decode_json(pair, |fields| fields["until_ms"].as_u64().map(Timestamp::from_unix_ms))
-    })
+pub(super) fn decode_fence(pair: &Pair) -> Result<Timestamp, Error> {
+    decode_json(pair, |fields| fields["until_ms"].as_u64().map(Timestamp::from_unix_ms))
 }
 
-/// The value of a node's record.
-pub(super) struct Entry {
-    pub(super) holder: String,
-    pub(super) mark: Timestamp,
-    /// `None` after a release.
-    pub(super) token: Option<String>,
+pub(super) fn encode_node(NodeRecord { mark, token, holder }: &NodeRecord) -> String {
+    json!({ "format": FORMAT, "holder": holder, "mark_ms": mark.unix_ms(), "token": token })
+        .to_string()
 }
 
-impl Entry {
-    pub(super) fn encode(&self) -> String {
-        let Self { holder, mark, token } = self;
-        json!({ "format": FORMAT, "holder": holder, "mark_ms": mark.unix_ms(), "token": token })
-            .to_string()
-    }
-
-    pub(super) fn decode(pair: &Pair) -> Result<Self, Error> {
-        decode_json(pair, |fields| {
-            let token = fields.get("token")?;
-            Some(Self {
-                holder: fields["holder"].as_str()?.into(),
-                mark: Timestamp::from_unix_ms(fields["mark_ms"].as_u64()?),
-                token: if token.is_null() { None } else { Some(token.as_str()?.into()) },
-            })
+pub(super) fn decode_node(pair: &Pair) -> Result<NodeRecord, Error> {
+    decode_json(pair, |fields| {
+        let token = fields.get("token")?;
+        Some(NodeRecord {
+            mark: Timestamp::from_unix_ms(fields["mark_ms"].as_u64()?),
+            token: if token.is_null() { None } else { Some(token.as_str()?.into()) },
+            holder: fields["holder"].as_str()?.into(),
         })
-    }
-
-    pub(super) fn is_held_by(&self, token: Token) -> bool {
-        self.token == Some(token.to_string())
-    }
+    })
 }
 
 fn decode_json<T>(pair: &Pair, read: impl FnOnce(&Value) -> Option<T>) -> Result<T, Error> {

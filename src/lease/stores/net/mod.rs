@@ -29,6 +29,7 @@ pub(crate) mod link;
 use std::fmt::Display;
 
 use crate::error::{Error, ErrorKind};
+use crate::lease::contract::backend::Change;
 
 /// The version of the PostgreSQL rows and etcd values that this release reads and writes.
 pub(crate) const FORMAT: u64 = 1;
@@ -40,6 +41,14 @@ const LONGEST_MESSAGE: usize = 2000;
 pub(crate) enum Resend {
     Allowed,
     Never,
+}
+
+impl From<Change> for Resend {
+    /// If the first copy of a claim's write took effect, the second would look like a lost race, and
+    /// the claim would take another node too.
+    fn from(change: Change) -> Self {
+        if change == Change::Claim { Self::Never } else { Self::Allowed }
+    }
 }
 
 /// What a call of a store is for. A claim is checked more than the others, because it is where a
@@ -56,7 +65,7 @@ macro_rules! one_session_for_each_call {
     ($store:ty) => {
         const _: () = {
             use $crate::lease::Store;
-            use $crate::lease::contract::forward::pass_every_call_on;
+            use $crate::lease::contract::store::pass_every_call_on;
             use $crate::lease::stores::net::Purpose;
 
             impl Store for $store {

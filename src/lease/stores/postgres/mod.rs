@@ -1,5 +1,6 @@
 //! Leases in PostgreSQL. The rules and the SQL are the same for `PostgresStore` and for sqlx.
 
+pub(super) mod backend;
 #[cfg(feature = "store-postgres")]
 mod client;
 #[cfg(feature = "store-postgres")]
@@ -7,7 +8,6 @@ mod greeting;
 pub(super) mod inspection;
 #[cfg(feature = "store-postgres")]
 mod login;
-pub(super) mod rules;
 pub(super) mod statement;
 #[cfg(feature = "store-postgres")]
 pub(crate) mod store;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use tokio_postgres::Config;
 
+use super::backend::Database;
 use super::client::UrlClient;
 use super::inspection::{Inspection, Schema};
 use super::login;
-use super::rules::Rules;
 use super::tables::{DEFAULT_SCHEMA, Tables};
 use crate::error::Error;
 use crate::lease::stores::net::password::password_from;
@@ -80,14 +80,14 @@ impl PostgresStore {
         Tables::in_schema(self.schema.name()).script()
     }
 
-    fn session(&self, purpose: Purpose) -> Result<Rules<UrlClient>, Error> {
+    fn session(&self, purpose: Purpose) -> Result<Database<UrlClient>, Error> {
         let inspection = Inspection { schema: self.schema.clone(), purpose };
         let client = UrlClient {
             session: self.servers.session((self.config.clone(), inspection), purpose)?,
             shuns_standbys: self.shuns_standbys,
             needs_scripts: Arc::clone(&self.needs_scripts),
         };
-        Ok(Rules { client, tables: Tables::in_schema(self.schema.name()) })
+        Ok(Database { client, tables: Tables::in_schema(self.schema.name()) })
     }
 }
 

@@ -1,19 +1,15 @@
 //! The two tables: the SQL that reads and writes them, and the meaning of their rows.
 //!
-//! A namespace's fence is the mark of a row for node -1. Tables and grants from before there were
-//! fences therefore serve as they are, and older releases never read that row.
+//! A namespace's fence is the mark of a row for node -1.
 
-use alloc::string::{String, ToString};
-use alloc::vec::Vec;
-use alloc::{format, vec};
-use core::ops::RangeInclusive;
-use core::time::Duration;
+use std::ops::RangeInclusive;
 
-use super::statement::{Statement, Value};
+use super::statement::{Row, Statement, Value};
 use crate::error::Error;
+use crate::lease::contract::backend::{
+    Change, Header, Liveness, NodeRecord, NodeWrite, Nodes, Stored, Versioned,
+};
 use crate::lease::contract::namespace::{Name, Namespace};
-use crate::lease::contract::recovery::Survey;
-use crate::lease::contract::store::{Claim, Hold, Record};
 use crate::lease::stores::net::{FORMAT, decode};
 use crate::timestamp::Timestamp;
 
@@ -22,9 +18,8 @@ pub(crate) const DEFAULT_SCHEMA: &str = "public";
 /// `CREATE TABLE IF NOT EXISTS` can fail, so they must take turns.
 const CREATION_LOCK: i64 = i64::from_be_bytes(*b"coreflak");
 const FENCE_NODE: i64 = -1;
-/// An SQL condition: whether the row with the alias `held` has a live holder, by the server's
-/// clock.
-const IS_LIVE: &str = "(held.token IS NOT NULL AND held.live_until > clock_timestamp())";
+/// An SQL condition: whether a node's row has a live holder, by the server's clock.
+const IS_LIVE: &str = "(token IS NOT NULL AND live_until > clock_timestamp())";
 const NOW_MS: &str = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint::text";
 
 /// The names of the two tables, qualified with the schema. If the search path chose the schema, two
@@ -134,26 +129,33 @@ impl Tables {
         parts.into_iter().filter(|(is_present, _)| !is_present).flat_map(|(_, sql)| sql).collect()
     }
 
-    /// Creates the namespace if it is missing, and returns its row for [`Self::namespace`].
-    pub(super) fn open(&self, name: &Name, proposed: &Namespace) -> Vec<Statement> {
-        let (table, (first, last)) = (&self.namespaces, proposed.nodes.clone().into_inner());
-        let insert = format!(
-            "INSERT INTO {table} (name, format, layout, first_node, last_node)
-            VALUES ($1, {FORMAT}, $2, $3, $4) ON CONFLICT DO NOTHING"
-        );
-        let select = format!(
-            "SELECT format::text, layout, first_node::text, last_node::text FROM {table} WHERE name = $1"
-        );
-        vec![
-            Statement::new(
-                insert,
-                [text(name), text(proposed.layout), integer(first), integer(last)],
+    /// Returns a row if the namespace's row was still `old`, and so was written.
+    pub(super) fn write_namespace(
+        &self,
+        name: &Name,
+        new: &Namespace,
+        old: Option<&Namespace>,
+    ) -> Statement {
+        let table = &self.namespaces;
+        let sql = match old {
+            None => format!(
+                "INSERT INTO {table} (name, format, layout, first_node, last_node)
+                VALUES ($1, {FORMAT}, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING name"
             ),
-            Statement::new(select, [text(name)]),
-        ]
+            Some(_) => format!(
+                "UPDATE {table} SET layout = $2, first_node = $3, last_node = $4
+                WHERE (name, format, layout, first_node, last_node) = ($1, {FORMAT}, $5, $6, $7)
+                RETURNING name"
+            ),
+        };
+        let columns = |Namespace { layout, nodes }: &Namespace| {
+            [text(layout), integer(*nodes.start()), integer(*nodes.end())]
+        };
+        let values = [new].into_iter().chain(old).flat_map(columns);
+        Statement::new(sql, Vec::from_iter([text(name)].into_iter().chain(values)))
     }
 
-    pub(super) fn namespace(&self, name: &Name, row: &[String]) -> Result<Namespace, Error> {
+    fn namespace(&self, name: &Name, row: &[String]) -> Result<Namespace, Error> {
         let which = format_args!("the row of namespace {name} in {}", self.namespaces);
         decode(which, column(row, 0), || {
             let nodes = column(row, 2)?..=column(row, 3)?;
@@ -161,8 +163,8 @@ impl Tables {
         })
     }
 
-    /// Returns one row for [`Self::decode_survey`]: the clock, the fence and the namespace.
-    pub(super) fn survey(&self, name: &Name) -> Statement {
+    /// Returns one row for [`Self::decode_header`]: the clock, the fence and the namespace.
+    pub(super) fn read_header(&self, name: &Name) -> Statement {
         let Self { namespaces, nodes, .. } = self;
         let sql = format!(
             "SELECT {NOW_MS}, fence.format::text, fence.mark_ms::text,
@@ -174,23 +176,24 @@ impl Tables {
         Statement::new(sql, [text(name)])
     }
 
-    /// Stands in for [`Self::survey`] if a table is missing.
+    /// Stands in for [`Self::read_header`] if a table is missing.
     pub(super) fn clock() -> Statement {
         Statement::new(format!("SELECT {NOW_MS}"), [])
     }
 
-    pub(super) fn decode_survey(&self, name: &Name, row: &[String]) -> Result<Survey, Error> {
+    pub(super) fn decode_header(&self, name: &Name, row: &[String]) -> Result<Header<()>, Error> {
         let columns_from = |index| row.get(index..).filter(|it| it.iter().any(|it| !it.is_empty()));
         let time = |index| column(row, index).map(Timestamp::from_unix_ms);
-        let fence = match row.get(1).filter(|format| !format.is_empty()) {
-            Some(_) => {
-                let which = format_args!("the fence of namespace {name} in {}", self.nodes);
-                decode(which, column(row, 1), || time(2))?
-            }
-            None => Timestamp::UNIX_EPOCH,
-        };
-        let namespace = columns_from(3).map(|row| self.namespace(name, row)).transpose()?;
-        Ok(Survey::new(namespace, fence, time(0)))
+        let fence = row.get(1).filter(|format| !format.is_empty()).map(|_| {
+            let which = format_args!("the fence of namespace {name} in {}", self.nodes);
+            decode(which, column(row, 1), || time(2))
+        });
+        let namespace = columns_from(3).map(|row| self.namespace(name, row));
+        Ok(Header {
+            namespace: namespace.transpose()?.map(Versioned::by_value),
+            fence: fence.transpose()?.map(Versioned::by_value),
+            now: time(0),
+        })
     }
 
     /// Raises the fence of `name`, and of every recorded namespace if `includes_all`.
@@ -206,101 +209,65 @@ impl Tables {
         Statement::new(sql, [text(name), integer(until.unix_ms())])
     }
 
-    /// Claims a node, and returns one row with the node and its previous mark. It returns no row if
-    /// no node is free, if the namespace is fenced or gone, if it reaches a row that is damaged or
-    /// too new, or if the chosen node's holder renewed it in the meantime.
-    ///
-    /// Concurrent claims queue for a lock on the namespace's row, and the server picks a node for
-    /// each in turn, so they do not conflict and need no retries.
-    pub(super) fn claim(&self, claim: &Claim) -> Vec<Statement> {
-        let (Self { namespaces, nodes, .. }, is_exempt) = (self, claim.is_exempt_from_fence);
-        let lock = format!("SELECT FROM {namespaces} WHERE name = $1 FOR UPDATE");
-        let take = format!(
-            "WITH known AS (
-                SELECT node, mark_ms, {IS_LIVE} AS live, format = {FORMAT} AND mark_ms >= 0 AS sound
-                FROM {nodes} AS held WHERE namespace = $1 AND node BETWEEN $2 AND $3
-            ), fresh AS (
-                SELECT $2 AS node UNION SELECT node + 1 FROM known WHERE node < $3
-                EXCEPT SELECT node FROM known
-            ), lowest AS (
-                SELECT node, mark_ms, sound FROM known
-                WHERE NOT live AND (mark_ms < $4 OR NOT sound)
-                UNION ALL SELECT node, 0, true FROM fresh
-                ORDER BY node LIMIT 1
-            ), fence AS (
-                SELECT mark_ms FROM {nodes}
-                WHERE namespace = $1 AND node = {FENCE_NODE} AND NOT {is_exempt}
-            )
-            INSERT INTO {nodes} AS held (namespace, node, format, mark_ms, holder, token, live_until)
-            SELECT $1, node, {FORMAT}, $5, $6, $7, {} FROM lowest
-            WHERE sound AND NOT EXISTS (SELECT FROM fence WHERE mark_ms >= $4)
-                AND EXISTS (SELECT FROM {namespaces} WHERE name = $1)
-            ON CONFLICT (namespace, node) DO UPDATE
-            SET mark_ms = excluded.mark_ms, holder = excluded.holder, token = excluded.token,
-                live_until = excluded.live_until
-            WHERE held.format = {FORMAT} AND held.mark_ms = (SELECT mark_ms FROM lowest)
-                AND NOT {IS_LIVE}
-            RETURNING node::text,
-                greatest((SELECT mark_ms FROM lowest), (SELECT mark_ms FROM fence))::text",
-            from_now("$8")
-        );
-        let values = [
-            text(&claim.namespace),
-            integer(*claim.candidates.start()),
-            integer(*claim.candidates.end()),
-            integer(claim.now.unix_ms()),
-            integer(claim.mark.unix_ms()),
-            text(&claim.holder),
-            text(claim.token),
-            milliseconds(claim.lease_time),
-        ];
-        vec![Statement::new(lock, [text(&claim.namespace)]), Statement::new(take, values)]
+    /// Returns a row if the node's row was still the old one, and so was written.
+    pub(super) fn write_node(&self, write: &NodeWrite<'_, ()>) -> Statement {
+        let (table, hold) = (&self.nodes, write.hold);
+        let from_now = "clock_timestamp() + $3 * interval '1 millisecond'";
+        let keeps_alive = matches!(write.change, Change::Claim | Change::Renewal);
+        let sql = match write.old {
+            None => format!(
+                "INSERT INTO {table} (namespace, node, format, mark_ms, token, holder, live_until)
+                VALUES ($1, $2, {FORMAT}, $4, nullif($5, ''), $6, {from_now})
+                ON CONFLICT DO NOTHING RETURNING node::text"
+            ),
+            Some(_) => format!(
+                "UPDATE {table} SET mark_ms = $4, token = nullif($5, ''), holder = $6,
+                    live_until = CASE WHEN {keeps_alive} THEN {from_now} ELSE live_until END
+                WHERE namespace = $1 AND node = $2
+                    AND (format, mark_ms, coalesce(token, ''), holder) = ({FORMAT}, $7, $8, $9)
+                RETURNING node::text"
+            ),
+        };
+        let columns = |NodeRecord { mark, token, holder }: &NodeRecord| {
+            [integer(mark.unix_ms()), text(token.as_deref().unwrap_or_default()), text(holder)]
+        };
+        let records = [&write.new].into_iter().chain(write.old.map(|old| &old.record));
+        let values =
+            [text(&hold.namespace), integer(hold.node), integer(hold.lease_time.as_millis())];
+        Statement::new(sql, Vec::from_iter(values.into_iter().chain(records.flat_map(columns))))
     }
 
-    pub(super) fn extend(&self, hold: &Hold, mark: Timestamp) -> Statement {
-        let changes = format!("mark_ms = greatest(mark_ms, $4), live_until = {}", from_now("$5"));
-        let mut statement = self.update(hold, mark, &changes);
-        statement.values.push(milliseconds(hold.lease_time));
-        statement
-    }
-
-    pub(super) fn release(&self, hold: &Hold, mark: Timestamp) -> Statement {
-        self.update(hold, mark, "mark_ms = $4, token = NULL")
-    }
-
-    /// Applies `changes` and returns one row, if the record is valid and the token matches.
-    fn update(&self, hold: &Hold, mark: Timestamp, changes: &str) -> Statement {
+    /// Returns the nodes' rows, for [`Self::decode_nodes`].
+    pub(super) fn read_nodes(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Statement {
         let sql = format!(
-            "UPDATE {} SET {changes}
-            WHERE namespace = $1 AND node = $2 AND token = $3 AND format = {FORMAT} AND mark_ms >= 0
-            RETURNING node::text",
-            self.nodes
-        );
-        let Hold { namespace, node, token, .. } = hold;
-        Statement::new(sql, [text(namespace), integer(*node), text(token), integer(mark.unix_ms())])
-    }
-
-    /// Returns the nodes' rows, for [`Self::record`] to decode.
-    pub(super) fn list(&self, name: &Name, nodes: &RangeInclusive<u32>) -> Statement {
-        let sql = format!(
-            "SELECT node::text, format::text, mark_ms::text, holder, {IS_LIVE}::text FROM {} AS held
-            WHERE namespace = $1 AND node BETWEEN $2 AND $3 ORDER BY held.node",
+            "SELECT {NOW_MS}, node::text, format::text, mark_ms::text, token, holder, {IS_LIVE}::text
+            FROM {} WHERE namespace = $1 AND node BETWEEN $2 AND $3",
             self.nodes
         );
         Statement::new(sql, [text(name), integer(*nodes.start()), integer(*nodes.end())])
     }
 
-    pub(super) fn record(&self, name: &Name, row: &[String]) -> Result<Record, Error> {
-        let node = row.first().map_or("", String::as_str);
-        let which = format_args!("the row of node {node} of namespace {name} in {}", self.nodes);
-        decode(which, column(row, 1), || {
-            let mark = Timestamp::from_unix_ms(column(row, 2)?);
-            Some(Record::new(column(row, 0)?, mark, row.get(3)?, row.get(4)? == "true"))
-        })
+    pub(super) fn decode_nodes(&self, name: &Name, rows: &[Row]) -> Nodes<()> {
+        let found = |row: &Row| {
+            let node: u32 = column(row, 1)?;
+            let which =
+                format_args!("the row of node {node} of namespace {name} in {}", self.nodes);
+            let stored = decode(which, column(row, 2), || {
+                let record = NodeRecord {
+                    mark: Timestamp::from_unix_ms(column(row, 3)?),
+                    token: row.get(4).filter(|token| !token.is_empty()).cloned(),
+                    holder: row.get(5)?.clone(),
+                };
+                Some(Stored::new(record, Liveness::known(column(row, 6)?), ()))
+            });
+            Some((node, stored.into()))
+        };
+        let now = rows.first().and_then(|row| column(row, 0)).map(Timestamp::from_unix_ms);
+        Nodes { found: rows.iter().filter_map(found).collect(), now }
     }
 }
 
-pub(super) fn column<T: core::str::FromStr>(row: &[String], index: usize) -> Option<T> {
+fn column<T: std::str::FromStr>(row: &[String], index: usize) -> Option<T> {
     row.get(index)?.parse().ok()
 }
 
@@ -310,12 +277,4 @@ fn text(value: impl ToString) -> Value {
 
 fn integer(value: impl TryInto<i64>) -> Value {
     Value::Integer(value.try_into().unwrap_or(i64::MAX))
-}
-
-fn milliseconds(time: Duration) -> Value {
-    integer(time.as_millis())
-}
-
-fn from_now(milliseconds: &str) -> String {
-    format!("clock_timestamp() + {milliseconds} * interval '1 millisecond'")
 }

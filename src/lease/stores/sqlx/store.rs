@@ -11,8 +11,8 @@ use crate::error::Error;
 use crate::lease::contract::store::Store;
 use crate::lease::stores::net::link::LONGEST_TIMEOUT;
 use crate::lease::stores::net::{Purpose, one_session_for_each_call};
+use crate::lease::stores::postgres::backend;
 use crate::lease::stores::postgres::inspection::{Inspection, Schema};
-use crate::lease::stores::postgres::rules::Rules;
 use crate::lease::stores::postgres::tables::Tables;
 
 /// A [`Store`] in the PostgreSQL or MySQL database that your application reaches through `sqlx`.
@@ -89,7 +89,10 @@ impl SqlxStore {
             Database::Postgres => {
                 let inspection = Inspection { schema: self.postgres_schema(), purpose };
                 let client = SqlxClient::connect(&self.driver, &inspection)?;
-                Ok(Box::new(Rules { client, tables: Tables::in_schema(inspection.schema.name()) }))
+                Ok(Box::new(backend::Database {
+                    client,
+                    tables: Tables::in_schema(inspection.schema.name()),
+                }))
             }
             #[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
             Database::MySql => {

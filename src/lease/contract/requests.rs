@@ -1,0 +1,294 @@
+//! The requests that a lease sends to a store, and the store's answers.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::namespace::{Name, Namespace, check_within};
+use crate::error::{Error, ErrorKind};
+use crate::os;
+use crate::timestamp::Timestamp;
+
+/// A random 128-bit number that identifies one [`Claim`].
+///
+/// A store records the token when it grants a node, and compares it on each later request. That is
+/// how it tells the current holder from an earlier one. A token prints as 32 hex digits, and is not
+/// a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Token(u128);
+
+impl Token {
+    pub(crate) fn fresh() -> Result<Self, Error> {
+        Ok(Self(u128::from(os::random()?) << 64 | u128::from(os::random()?)))
+    }
+
+    /// The high half, which stays the same for as long as the claim's holder keeps its node.
+    pub(crate) fn claim_id(self) -> u64 {
+        (self.0 >> 64) as u64
+    }
+
+    /// This token, with its low half changed by `stamp`.
+    pub(crate) fn stamped(self, stamp: u64) -> Self {
+        Self(self.0 ^ u128::from(stamp))
+    }
+}
+
+impl fmt::Display for Token {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+/// A generator's request for a node, as passed to [`Store::claim`](super::store::Store::claim).
+///
+/// The claim asks for any one of `candidates`, and for the right to issue IDs on that node up to
+/// the time `mark`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The namespace to take a node from. It has already been [opened](super::store::Store::open).
+    pub namespace: Name,
+    /// The nodes that the generator would accept. The range is never empty.
+    pub candidates: RangeInclusive<u32>,
+    /// A label that tells people who holds the node, such as a host name. It has at most 255 bytes
+    /// and no control characters.
+    pub holder: String,
+    /// The token to record with the node.
+    pub token: Token,
+    /// The current time on the generator's clock. A node is free only if its mark is before this.
+    pub now: Timestamp,
+    /// The mark to record: the last millisecond that the new holder may put in an ID. It is never
+    /// before `now`, and its Unix milliseconds fit in an `i64`.
+    pub mark: Timestamp,
+    /// How long the holder counts as live after this claim and after each extension. A store that
+    /// can tell in another way whether the holder is running may ignore this.
+    pub lease_time: Duration,
+    /// Whether to ignore the namespace's [fence](super::store::Store::fence). That is so when a holder records
+    /// itself on its own node again, after the store has lost its record.
+    pub is_exempt_from_fence: bool,
+    /// A random number, by which [`choose`](Self::choose) picks among nodes that are equally good.
+    pub seed: u64,
+    /// Whether the holder has a usable node in the upper half, and the candidates are the lower half.
+    pub(crate) is_moving_down: bool,
+    /// The namespace's settings as the holder last saw them.
+    pub(crate) settings: Option<Namespace>,
+    /// Whether `now` is from the system's clock, which all the processes of a host share.
+    pub(crate) is_on_system_clock: bool,
+}
+
+impl Claim {
+    /// Creates a claim with a new token, as a generator whose clock shows `now` would. Use it to
+    /// test a store of your own. Its mark is `lease_time` after `now`, and its holder is empty.
+    ///
+    /// # Errors
+    /// If `candidates` is empty, or the operating system gives no random bytes.
+    pub fn new(
+        namespace: Name,
+        candidates: RangeInclusive<u32>,
+        now: Timestamp,
+        lease_time: Duration,
+    ) -> Result<Self, Error> {
+        check_within(&candidates, "a claim", &(0..=u32::MAX))?;
+        Ok(Self {
+            namespace,
+            candidates,
+            holder: String::new(),
+            token: Token::fresh()?,
+            now,
+            mark: now.saturating_add(lease_time),
+            lease_time,
+            is_exempt_from_fence: false,
+            seed: os::random()?,
+            is_moving_down: false,
+            settings: None,
+            is_on_system_clock: false,
+        })
+    }
+}
+
+/// The answer to a [`Claim`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claimed {
+    /// The store has recorded the claim, and the generator now holds the node.
+    Granted {
+        /// The granted node, which is one of the claim's candidates.
+        node: u32,
+        /// The node's mark before this claim, or the Unix epoch if the node had no record. The new
+        /// holder issues only IDs that are later than this.
+        previous_mark: Timestamp,
+    },
+    /// No candidate is free.
+    Busy {
+        /// The earliest mark among the candidates. It is reported to the user as the time after
+        /// which a node may become free.
+        earliest_mark: Timestamp,
+    },
+}
+
+/// A granted [`Claim`]: which node a generator holds, and the token that proves it.
+///
+/// The generator passes this to [`Store::extend`](super::store::Store::extend) and [`Store::release`](super::store::Store::release). The node may have gone to
+/// another holder since the claim, so the store must compare the token each time.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Hold {
+    /// The namespace that the node belongs to.
+    pub namespace: Name,
+    /// The node that was granted.
+    pub node: u32,
+    /// The token of the claim that was granted.
+    pub token: Token,
+    /// How long the holder counts as live after each extension, as in [`Claim::lease_time`].
+    pub lease_time: Duration,
+    pub(crate) stamps: Stamps,
+    /// The latest mark that the store has confirmed.
+    pub(crate) confirmed_mark: Timestamp,
+    /// The system's time, if it is to be checked against the store's clock.
+    pub(crate) time_to_check: Option<Timestamp>,
+    /// Whether the holder stopped issuing when its clock jumped, and so shares no ID with a copy.
+    pub(crate) has_stopped: bool,
+}
+
+/// What makes a renewal valid only once. Each one records the token with a new random stamp, so of
+/// two copies of a holder, the second to renew finds a stamp that it does not know.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Stamps {
+    /// The stamp of the last renewal that the store confirmed.
+    pub(crate) confirmed: u64,
+    /// The stamp to record. It is kept until it is confirmed, since a lost reply may have left it there.
+    pub(crate) next: u64,
+}
+
+impl Hold {
+    /// Creates the hold that a generator has once `claim` was granted `node`. Use it to test a store
+    /// of your own.
+    pub fn new(claim: &Claim, node: u32) -> Self {
+        Self {
+            namespace: claim.namespace.clone(),
+            node,
+            token: claim.token,
+            lease_time: claim.lease_time,
+            stamps: Stamps::default(),
+            confirmed_mark: claim.mark,
+            time_to_check: None,
+            has_stopped: false,
+        }
+    }
+}
+
+/// What a store knows about one node, as returned by [`Store::list`](super::store::Store::list).
+///
+/// A node gets its record when it is first claimed. The record stays after the holder has gone,
+/// because its mark tells the next holder which times are already used.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// The node that this record describes.
+    pub node: u32,
+    /// The last millisecond that the node's IDs may carry. While the node is held, this is normally
+    /// in the future.
+    pub mark: Timestamp,
+    /// The [label](Claim::holder) of the node's current or most recent holder.
+    pub holder: String,
+    /// Whether that holder is still running and has not released the node, as far as the store can
+    /// tell.
+    pub live: bool,
+}
+
+impl Record {
+    /// Creates a record. A [`Store`](super::store::Store) implementation uses this to return what it has stored.
+    pub fn new(node: u32, mark: Timestamp, holder: impl Into<String>, live: bool) -> Self {
+        Self { node, mark, holder: holder.into(), live }
+    }
+}
+
+/// What a store knows about a namespace as a whole, as returned by [`Store::survey`](super::store::Store::survey).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The namespace's settings, or `None` if it does not exist.
+    pub namespace: Option<Namespace>,
+    /// The namespace's [fence](super::store::Store::fence), or the Unix epoch if it has none.
+    pub fence: Timestamp,
+    /// The time on the store's own clock, if it has one.
+    pub now: Option<Timestamp>,
+}
+
+impl Survey {
+    /// Creates a survey. A [`Store`](super::store::Store) implementation uses this to return what it has stored.
+    pub fn new(namespace: Option<Namespace>, fence: Timestamp, now: Option<Timestamp>) -> Self {
+        Self { namespace, fence, now }
+    }
+}
+
+/// A lease that has run out, or that [`Store::extend`](super::store::Store::extend) has refused to renew, as passed to
+/// [`Store::has_lost`](super::store::Store::has_lost).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lapse {
+    /// The hold in question.
+    pub hold: Hold,
+    /// The latest mark that the store had confirmed for this hold.
+    pub mark: Timestamp,
+    /// Whether `extend` was refused less than one lease time after the store confirmed that mark.
+    pub is_recent: bool,
+}
+
+impl Lapse {
+    /// Whether the node's `record`, as it is now, shows that the store has lost records. This is a
+    /// helper for a store that keeps each holder live for at least its lease time.
+    ///
+    /// Such a store never hands a node over within that time. And after a lawful handover the node
+    /// has a record whose mark is no earlier than the old holder's.
+    pub fn shows_loss(&self, record: Option<&Record>) -> bool {
+        self.is_recent || record.is_none_or(|record| record.mark < self.mark)
+    }
+}
+
+/// Why a renewal did not simply succeed or fail. It travels as an [`Error`], which every store that
+/// wraps another passes on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notice {
+    /// A copy of the holder, such as a snapshot makes, has renewed first and keeps the node.
+    CopyRenewedFirst,
+    /// The holder keeps its node, but another one has reported that it was using the node too.
+    ClashReported,
+    /// A fixed node on this host will go on from the holder's mark.
+    FixedNodeStarted,
+}
+
+impl Notice {
+    pub(crate) fn to_error(self) -> Error {
+        let message = match self {
+            Self::CopyRenewedFirst => "a copy of this process has renewed the lease",
+            Self::ClashReported => "another process has reported that it was using the node too",
+            Self::FixedNodeStarted => "a process on this host has taken the node as a fixed one",
+        };
+        Error::fixed(ErrorKind::NodeShared, message)
+    }
+
+    pub(crate) fn from_error(error: &Error) -> Option<Self> {
+        let all = [Self::CopyRenewedFirst, Self::ClashReported, Self::FixedNodeStarted];
+        all.into_iter().find(|notice| notice.to_error() == *error)
+    }
+}
+
+/// How far the system's clock may be ahead of the store's.
+const LARGEST_CLOCK_LEAD: Duration = Duration::from_secs(3600);
+
+pub(crate) fn is_far_ahead(now: Timestamp, store_now: Timestamp) -> bool {
+    now.saturating_duration_since(store_now) > LARGEST_CLOCK_LEAD
+}
+
+/// Refuses a system clock, which read `now`, that would leave a mark far in the store's future.
+pub(crate) fn check_clock(now: Timestamp, store_now: Option<Timestamp>) -> Result<(), Error> {
+    match store_now {
+        Some(store_now) if is_far_ahead(now, store_now) => Err(Error::new(
+            ErrorKind::StoreRefused,
+            format_args!(
+                "this system's clock shows {now}, which is more than an hour ahead of the store's {store_now}: correct it, or if it is right, set trust_clock (--trust-clock)"
+            ),
+        )),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,135 @@
+//! Which node a claim takes, and the one move of a young namespace's holders.
+
+use std::collections::BTreeSet;
+
+use coreflake::lease::{Fault, Lease, MemoryStore};
+use coreflake::{Builder, Generator, Layout, ManualClock};
+
+use crate::support::*;
+use crate::{SECOND, crash, marks, process};
+
+fn on_nodes(store: &MemoryStore, last: u32) -> (ManualClock, Builder) {
+    process(T, Lease::new(store.clone()).namespace_nodes(0..=last).renew_manually())
+}
+
+fn nodes_of(count: usize, builder: &Builder) -> Vec<u32> {
+    let holders = Vec::from_iter((0..count).map(|_| builder.clone().build().unwrap()));
+    holders.iter().map(Generator::node).collect()
+}
+
+#[test]
+fn a_young_namespace_hands_out_its_upper_half_at_random_and_then_the_rest() {
+    let first_node = |_| on_nodes(&MemoryStore::new(), 7).1.build().unwrap().node();
+    assert_eq!(BTreeSet::from_iter((0..200).map(first_node)), [4, 5, 6, 7].into());
+
+    let nodes = nodes_of(5, &on_nodes(&MemoryStore::new(), 4).1);
+    assert!(nodes[..2].iter().all(|node| *node >= 3), "{nodes:?}");
+    assert_distinct(nodes, 5);
+}
+
+#[test]
+fn a_namespace_is_mature_once_it_has_a_record_in_its_lower_half_or_an_old_mark() {
+    let (_, builder) = on_nodes(&MemoryStore::new(), 1023);
+    let _given = builder.clone().node(0).build().unwrap();
+    assert!(nodes_of(20, &builder).iter().all(|node| (1..512).contains(node)));
+
+    let (clock, builder) = on_nodes(&MemoryStore::new(), 1023);
+    // A time that a holder has only skipped is no sign of age.
+    drop(builder.clone().after(Layout::TWITTER.compose(at(T / 10 * 9), 0, 0).unwrap()).build());
+    builder.clone().build().unwrap().next_id().unwrap();
+    clock.advance(120 * SECOND);
+    assert!(nodes_of(1, &builder)[0] >= 512);
+    clock.advance(MS);
+    assert!(nodes_of(1, &builder)[0] < 512);
+}
+
+#[test]
+fn a_holder_moves_down_once_with_no_gap_no_lead_and_no_alert() {
+    let store = MemoryStore::new();
+    let (clock, builder) = on_nodes(&store, 1);
+    let ids = builder.max_rollback(std::time::Duration::ZERO).build().unwrap();
+    let (mut local, mut all, mut nodes) = (ids.handle(), Vec::new(), Vec::new());
+    for second in 1..=300 {
+        clock.advance(SECOND);
+        ids.renew().unwrap();
+        all.extend([ids.try_next_id().unwrap(), local.try_next_id().unwrap()]);
+        assert_eq!(slot(*all.last().unwrap()).0, T + second * 1000);
+        nodes.push(ids.node());
+    }
+    assert_increasing(&all);
+    assert_eq!(nodes, [[1; 69].as_slice(), &[0; 231]].concat());
+    assert_eq!(marks(&store), [(T + 360_000, true), (T + 69_000, false)]);
+    let status = ids.lease_status().unwrap();
+    assert_eq!((status.node_changes, status.failures, ids.stats().steps_back), (0, 0, 0));
+}
+
+#[test]
+fn a_move_in_the_middle_of_a_tick_keeps_the_order() {
+    let (clock, builder) = on_nodes(&MemoryStore::new(), 1);
+    let ids = builder.build().unwrap();
+    clock.advance(50 * SECOND);
+    ids.renew().unwrap();
+    clock.advance(20 * SECOND);
+    let before = ids.next_id().unwrap();
+    ids.renew().unwrap();
+    assert!(ids.try_next_id().unwrap_err().retry_after().is_some());
+    clock.advance(MS);
+    assert!(ids.next_id().unwrap() > before && ids.node() == 0);
+}
+
+#[test]
+fn a_holder_stays_up_while_the_lower_half_is_full_or_the_store_is_down() {
+    let store = MemoryStore::new();
+    let (clock, builder) = on_nodes(&store, 1);
+    let [upper, lower] = [(); 2].map(|()| builder.clone().build().unwrap());
+    let run = |holders: &[&Generator]| {
+        for _ in 0..12 {
+            clock.advance(10 * SECOND);
+            holders.iter().for_each(|ids| ids.renew().unwrap());
+        }
+        upper.node()
+    };
+    assert_eq!(run(&[&upper, &lower]), 1);
+    lower.release().unwrap();
+    store.set_fault(Some(Fault::Unreachable));
+    clock.advance(10 * SECOND);
+    assert!(upper.renew().is_err() && upper.next_id().is_ok());
+    store.set_fault(None);
+    assert_eq!(run(&[&upper]), 0);
+}
+
+#[test]
+fn a_given_node_is_never_left() {
+    let (clock, builder) = on_nodes(&MemoryStore::new(), 1023);
+    let ids = builder.node(1000).build().unwrap();
+    clock.advance(600 * SECOND);
+    ids.renew().unwrap();
+    assert_eq!(ids.node(), 1000);
+}
+
+#[test]
+fn nodes_whose_holders_vanished_come_last_and_oldest_first() {
+    let store = MemoryStore::new();
+    let (clock, builder) = on_nodes(&store, 3);
+    for node in [1, 3, 0] {
+        crash(&store, builder.clone().node(node).build().unwrap());
+        clock.advance(SECOND);
+    }
+    clock.advance(600 * SECOND);
+    assert_eq!(nodes_of(4, &builder), [2, 1, 3, 0]);
+}
+
+#[test]
+fn releases_and_crashes_leave_a_bounded_number_of_records() {
+    let store = MemoryStore::new();
+    let (clock, builder) = process(T, Lease::new(store.clone()).renew_manually());
+    for turn in 0..2000 {
+        let ids = builder.clone().layout(Layout::SONYFLAKE).build().unwrap();
+        ids.next_id().unwrap();
+        if turn % 4 > 0 {
+            crash(&store, ids);
+        }
+        clock.advance(61 * SECOND);
+    }
+    assert_eq!(marks(&store).len(), 1024);
+}

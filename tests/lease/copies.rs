@@ -1,0 +1,69 @@
+//! Copies of a holder, as the restore of a snapshot makes them, with no call to `reinstall`.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use coreflake::lease::Lease;
+use coreflake::{Generator, ManualClock};
+
+use crate::SECOND;
+use crate::scratch::Scratch;
+use crate::support::fork::{Child, fork};
+use crate::support::host::OwnLayout;
+use crate::support::snapshot::restore;
+use crate::support::*;
+
+fn lease(scratch: &Scratch) -> Lease {
+    Lease::new(scratch.store()).renew_manually()
+}
+
+#[test]
+fn of_two_copies_whose_clocks_show_nothing_one_moves_at_its_first_renewal_and_both_are_told() {
+    let scratch = Scratch::new();
+    let outcomes = fork(|| {
+        let clock = ManualClock::new(at(T));
+        let ids = Generator::builder().clock(clock.clone()).lease(lease(&scratch)).build().unwrap();
+        let first_node = ids.node();
+        let copies = restore::<2>(Duration::ZERO, |_| {
+            clock.advance(10 * SECOND);
+            ids.renew().unwrap();
+            let has_moved = ids.node() != first_node;
+            if !has_moved {
+                eventually(|| (scratch.list().unwrap().len() == 2).then_some(()));
+                clock.advance(10 * SECOND);
+                ids.renew().unwrap();
+            }
+            let status = ids.lease_status().unwrap();
+            assert!(status.last_error.unwrap().to_string().contains("IDs may have been repeated"));
+            assert_eq!((status.clashes, status.node_changes), (1, has_moved.into()));
+
+            clock.advance(10 * SECOND);
+            ids.renew().unwrap();
+            assert_eq!(ids.lease_status().unwrap().last_error, None);
+            vec![has_moved.into()]
+        });
+        copies.map(Child::join).concat()
+    });
+    assert_eq!(BTreeSet::from_iter(outcomes.join()), [0, 1].into());
+}
+
+#[test]
+fn copies_whose_wall_clock_was_set_right_share_no_id_and_raise_no_alarm() {
+    // The first jump is far shorter than the lease.
+    for jump in [3 * SECOND, 3600 * SECOND] {
+        let (own, scratch) = (OwnLayout::new("time=41,node=10,seq=12"), Scratch::new());
+        let all = fork(|| {
+            let ids = Generator::builder().layout(own.0).lease(lease(&scratch)).build().unwrap();
+            ids.next_id().unwrap();
+            let copies = restore::<3>(jump, |_| {
+                assert!(ids.try_next_id().is_err() && !ids.is_ready());
+                ids.renew().unwrap();
+                assert_eq!(ids.lease_status().unwrap().clashes, 0);
+                let take = |_| u128::from(ids.next_id().unwrap().to_u64());
+                (0..200).map(take).chain([ids.node().into()]).collect()
+            });
+            copies.map(Child::join).concat()
+        });
+        assert_distinct(all.join(), 3 * 201);
+    }
+}
