@@ -6,7 +6,7 @@ use std::io::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bson3::{Bson, doc};
 use coreflake::ObjectId;
-use coreflake::uuid_v7::{Ulid, Uuid};
+use coreflake::uuid_v7::{Prefix, Ulid, Uuid};
 use flate2::{Compression, write::GzEncoder};
 use serde_json::json;
 
@@ -169,13 +169,13 @@ impl Id {
     fn spell(self, choices: &mut Choices<'_>) -> Result<(String, String)> {
         let (cells, values): (Vec<String>, Vec<String>) = match self {
             Self::Snowflake(_) => (
-                ["@", " \"@\" ", "=\"@\"", "NumberLong('@'),"].map(String::from).into(),
+                ["@", "USER_@", " \"@\" ", "=\"@\"", "NumberLong('@'),"].map(String::from).into(),
                 ["@", r#"{"$numberLong":"@"}"#, r#"{"$numberDecimal":"@0E-1"}"#]
                     .map(String::from)
                     .into(),
             ),
             Self::Object(id) => (
-                ["@", "'@'", "ObjectId(\"@\")", &id.to_string().to_uppercase()]
+                ["@", "'@'", "user_@", "0x@", "ObjectId(\"@\")", &id.to_string().to_uppercase()]
                     .map(String::from)
                     .into(),
                 vec![r#"{"$oid":"@"}"#.into()],
@@ -184,8 +184,9 @@ impl Id {
                 let binary = json!({ "base64": BASE64_STANDARD.encode(id), "subType": "04" });
                 let digits = id.simple().to_string().to_uppercase();
                 let ulid = Ulid::from(id).to_string();
+                let type_id = Prefix::new("user").unwrap().display(id).to_string();
                 (
-                    ["@", "{@}", "urn:uuid:@", "UUID(\"@\")", &digits, &ulid]
+                    ["@", "{@}", "urn:uuid:@", "UUID(\"@\")", &digits, &ulid, &type_id]
                         .map(String::from)
                         .into(),
                     vec![r#"{"$uuid":"@"}"#.into(), json!({ "$binary": binary }).to_string()],
