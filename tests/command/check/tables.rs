@@ -38,6 +38,7 @@ fn the_separator_can_be_stated() {
     check(rows, BY_NUMBER).fails("f:1:");
     check(rows, &["--column", "2", "--separator", "comma"]).finds("7\tf:1\tf:2");
     check(format!("sep=,\n{rows}"), BY_NUMBER).finds("7\tf:2\tf:3");
+    check("n|id\n\"sep=;\nx\"|7\ny|7\n", &["--column", "id"]).finds("7\tf:2\tf:4");
 }
 
 #[test]

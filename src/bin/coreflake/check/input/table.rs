@@ -378,7 +378,10 @@ impl<'a> Table<'a> {
 
 /// The separator in a line such as `sep=;`, which is how Excel declares it.
 fn declared_separator(line: &str) -> Option<Separator> {
-    let named = line.trim_matches(['"', ' ']).strip_prefix("sep=")?.parse::<char>().ok()?;
+    // With only an opening quote, the line starts a cell that goes on below.
+    let line = line.trim_matches(' ');
+    let line = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(line);
+    let named = line.strip_prefix("sep=")?.parse::<char>().ok()?;
     Separator::MARKS.into_iter().find(|it| it.char() == named)
 }
 
