@@ -69,7 +69,12 @@ pub(crate) fn check_files(choices: &mut Choices<'_>) -> Result<()> {
     let expected = BTreeSet::from_iter(shared.map(|(a, b)| format!("a:{a}\tb:{b}")));
 
     let options: &[&str] = if has_columns { &["--column", "id"] } else { &[] };
-    let outcome = check(options, &[("a", &a), ("b", &b)]);
+    let files = [("a", &*a), ("b", &*b)];
+    let mut outcome = check(options, &files);
+    // A quoted line break may be refused as ambiguous. Then the error's advice must work.
+    if outcome.code == 2 && outcome.err.contains("or else --quotes csv") {
+        outcome = check(&[options, &["--quotes", "csv"]].concat(), &files);
+    }
     let case = format!("{}\n{}\n{outcome:?}", a.escape_ascii(), b.escape_ascii());
     assert_eq!((outcome.code, places(&outcome)), (i32::from(start < end), expected), "{case}");
     Ok(())
