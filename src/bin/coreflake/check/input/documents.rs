@@ -8,7 +8,7 @@ use super::mongosh::Mongosh;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::options::Options;
 use crate::any_id::{AnyId, is_like_uuid};
-use crate::echo::excerpt;
+use crate::echo::{excerpt, safe_cause};
 use crate::lines::{BadLine, Line, MAX_LINE, Part};
 use crate::wrapping::unwrap;
 
@@ -174,7 +174,9 @@ impl<'a> Documents<'a> {
         let outcome = if !is_document {
             AnyId::parse(unwrap(text), self.options.format)
                 .map(|id| findings.bare_id(line, id))
-                .map_err(|cause| format!("{} is not an ID: {cause}", excerpt(text.trim())))
+                .map_err(|cause| {
+                    format!("{} is not an ID: {}", excerpt(text.trim()), safe_cause(text, cause))
+                })
         } else if nesting.has_javascript || !text[1..].trim_start().starts_with(['"', '}']) {
             field.find(Mongosh(text)).and_then(|found| field.report(found, line, findings))
         } else {
