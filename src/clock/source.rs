@@ -163,7 +163,7 @@ impl ClockSource {
     }
 
     #[inline(never)]
-    fn second_of_now(&self) -> u32 {
+    pub(crate) fn second_of_now(&self) -> u32 {
         self.now().wrapping_second()
     }
 

@@ -19,20 +19,17 @@ thread_local! {
 /// The second on the default clock.
 #[inline(always)]
 fn default_second() -> Result<u32, Error> {
-    #[cold]
-    #[inline(never)]
-    fn from_exact_clock() -> Result<u32, Error> {
-        Ok(DEFAULT_CLOCK.get_or_make(|| ClockSource::start(&ClockChoice::Exact))?.second())
-    }
-
-    ClockSource::coarse_second().map_or_else(from_exact_clock, Ok)
+    // Few calls need `clock`, but starting it allocates, which only the first call may do.
+    let clock = DEFAULT_CLOCK.get_or_make(|| ClockSource::start(&ClockChoice::Exact))?;
+    Ok(ClockSource::coarse_second().unwrap_or_else(|| clock.second_of_now()))
 }
 
 impl ObjectId {
     /// A new ID, which repeats no other of this process.
     ///
     /// # Panics
-    /// If the operating system has no random bytes for the first ID of a process.
+    /// If the operating system has no random bytes for the first ID of a process, or of a
+    /// snapshot's copy.
     /// [`try_new`](Self::try_new) returns that as an error.
     #[inline]
     #[allow(clippy::new_without_default)] // A `Default` that differs each time would surprise.
@@ -43,7 +40,8 @@ impl ObjectId {
     /// [`new`](Self::new), without the panic.
     ///
     /// # Errors
-    /// If the operating system has no random bytes for the first ID of a process.
+    /// If the operating system has no random bytes for the first ID of a process, or of a
+    /// snapshot's copy.
     #[inline(always)]
     pub fn try_new() -> Result<Self, Error> {
         let now = default_second()?;

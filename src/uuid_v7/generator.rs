@@ -205,8 +205,8 @@ impl fmt::Debug for Block {
 /// Its IDs strictly increase. The IDs of two handles are ordered by their milliseconds only.
 ///
 /// Get one from [`Generator::handle`], and keep it: its first call takes a seed from the operating
-/// system. It stays correct across a `fork` and the restore of a snapshot, and can
-/// be sent to another thread.
+/// system. It stays correct across a `fork` and the restore of a snapshot, and can be sent to
+/// another thread.
 #[repr(align(64))] // Handles that sit side by side must not share a cache line.
 pub struct Handle {
     local: Exclusive<Local>,

@@ -153,12 +153,15 @@ impl Source {
     /// In a quiet service, every call comes this way.
     #[inline(never)]
     fn next_id_slowly(&self, now_ms: u64) -> Result<RawUuid, Error> {
-        Caller::with(|caller| {
-            let counters = self.take(now_ms, 1, &mut caller.random)?;
-            (caller.now_ms, caller.tick, caller.offset) =
-                (now_ms, counters.tick(), counters.offset);
-            Ok(counters.first_id(caller.random.stream.draw()))
-        })
+        Caller::with(
+            #[inline(always)]
+            |caller| {
+                let counters = self.take(now_ms, 1, &mut caller.random)?;
+                (caller.now_ms, caller.tick, caller.offset) =
+                    (now_ms, counters.tick(), counters.offset);
+                Ok(counters.first_id(caller.random.stream.draw()))
+            },
+        )
     }
 
     #[cold]
