@@ -7,9 +7,10 @@ mod support;
 use std::time::Duration;
 
 use coreflake::ErrorKind::{LeaseInherited, LeaseReleased};
-use coreflake::lease::{Lease, MemoryStore, Store};
+use coreflake::lease::{DirectoryStore, Lease, MemoryStore, Store};
 use coreflake::{Generator, Layout, ManualClock, Snowflake};
 use support::fork::fork;
+use support::host::OwnLayout;
 use support::*;
 
 fn leased(store: &MemoryStore, node: u32) -> Generator {
@@ -103,6 +104,7 @@ fn the_installed_generator_can_be_reached_and_replaced() {
     assert!(Layout::DISCORD.decode(coreflake::next_id().unwrap()).unix_ms() <= now());
 
     a_wrong_clock_is_not_handed_on();
+    replaced_nodes_of_a_directory_come_free_at_their_marks();
     #[cfg(target_os = "linux")]
     replaced_generators_are_freed();
 }
@@ -115,6 +117,20 @@ fn a_wrong_clock_is_not_handed_on() {
     for time in [T, T + 1] {
         coreflake::reinstall(manual().1.clock(ManualClock::new(at(time))).build().unwrap());
         assert_eq!(slot(coreflake::next_id().unwrap()), (time, 0));
+    }
+}
+
+/// The process lives on, and so does the store, which holds each node's liveness lock.
+fn replaced_nodes_of_a_directory_come_free_at_their_marks() {
+    let (directory, own) = (tempfile::tempdir().unwrap(), OwnLayout::new("time=41,node=2,seq=12"));
+    let store = DirectoryStore::new(directory.path()).unwrap();
+    let lease = Lease::new(store).time(Duration::from_millis(300));
+    for lease in [lease.clone(), lease.renew_manually()] {
+        let builder = Generator::builder().layout(own.0).lease(lease);
+        // There are four nodes.
+        for _ in 0..10 {
+            coreflake::reinstall(eventually(|| builder.clone().build().ok()));
+        }
     }
 }
 
