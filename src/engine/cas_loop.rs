@@ -254,9 +254,12 @@ impl Engine {
 
     /// Whether the lease must ask the store before the next ID (5).
     pub(crate) fn has_clock_jumped(&self) -> bool {
-        let looks_so = || self.clock.offset().has_jumped_from(self.state.trusted_offset());
+        if !self.watches_clock {
+            return false;
+        }
+        let trusted = self.state.trusted_offset();
         // A thread that is paused between its readings of the two clocks sees a jump, but only once.
-        self.watches_clock && looks_so() && looks_so()
+        (0..2).all(|_| self.clock.offset().has_jumped_from(trusted))
     }
 
     /// A cheap guess at `has_clock_jumped`, for a clock that has shown `tick`. Every call of a quiet

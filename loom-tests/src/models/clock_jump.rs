@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{explore, layout, race, sabotaged};
+use super::{IS_SEARCH_SHORT, explore, layout, race, sabotaged, with};
 use crate::os;
 use crate::snowflake::node_source::NodeControl;
 use crate::snowflake::{Generator, Snowflake};
@@ -69,15 +69,18 @@ fn no_call_issues_until_the_store_has_answered() {
     }
 }
 
+/// Every call opens a leased node's tick as a block does, so one of them stands for all.
+fn during_a_move() -> BTreeSet<Option<u32>> {
+    after_a_jump(BEFORE + 2000, CALLS[1], move_away)
+}
+
 #[test]
 fn a_copy_that_has_lost_its_node_never_issues_on_it() {
-    for call in CALLS {
-        assert_eq!(after_a_jump(BEFORE + 2000, call, move_away), [None, Some(2)].into());
-    }
+    assert_eq!(during_a_move(), [None, Some(2)].into());
 }
 
 #[test]
 fn control_a_move_that_leaves_the_word_alone_lets_a_paused_call_through() {
-    let search = || after_a_jump(BEFORE + 2000, CALLS[0], move_away);
+    let search = || with(&IS_SEARCH_SHORT, during_a_move);
     assert!(sabotaged(Sabotage::RaiseDoesNothing, search).contains(&Some(1)));
 }

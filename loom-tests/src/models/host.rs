@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{explore, has_duplicate, layout, race, sabotaged, with};
+use super::{IS_SEARCH_SHORT, explore, has_duplicate, layout, race, sabotaged, with};
 use crate::engine::Slot;
 use crate::os;
 use crate::snowflake::host::{self, Reservation};
@@ -89,6 +89,7 @@ fn processes_that_start_together_clear_a_wrong_clock_once() {
 
 #[test]
 fn control_clearing_the_word_by_a_plain_store_repeats_an_id() {
-    let outcomes = sabotaged(Sabotage::RelaxedCasIsAPlainStore, starts_after_a_wrong_clock);
+    let search = || with(&IS_SEARCH_SHORT, starts_after_a_wrong_clock);
+    let outcomes = sabotaged(Sabotage::RelaxedCasIsAPlainStore, search);
     assert!(outcomes.iter().any(has_duplicate));
 }

@@ -22,6 +22,11 @@ use crate::os;
 use crate::snowflake::{Builder, Generator, Layout, Snowflake};
 use crate::sync::{SABOTAGE, Sabotage};
 
+std::thread_local! {
+    /// Allows only a few preemptions. It is for slow controls, which only have to find one bad run.
+    static IS_SEARCH_SHORT: Cell<bool> = const { Cell::new(false) };
+}
+
 /// The outcomes of `model` under every interleaving, with no bound on the search.
 fn explore<T: Ord + Send + 'static>(model: impl Fn() -> T + Send + Sync + 'static) -> BTreeSet<T> {
     let outcomes = Arc::new(Mutex::new(BTreeSet::new()));
@@ -29,6 +34,9 @@ fn explore<T: Ord + Send + 'static>(model: impl Fn() -> T + Send + Sync + 'stati
     let mut search = loom::model::Builder::new();
     // The environment could set these, and two of them would end the search silently.
     (search.preemption_bound, search.max_duration, search.max_permutations) = (None, None, None);
+    if IS_SEARCH_SHORT.get() {
+        search.preemption_bound = Some(3);
+    }
     search.check(move || {
         os::DRAWS.set(0);
         let outcome = model();
@@ -44,7 +52,7 @@ fn sabotaged<T>(fault: Sabotage, search: impl FnOnce() -> T) -> T {
     outcomes
 }
 
-/// Runs `search` with one of the switches in `os` turned on.
+/// Runs `search` with a switch turned on.
 fn with<T>(switch: &'static LocalKey<Cell<bool>>, search: impl FnOnce() -> T) -> T {
     switch.set(true);
     let outcomes = search();
