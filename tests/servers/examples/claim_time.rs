@@ -67,7 +67,7 @@ fn measure<S>(
         let started = Instant::now();
         let ids = claim()?;
         times.push(started.elapsed());
-        assert_eq!(ids.node(), HELD);
+        ids.release()?;
     }
     times.sort();
     let (median, worst) = (times[SAMPLES / 2], times[SAMPLES - 1]);

@@ -18,7 +18,7 @@ on_each_server!(
     each_call_opens_one_connection,
     a_crowd_starts_at_once,
     every_node_is_taken,
-    the_lowest_node_is_found_among_many,
+    the_last_free_nodes_are_found_among_many,
     works_inside_an_async_runtime,
 );
 on_each_server!(mysql, MySql9: conforms, each_call_opens_one_connection);
@@ -69,7 +69,6 @@ fn a_crowd_starts_at_once(server: impl Server) {
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     });
     let nodes = BTreeSet::from_iter(holders.iter().map(Generator::node));
-    // A claim that timed out may have taken a node too, so there can be gaps.
     assert_eq!(nodes.len(), CROWD as usize);
 }
 
@@ -80,24 +79,26 @@ fn every_node_is_taken(server: impl Server) {
     let waiting = fleet.launch(&terms.label("waiting"));
 
     let refused = Generator::builder().layout(LAYOUT).lease(lease(&server.url()).within(0..=1));
-    assert_fails(refused.build(), NoFreeNode, &server.records()[0].mark.to_string());
+    let earliest = server.records().iter().map(|record| record.mark).min().unwrap();
+    assert_fails(refused.build(), NoFreeNode, &earliest.to_string());
     assert_eq!(waiting.ids(), []);
 
     holders[1].send("release");
     waiting.wait_for_ids();
-    assert_eq!(waiting.last().node(), 1);
+    assert_eq!(waiting.last().node(), holders[1].last().node());
 }
 
-fn the_lowest_node_is_found_among_many(server: impl Server) {
+fn the_last_free_nodes_are_found_among_many(server: impl Server) {
     let lease = lease(&server.url()).time(Duration::from_secs(600)).within(5..=74);
-    let holders: Vec<_> = (5..=74).map(|_| build(lease.clone()).unwrap()).collect();
-    assert_eq!(Vec::from_iter(holders.iter().map(Generator::node)), Vec::from_iter(5..=74));
+    let start = |count| Vec::from_iter((0..count).map(|_| build(lease.clone()).unwrap()));
+    let nodes_of = |holders: &[Generator]| BTreeSet::from_iter(holders.iter().map(Generator::node));
+    let holders = start(70);
+    assert_eq!(nodes_of(&holders), BTreeSet::from_iter(5..=74));
     assert_fails(build(lease.clone()), NoFreeNode, "from 5 to 74");
 
     // These holders have issued no ID, so their nodes can be taken as soon as they are released.
-    [69, 32, 31].iter().for_each(|index| holders[*index].release().unwrap());
-    let next = [(); 3].map(|()| build(lease.clone()).unwrap());
-    assert_eq!(next.each_ref().map(Generator::node), [36, 37, 74]);
+    holders[..3].iter().for_each(|holder| holder.release().unwrap());
+    assert_eq!(nodes_of(&start(3)), nodes_of(&holders[..3]));
 }
 
 fn works_inside_an_async_runtime(server: impl Server) {

@@ -39,7 +39,7 @@ fn runs_take_turns(url: &str) {
     assert_eq!(printed.lines().collect::<HashSet<_>>().len(), 240_000);
 
     let [table, _] = finish(start(url, "nodes"), 0);
-    assert!(table.contains("\n8       free ") && !table.contains("held"), "{table}");
+    assert!(table.contains("\n9       free ") && !table.contains("held"), "{table}");
 }
 
 fn runs_share_the_store(url: &str, password: &str) {

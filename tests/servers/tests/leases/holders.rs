@@ -1,10 +1,12 @@
 //! Holders that die, stall, fork, or disagree about the time.
 
+use std::collections::BTreeSet;
+
 use coreflake_server_tests::{Etcd, wait_until};
 
 use crate::fleet::{MINUTE_MS, forks};
 use crate::server::Server;
-use crate::setup::{LAYOUT, MINUTE, new_fleet, short_lease};
+use crate::setup::{LAYOUT, MINUTE, make_mature, new_fleet, short_lease};
 
 on_each_server!(
     killed_holders_hand_their_nodes_on,
@@ -47,6 +49,7 @@ fn killed_holders_hand_their_nodes_on(server: impl Server) {
 
 fn a_paused_holder_resumes(server: impl Server) {
     let (fleet, terms) = (new_fleet(), short_lease(&server.url()));
+    make_mature(&server.url());
     let paused = fleet.start(&terms.nodes(0..=1).label("paused"));
     paused.pause();
     let successor = fleet.start(&terms.lease_time(10 * MINUTE).label("successor"));
@@ -79,7 +82,7 @@ fn a_restart_onto_an_earlier_clock(server: impl Server) {
     wait_until("the holder is seen dead", || !server.records()[0].live);
 
     let any_node = terms.clock_offset_ms(-5 * MINUTE_MS).nodes(0..=9);
-    assert_eq!(fleet.start(&any_node.label("any node")).last().node(), 1);
+    assert_ne!(fleet.start(&any_node.label("any node")).last().node(), 0);
 
     let same_node = fleet.start(&terms.clock_offset_ms(-4000).label("same node"));
     assert!(same_node.ids().first() > before.ids().last());
@@ -87,32 +90,36 @@ fn a_restart_onto_an_earlier_clock(server: impl Server) {
 
 fn clocks_minutes_apart(server: impl Server) {
     let fleet = new_fleet();
-    let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=9);
+    let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=3);
     let start =
         |label, minutes: i64| fleet.start(&terms.clock_offset_ms(minutes * MINUTE_MS).label(label));
     // By each new holder's clock, the earlier holders' marks are long past. It must not take their
     // nodes, because they are still live.
     let holders = [start("behind", -5), start("right", 0), start("ahead", 5)];
-    assert_eq!(holders.each_ref().map(|holder| holder.last().node()), [0, 1, 2]);
+    let nodes = holders.each_ref().map(|holder| holder.last().node());
+    assert_eq!(BTreeSet::from(nodes).len(), 3);
 
     // A released node stays out of use until a new holder's clock has passed its mark.
     holders[2].order("release").unwrap();
-    assert_eq!(start("also right", 0).last().node(), 3);
-    assert_eq!(start("further ahead", 6).last().node(), 2);
+    let fourth = start("also right", 0);
+    assert!(!nodes.contains(&fourth.last().node()));
+    assert_eq!(start("further ahead", 6).last().node(), nodes[2]);
     assert_eq!([holders[0].errors(), holders[1].errors()].concat(), [""; 0]);
 }
 
 fn a_holder_forks(server: impl Server) {
     let fleet = new_fleet();
-    let terms = short_lease(&server.url()).lease_time(2 * MINUTE).nodes(0..=99);
+    let terms = short_lease(&server.url()).lease_time(10 * MINUTE).nodes(0..=99);
     let parent = fleet.start(&terms.label("parent"));
 
+    let node = parent.last().node();
     parent.order(&format!("fork-while-busy {}", server.url())).unwrap();
-    let on_own_nodes = parent.ids().into_iter().filter(|id| LAYOUT.decode(*id).node() != 0).count();
+    let on_own_nodes =
+        parent.ids().into_iter().filter(|id| LAYOUT.decode(*id).node() != node).count();
     assert_eq!(on_own_nodes, forks::IDS_PER_CHILD * forks::CHILDREN);
 
     parent.wait_for_ids();
     assert_eq!(parent.errors(), [""; 0]);
     let live = server.records().into_iter().filter(|record| record.live);
-    assert_eq!(Vec::from_iter(live.map(|record| record.node)), [0]);
+    assert_eq!(Vec::from_iter(live.map(|record| record.node)), [node]);
 }

@@ -8,7 +8,7 @@ use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
 use coreflake::lease::{Claim, Name, Namespace};
 use coreflake_server_tests::{Kubernetes, Proxy, command_path, run, store_at, wait_until};
 
-use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+use crate::server::{Frozen, Server, assert_fails, build, lease, list, on_node};
 use crate::setup::{LAYOUT, MINUTE};
 use crate::urls::impostor_at;
 
@@ -20,7 +20,7 @@ fn a_pod_needs_no_setting_and_follows_its_token() {
     let url = format!("kubernetes://?service_account={}", server.account_directory().display());
     let mut command = Command::new(command_path());
     command
-        .args(["next", "--wait", "60", "--store", &url])
+        .args(["next", "--node", "0", "--wait", "60", "--store", &url])
         .env("KUBERNETES_SERVICE_HOST", "127.0.0.1");
     run(command.env("KUBERNETES_SERVICE_PORT", server.port().to_string()));
     let names = "lease.coordination.k8s.io/coreflake-default.namespace\nlease.coordination.k8s.io/coreflake-default.node-0";
@@ -85,7 +85,7 @@ fn what_an_operator_does_to_a_lease_is_kept() {
     const LEASE: &str = "lease coreflake-default.node-0";
     let server = Kubernetes::start();
     let url = Server::url(&server);
-    let only_node = lease(&url).within(0..=0);
+    let only_node = on_node(0, &url);
     let holder = Frozen::build(only_node.clone());
     let theirs = r#"{"metadata":{"annotations":{"argocd.argoproj.io/sync-options":"Prune=false"},"labels":{"team":"shop","app.kubernetes.io/managed-by":"Helm"},"finalizers":["example.com/keep"]},"spec":{"holderIdentity":"ours"}}"#;
     server.kubectl(&format!("patch {LEASE} --type=merge -p {theirs}"));

@@ -9,10 +9,11 @@ use coreflake_server_tests::{command_path, run, store_at, wait_until};
 
 use crate::fleet::Terms;
 use crate::server::{Server, assert_fails, build, lease};
-use crate::setup::{LAYOUT, MINUTE, new_fleet, short_lease};
+use crate::setup::{LAYOUT, MINUTE, make_mature, new_fleet, short_lease};
 
 on_each_server!(
     holders_restore_a_lost_namespace,
+    newcomers_after_a_wipe_keep_off_the_holders_nodes,
     a_holder_stops_when_it_finds_a_newcomer_on_its_node,
     a_handover_sets_no_fence,
     a_clock_a_year_ahead_is_refused,
@@ -33,24 +34,41 @@ fn holders_restore_a_lost_namespace(server: impl Server) {
 
     unaware.pause();
     aware.pause();
+    let nodes = [&unaware, &aware].map(|holder| holder.last().node());
     server.lose_records();
     assert_fails(build(lease(&server.url()).existing()), StoreRefused, "does not exist");
     aware.resume();
     wait_until("the record is back", || server.records().len() == 1);
-    assert_eq!((server.records()[0].node, recorded(&server).0), (257, namespace.ok()));
+    assert_eq!((server.records()[0].node, recorded(&server).0), (nodes[1], namespace.ok()));
 
-    // The newcomer would take node 256 at once, if it were not for the fence.
+    // The newcomer could take the other holder's node at once, if it were not for the fence.
     let refusal = fleet.spawn().build(&terms.claim_wait(Duration::ZERO)).unwrap_err();
     assert!(refusal.contains("is fenced until"), "{refusal}");
     let newcomer = fleet.launch(&terms.claim_wait(2 * MINUTE));
     unaware.resume();
-    let nodes = [&newcomer, &unaware, &aware].map(|holder| holder.wait_for_ids().node());
-    assert_eq!(nodes, [258, 256, 257]);
+    assert_eq!([&unaware, &aware].map(|holder| holder.wait_for_ids().node()), nodes);
+    assert!((256..=511).contains(&newcomer.wait_for_ids().node()));
     assert!(newcomer.first().unix_ms() > recorded(&server).1);
 }
 
+/// The holders are paused, so they cannot notice the wipe. With four nodes, chance would not do.
+fn newcomers_after_a_wipe_keep_off_the_holders_nodes(server: impl Server) {
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()).nodes(0..=3));
+    let holders = [(); 2].map(|()| fleet.start(&terms));
+    wait_until("they have moved down", || holders.iter().all(|it| it.last().node() < 2));
+    holders.iter().for_each(|holder| holder.pause());
+    server.lose_records();
+
+    let newcomers = [(); 2].map(|()| fleet.start(&terms.lease_time(10 * MINUTE)));
+    assert!(newcomers.iter().all(|newcomer| newcomer.first().node() >= 2));
+    for holder in &holders {
+        holder.resume();
+        assert!(holder.wait_for_ids().node() < 2);
+    }
+}
+
 fn a_holder_stops_when_it_finds_a_newcomer_on_its_node(server: impl Server) {
-    let (fleet, terms) = (new_fleet(), Terms::new(&server.url()).lease_time(LEASE_TIME));
+    let (fleet, terms) = (new_fleet(), short_lease(&server.url()).lease_time(LEASE_TIME));
     let holder = fleet.spawn();
     holder.build(&terms).unwrap();
     holder.pause();
@@ -65,6 +83,7 @@ fn a_holder_stops_when_it_finds_a_newcomer_on_its_node(server: impl Server) {
 
 fn a_handover_sets_no_fence(server: impl Server) {
     let (fleet, terms) = (new_fleet(), short_lease(&server.url()));
+    make_mature(&server.url());
     let paused = fleet.start(&terms.nodes(0..=1));
     paused.pause();
     let _successor = fleet.start(&terms.lease_time(10 * MINUTE));

@@ -7,7 +7,7 @@ use coreflake::ErrorKind::{InvalidSetting, StoreRefused, StoreUnavailable};
 use coreflake::lease::SqlxStore;
 use coreflake_server_tests::{Certificates, MySql, command_path};
 
-use crate::server::{Frozen, Server, advice, assert_fails, lease, list};
+use crate::server::{Frozen, Server, advice, assert_fails, lease, list, on_node};
 
 macro_rules! on_both {
     ($($scenario:ident),*) => {$(
@@ -46,7 +46,7 @@ fn the_documented_table_and_privileges_are_enough(server: MySql) {
         GRANT SELECT, INSERT, UPDATE ON shop.coreflake_records TO app; SET GLOBAL autocommit = 0"
     ));
     let url = as_app(&server).replace("/test", "/shop");
-    Frozen::build(lease(&url).within(0..=0)).renew().unwrap();
+    Frozen::build(on_node(0, &url)).renew().unwrap();
     assert_eq!(server.sql("SELECT record_key FROM shop.coreflake_records"), "namespace\nnode-0");
     assert_fails(list(&url.replace("sesame", "shut-sesame")), StoreRefused, "Access denied");
 

@@ -5,7 +5,7 @@ use coreflake_server_tests::{Mishap, Proxy};
 
 use crate::fleet::Terms;
 use crate::server::{Frozen, Server, assert_fails, build, lease, list};
-use crate::setup::{MINUTE, new_fleet, short_lease};
+use crate::setup::{MINUTE, make_mature, new_fleet, short_lease};
 
 on_each_server!(
     the_server_crashes_and_restarts,
@@ -74,6 +74,7 @@ fn the_server_cannot_write(server: impl Server) {
 
 fn connections_hang<S: Server>(server: S) {
     let (fleet, proxy) = (new_fleet(), Proxy::to(server.port()));
+    make_mature(&server.url());
     let cut_off = fleet.start(&through::<S>(&proxy).nodes(0..=1).label("cut off"));
 
     proxy.set_hanging(true);

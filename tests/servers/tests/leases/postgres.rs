@@ -159,7 +159,7 @@ fn needs_only_the_documented_privileges() {
     );
     let second = Frozen::build(as_user("app:sesame"));
     assert_eq!((second.renew(), second.ids.release()), (Ok(()), Ok(())));
-    assert_eq!((first.node(), second.ids.node()), (0, 1));
+    assert_ne!(first.node(), second.ids.node());
 }
 
 /// Each claim gets one attempt, so no retry can hide a failure in the race to create the tables.

@@ -14,7 +14,7 @@ use coreflake_server_tests::{
 };
 
 use crate::postgres::{admit, superuser, url};
-use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+use crate::server::{Frozen, Server, assert_fails, build, lease, list, on_node};
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
@@ -28,9 +28,9 @@ fn takes_the_urls_of_providers_and_of_other_clients() {
         "pgbouncer=true&connection_limit=1&pool_timeout=0&statement-cache-capacity=0",
         "target_session_attrs=read-write&keepalives=1&gssencmode=disable&ssl-mode=require",
     ] {
-        build(lease(&at(parameters))).unwrap_or_else(|error| panic!("{parameters}: {error}"));
+        build(on_node(0, &at(parameters))).unwrap_or_else(|error| panic!("{parameters}: {error}"));
     }
-    build(lease(&at("").replace("connect_timeout=60", "connect_timeout=0"))).unwrap();
+    build(on_node(0, &at("").replace("connect_timeout=60", "connect_timeout=0"))).unwrap();
 
     // These are honoured, and not just passed over.
     assert_fails(
@@ -236,7 +236,7 @@ fn the_tables_come_from_the_documented_sql_or_with_their_own_schema() {
 fn a_client_that_stalls_during_its_claim_blocks_no_other() {
     let server = Postgres::start();
     let proxy = Proxy::to(server.port());
-    proxy.trap("FOR UPDATE", coreflake_server_tests::Mishap::LoseReply);
+    proxy.trap(Postgres::CLAIM, coreflake_server_tests::Mishap::LoseReply);
     std::thread::scope(|scope| {
         let stalled = scope.spawn(|| build(lease(&<Postgres as Server>::url_at(proxy.port(), 10))));
         proxy.wait_for_lost_reply();
@@ -244,7 +244,8 @@ fn a_client_that_stalls_during_its_claim_blocks_no_other() {
             server.sql("SELECT count(*) FROM pg_locks WHERE locktype = 'transactionid'"),
             "0"
         );
-        assert_eq!(build(lease(&Server::url(&server))).unwrap().node(), 1);
+        let _other = build(lease(&Server::url(&server))).unwrap();
+        assert_eq!(server.records().len(), 2);
         assert_fails(stalled.join().unwrap(), StoreUnavailable, "timed out");
     });
 }

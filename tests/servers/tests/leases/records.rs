@@ -5,7 +5,7 @@ use coreflake::Timestamp;
 use coreflake::lease::Record;
 use coreflake_server_tests::{Etcd, Postgres, run};
 
-use crate::server::{Frozen, Server, assert_fails, build, lease, list};
+use crate::server::{Frozen, Server, assert_fails, build, lease, list, on_node};
 
 const LAYOUT: &str = "time=41,datacenter=5,worker=5,seq=12,epoch=1288834974657,tick=1";
 const NODE_KEY: &str = "coreflake/default/nodes/0000000000";
@@ -13,8 +13,8 @@ const NAMESPACE_KEY: &str = "coreflake/default/namespace";
 
 /// Leaves node 0 held and node 1 released. Returns the holder of node 0.
 fn write_samples(url: &str) -> Frozen {
-    let lease = lease(url).holder("it's \\ \"ü\"");
-    let [held, released] = [(); 2].map(|()| Frozen::build(lease.clone()));
+    let [held, released] =
+        [0, 1].map(|node| Frozen::build(on_node(node, url).holder("it's \\ \"ü\"")));
     released.ids.next_id().unwrap();
     held
 }
@@ -25,8 +25,8 @@ pub fn assert_node_is_refused(url: &str, holder: &Frozen, words: &str, dump: imp
     let before = dump();
     assert_fails(list(url), StoreRefused, words);
     assert_fails(holder.renew(), StoreRefused, words);
-    assert_fails(build(lease(url)), StoreRefused, words);
-    assert_eq!(build(lease(url).within(1..=9)).unwrap().node(), 1);
+    assert_fails(build(on_node(0, url)), StoreRefused, words);
+    assert_eq!(build(lease(url).within(0..=1)).unwrap().node(), 1);
     assert_eq!(dump(), before);
 }
 
@@ -81,7 +81,7 @@ coreflake/default/nodes/0000000001
 #[ignore = "needs a server: run .ci/servers"]
 fn postgres_leaves_unreadable_rows_alone() {
     let server = Postgres::start();
-    let (url, holder) = (server.url(), Frozen::build(lease(&server.url())));
+    let (url, holder) = (server.url(), Frozen::build(on_node(0, &server.url())));
     let node = || server.sql("SELECT * FROM coreflake_nodes WHERE node = 0");
     let name = r#"node 0 of namespace default in "public".coreflake_nodes"#;
     for (change, problem) in [
@@ -117,7 +117,7 @@ fn postgres_leaves_unreadable_rows_alone() {
 #[ignore = "needs a server: run .ci/servers"]
 fn etcd_leaves_unreadable_keys_alone() {
     let server = Etcd::start();
-    let (url, holder) = (server.url(), Frozen::build(lease(&server.url())));
+    let (url, holder) = (server.url(), Frozen::build(on_node(0, &server.url())));
     let get = |key| server.ctl(&format!("get --print-value-only {key}"));
     let put = |key, value: &str| run(server.command("put").args([key, value]));
     server.ctl("del --prefix coreflake/default/live/");

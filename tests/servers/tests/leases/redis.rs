@@ -4,7 +4,7 @@ use coreflake::ErrorKind::{StoreRefused, StoreUnavailable};
 use coreflake::lease::conformance;
 use coreflake_server_tests::{Certificates, Valkey, free_port, store_at, wait_until};
 
-use crate::server::{Frozen, Server, advice, assert_fails, build, lease, list};
+use crate::server::{Frozen, Server, advice, assert_fails, build, lease, list, on_node};
 use crate::urls::impostor_at;
 
 #[test]
@@ -107,7 +107,7 @@ fn a_confirmed_mark_survives_a_kill_under_the_default_sync_policy() {
 fn records_keep_their_format_and_damaged_ones_are_left_alone() {
     let server = Valkey::start();
     let url = server.url();
-    let holder = Frozen::build(lease(&url).holder("wéb"));
+    let holder = Frozen::build(on_node(0, &url).holder("wéb"));
     lease(&url).fence_until(coreflake::Timestamp::from_unix_ms(7)).unwrap();
     let get = |key| server.cli(&format!("--raw HGET coreflake:default {key}"));
     assert!(get("namespace").starts_with("coreflake namespace 1\nlayout=time=41,"));

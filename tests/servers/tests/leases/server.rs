@@ -50,6 +50,11 @@ pub fn lease(url: &str) -> Lease {
     Lease::new(store_at(url).unwrap()).claim_wait(Duration::ZERO).renew_manually()
 }
 
+/// Like [`lease`], for a test that must know its node.
+pub fn on_node(node: u32, url: &str) -> Lease {
+    lease(url).within(node..=node)
+}
+
 pub fn build(lease: Lease) -> Result<Generator, Error> {
     Generator::builder().lease(lease).build()
 }

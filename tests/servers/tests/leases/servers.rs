@@ -10,9 +10,9 @@ pub use crate::reused_kubernetes::ReusedKubernetes;
 use crate::server::Server;
 
 impl Server for Postgres {
-    const CLAIM: &str = "FOR UPDATE";
-    const EXTEND: &str = "greatest(mark_ms";
-    const RELEASE: &str = "token = NULL";
+    const CLAIM: &str = "DO NOTHING RETURNING node";
+    const EXTEND: &str = "live_until = CASE WHEN true";
+    const RELEASE: &str = "live_until = CASE WHEN false";
 
     fn new() -> Self {
         // The store must override these defaults, or a crash loses up to ten seconds of commits.

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use coreflake::Layout;
+use coreflake::{Generator, Layout};
 
 use crate::fleet::{Fleet, Terms};
+use crate::server::on_node;
 
 pub const MINUTE: Duration = Duration::from_secs(60);
 pub const LAYOUT: Layout = coreflake::layout!("time=41,node=10,seq=12,epoch=1288834974657,tick=10");
@@ -18,4 +19,10 @@ pub fn new_fleet() -> Fleet {
 /// A short lease on node 0, so that all holders compete for the same IDs.
 pub fn short_lease(url: &str) -> Terms {
     Terms::new(url).nodes(0..=0).lease_time(Duration::from_millis(1500)).claim_wait(2 * MINUTE)
+}
+
+/// Leaves a record on node 0, so that the namespace is no longer young, and a claim for node 0 or 1
+/// takes 0 if it is free.
+pub fn make_mature(url: &str) {
+    Generator::builder().layout(LAYOUT).lease(on_node(0, url)).build().unwrap();
 }
