@@ -4,12 +4,11 @@ use std::ffi::OsStr;
 use std::fmt::Display;
 use std::path::{Component, Path, PathBuf};
 
+use super::directory::{FENCE_FILE, NAMESPACE_FILE};
 use crate::error::Error;
 use crate::lease::{self, Store};
 
 const SCHEMES: &str = "postgres://, mysql://, redis://, valkey://, etcd:// or kubernetes://";
-/// A namespace in a directory store has one of these files.
-const RECORDS: [&str; 2] = ["namespace.record", "fence.record"];
 
 /// Opens the store that `address` names, so that a setting can choose the store. Like each store's
 /// own constructor, it does not connect.
@@ -93,6 +92,7 @@ fn check_directory(path: &Path, text: &str) -> Result<(), Error> {
 }
 
 fn has_a_namespace(directory: &Path) -> bool {
-    let is_namespace = |it: PathBuf| RECORDS.iter().any(|record| it.join(record).is_file());
+    let is_namespace =
+        |it: PathBuf| [NAMESPACE_FILE, FENCE_FILE].iter().any(|record| it.join(record).is_file());
     directory.read_dir().is_ok_and(|all| all.flatten().any(|entry| is_namespace(entry.path())))
 }

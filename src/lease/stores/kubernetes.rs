@@ -14,7 +14,7 @@ use super::net::password::Password;
 use super::net::session::{Protocol, Servers, Session};
 use super::net::tls::{Mode, Tls};
 use super::net::url::{Dialect, Endpoint, Url, anchored};
-use super::net::{Failure, Purpose, Resend, one_session_for_each_call, refused, unavailable};
+use super::net::{Call, Failure, Resend, one_session_for_each_call, refused, unavailable};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
@@ -108,8 +108,8 @@ impl KubernetesStore {
         Ok(Self { servers, path })
     }
 
-    fn session(&self, purpose: Purpose) -> Result<Leases, Error> {
-        Ok(Leases { session: self.servers.session((), purpose)?, path: self.path.clone(), purpose })
+    fn session(&self, call: Call) -> Result<Leases, Error> {
+        Ok(Leases { session: self.servers.session((), call)?, path: self.path.clone(), call })
     }
 }
 
@@ -160,7 +160,7 @@ impl ApiServer {
 struct Leases {
     session: Session<ApiServer>,
     path: String,
-    purpose: Purpose,
+    call: Call,
 }
 
 impl Leases {
@@ -285,7 +285,7 @@ impl CompareAndSet for Leases {
         };
         (lease["apiVersion"], lease["kind"]) = ("coordination.k8s.io/v1".into(), "Lease".into());
         let metadata = &mut lease["metadata"];
-        if self.purpose == Purpose::Claim && metadata["deletionTimestamp"].is_string() {
+        if self.call == Call::Claim && metadata["deletionTimestamp"].is_string() {
             return Err(unavailable(format_args!(
                 "Kubernetes: the Lease {object} is being deleted, and waits only for its finalizers"
             )));

@@ -15,7 +15,7 @@ use super::net::password::password_from;
 use super::net::session::{Protocol, Servers, Session};
 use super::net::tls::{Mode, Tls};
 use super::net::url::{Dialect, Url};
-use super::net::{Failure, Purpose, Resend, one_session_for_each_call, refused, unavailable};
+use super::net::{Call, Failure, Resend, one_session_for_each_call, refused, unavailable};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
@@ -95,8 +95,8 @@ impl RedisStore {
 
     password_from!(servers);
 
-    fn session(&self, purpose: Purpose) -> Result<Hashes, Error> {
-        self.servers.session(self.login.clone(), purpose).map(Hashes)
+    fn session(&self, call: Call) -> Result<Hashes, Error> {
+        self.servers.session(self.login.clone(), call).map(Hashes)
     }
 }
 

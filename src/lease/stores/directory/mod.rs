@@ -30,8 +30,8 @@ use crate::lease::contract::rules::Rules;
 use crate::lease::contract::store::{Store, pass_every_call_on};
 use crate::timestamp::Timestamp;
 
-const NAMESPACE_FILE: &str = "namespace.record";
-const FENCE_FILE: &str = "fence.record";
+pub(super) const NAMESPACE_FILE: &str = "namespace.record";
+pub(super) const FENCE_FILE: &str = "fence.record";
 
 /// The environment variables that can lead to the user's state directory, in order of preference.
 /// Each comes with the path to append to its value.

@@ -16,7 +16,7 @@ use crate::lease::stores::net::password::Password;
 use crate::lease::stores::net::session::{Protocol, Servers, Session};
 use crate::lease::stores::net::tls::{Mode, Tls};
 use crate::lease::stores::net::url::{Dialect, Url};
-use crate::lease::stores::net::{Failure, Purpose, Resend, refused, unavailable};
+use crate::lease::stores::net::{Call, Failure, Resend, refused, unavailable};
 use crate::os::PerProcess;
 
 const DIALECT: Dialect = Dialect {
@@ -31,9 +31,16 @@ const DIALECT: Dialect = Dialect {
 const OTHER_PORT: &str =
     "if it is etcd and has listen-client-http-urls, its gateway is there, so give that port";
 
+/// The members that a URL names.
 #[derive(Clone)]
-pub(super) struct Gateway {
+pub(super) struct Cluster {
     pub(super) servers: Servers,
+    login: Login,
+}
+
+/// The cluster's gateway, for one call of the store.
+pub(super) struct Gateway {
+    session: Session<Member>,
     login: Login,
 }
 
@@ -44,7 +51,7 @@ struct Login {
     auth_token: Arc<PerProcess<Option<String>>>,
 }
 
-impl Gateway {
+impl Cluster {
     pub(super) fn new(url: &str) -> Result<Self, Error> {
         let url = Url::parse(url, &DIALECT)?;
         if !url.path.is_empty() {
@@ -61,6 +68,13 @@ impl Gateway {
         Ok(Self { servers, login: Login { user, auth_token: Arc::new(PerProcess::new()) } })
     }
 
+    pub(super) fn gateway(&self, call: Call) -> Result<Gateway, Error> {
+        let session = self.servers.session(self.login.clone(), call)?;
+        Ok(Gateway { session, login: self.login.clone() })
+    }
+}
+
+impl Gateway {
     /// Calls a method such as `kv/txn`.
     pub(super) fn call(
         &self,
@@ -68,9 +82,8 @@ impl Gateway {
         method: &'static str,
         body: &Value,
     ) -> Result<Reply, Error> {
-        let (session, body): (Session<Member>, _) =
-            (self.servers.session(self.login.clone(), Purpose::Other)?, body.to_string());
-        let reply = session.call(resend, async move |member| {
+        let body = body.to_string();
+        let reply = self.session.call(resend, async move |member| {
             Ok(member.call(method, body).await?.map_err(Rejection::into_error)?)
         });
         if reply.is_err() {
@@ -197,7 +210,7 @@ fn explain(reply: &Reply) -> Failure {
     Failure::NotSent(refused(format_args!("{error}: {cure}")))
 }
 
-impl fmt::Debug for Gateway {
+impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.servers.fmt(f)
     }

@@ -14,11 +14,11 @@ use std::ops::RangeInclusive;
 
 use serde_json::{Value, json};
 
-use self::gateway::Gateway;
+use self::gateway::{Cluster, Gateway};
 use self::kv::{Pair, Revision};
 use self::records::{NodeKeys, fence_key, namespace_key};
-use super::net::Resend;
 use super::net::password::password_from;
+use super::net::{Call, Resend};
 use crate::error::Error;
 use crate::lease::contract::backend::{
     Backend, Change, Found, Header, Liveness, NodeWrite, Nodes, Stored, Versioned,
@@ -38,7 +38,7 @@ use crate::timestamp::Timestamp;
 /// The store talks to the v3 JSON gateway, which etcd serves on its client port, and keeps its keys
 /// under `coreflake/`. Do not delete them, because they are what stops IDs from repeating. Calls
 /// block, and work inside and outside an async runtime. The [stores
-/// guide](crate::manual::stores) lists the URL's parameters, the permissions and the keys.
+/// guide](crate::manual::stores#etcd) lists the URL's parameters, the permissions and the keys.
 ///
 /// ```no_run
 /// use coreflake::Generator;
@@ -50,7 +50,7 @@ use crate::timestamp::Timestamp;
 /// ```
 #[derive(Clone, Debug)]
 pub struct EtcdStore {
-    gateway: Gateway,
+    cluster: Cluster,
 }
 
 impl EtcdStore {
@@ -64,14 +64,17 @@ impl EtcdStore {
     /// # Errors
     /// If the URL is malformed, or a file that it names cannot be used.
     pub fn new(url: &str) -> Result<Self, Error> {
-        Ok(Self { gateway: Gateway::new(url)? })
+        Ok(Self { cluster: Cluster::new(url)? })
     }
 
-    password_from!(gateway.servers);
+    password_from!(cluster.servers);
 }
 
 impl Store for EtcdStore {
-    pass_every_call_on!(this => Rules(&this.gateway));
+    pass_every_call_on!(
+        this => Rules(&this.cluster.gateway(Call::Other)?),
+        claim => Rules(&this.cluster.gateway(Call::Claim)?)
+    );
 }
 
 impl Backend for Gateway {

@@ -51,10 +51,10 @@ impl From<Change> for Resend {
     }
 }
 
-/// What a call of a store is for. A claim is checked more than the others, because it is where a
+/// Which call of a store a session serves. A claim is checked more than the others, because it is where a
 /// holder begins to rely on a server, and because refusing one stops no running holder.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Purpose {
+pub(crate) enum Call {
     Claim,
     Other,
 }
@@ -66,12 +66,12 @@ macro_rules! one_session_for_each_call {
         const _: () = {
             use $crate::lease::Store;
             use $crate::lease::contract::store::pass_every_call_on;
-            use $crate::lease::stores::net::Purpose;
+            use $crate::lease::stores::net::Call;
 
             impl Store for $store {
                 pass_every_call_on!(
-                    this => this.session(Purpose::Other)?,
-                    claim => this.session(Purpose::Claim)?
+                    this => this.session(Call::Other)?,
+                    claim => this.session(Call::Claim)?
                 );
             }
         };

@@ -9,7 +9,7 @@ use super::link::{Connection, Link, Opening};
 use super::password::{self, Password};
 use super::tls::Tls;
 use super::url::{Endpoint, Url};
-use super::{Failure, Purpose, Resend};
+use super::{Failure, Call, Resend};
 use crate::error::{Error, ErrorKind};
 use crate::os::PerProcess;
 
@@ -79,10 +79,10 @@ impl Servers {
     pub(crate) fn session<P: Protocol>(
         &self,
         login: P::Login,
-        purpose: Purpose,
+        call: Call,
     ) -> Result<Session<P>, Error> {
         let mut session = Session { servers: self.clone(), login, host: Mutex::new(None) };
-        if purpose == Purpose::Claim && self.endpoints.len() > 1 {
+        if call == Call::Claim && self.endpoints.len() > 1 {
             session.host = Mutex::new(session.only_primary()?);
         }
         Ok(session)

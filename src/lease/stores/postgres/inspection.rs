@@ -3,7 +3,7 @@
 use super::statement::{Row, Statement, Value};
 use super::tables::DEFAULT_SCHEMA;
 use crate::error::Error;
-use crate::lease::stores::net::{Purpose, refused};
+use crate::lease::stores::net::{Call, refused};
 
 /// Neon turns `fsync` off because it keeps its log on other servers.
 const SERVER: &str = "SELECT
@@ -54,7 +54,7 @@ impl Schema {
 #[derive(Clone)]
 pub(crate) struct Inspection {
     pub(crate) schema: Schema,
-    pub(crate) purpose: Purpose,
+    pub(crate) call: Call,
 }
 
 #[derive(Default)]
@@ -118,7 +118,7 @@ impl Inspection {
                 "the table {name} is unlogged, so a crash would empty it and repeat IDs: run `ALTER TABLE {name} SET LOGGED`"
             )));
         }
-        if self.purpose == Purpose::Claim && !public_roles.is_empty() {
+        if self.call == Call::Claim && !public_roles.is_empty() {
             return Err(refused(format_args!(
                 "the table {name} is open to anyone who has the project's public API key: run `REVOKE ALL ON {name} FROM {public_roles}`"
             )));
@@ -129,7 +129,7 @@ impl Inspection {
     /// Refuses to go on if the same URL may have led another program to the tables in `other`.
     fn check_schema(&self, has_tables: bool, other: &str) -> Result<(), Error> {
         match &self.schema {
-            Schema::Assumed if !has_tables || self.purpose == Purpose::Claim => {
+            Schema::Assumed if !has_tables || self.call == Call::Claim => {
                 Err(refused(format_args!(
                     "the schema {other} has coreflake's tables, and sqlx ignores a URL's schema parameter: call SqlxStore::schema with {other:?} to share them, or with {DEFAULT_SCHEMA:?} for a separate store"
                 )))

@@ -13,7 +13,7 @@ use super::tables::{DEFAULT_SCHEMA, Tables};
 use crate::error::Error;
 use crate::lease::stores::net::password::password_from;
 use crate::lease::stores::net::session::Servers;
-use crate::lease::stores::net::{Purpose, one_session_for_each_call};
+use crate::lease::stores::net::{Call, one_session_for_each_call};
 use crate::os::PerProcess;
 
 /// A [`Store`](crate::lease::Store) that keeps its records in PostgreSQL. Use it when IDs are generated on many hosts
@@ -80,10 +80,10 @@ impl PostgresStore {
         Tables::in_schema(self.schema.name()).script()
     }
 
-    fn session(&self, purpose: Purpose) -> Result<Database<UrlClient>, Error> {
-        let inspection = Inspection { schema: self.schema.clone(), purpose };
+    fn session(&self, call: Call) -> Result<Database<UrlClient>, Error> {
+        let inspection = Inspection { schema: self.schema.clone(), call };
         let client = UrlClient {
-            session: self.servers.session((self.config.clone(), inspection), purpose)?,
+            session: self.servers.session((self.config.clone(), inspection), call)?,
             shuns_standbys: self.shuns_standbys,
             needs_scripts: Arc::clone(&self.needs_scripts),
         };

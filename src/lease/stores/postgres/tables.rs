@@ -37,13 +37,16 @@ pub(super) struct Present {
     schema: bool,
     namespaces: bool,
     nodes: bool,
+    /// Whether the server has Supabase's roles `anon` and `authenticated`, and we are neither.
+    api_roles: bool,
 }
 
 impl Present {
     /// Reads the row of [`Tables::find`].
     pub(super) fn from_row(row: &[String]) -> Self {
-        let [schema, namespaces, nodes] = [0, 1, 2].map(|index| column(row, index) == Some(true));
-        Self { schema, namespaces, nodes }
+        let [schema, namespaces, nodes, api_roles] =
+            [0, 1, 2, 3].map(|index| column(row, index) == Some(true));
+        Self { schema, namespaces, nodes, api_roles }
     }
 
     /// Creating the nodes' table again would make used nodes look unused.
@@ -69,7 +72,9 @@ impl Tables {
     pub(super) fn find(&self) -> Statement {
         Statement::new(
             "SELECT (to_regnamespace($1) IS NOT NULL)::text, (to_regclass($2) IS NOT NULL)::text,
-                (to_regclass($3) IS NOT NULL)::text",
+                (to_regclass($3) IS NOT NULL)::text,
+                (to_regrole('anon') IS NOT NULL AND to_regrole('authenticated') IS NOT NULL
+                    AND current_user NOT IN ('anon', 'authenticated'))::text",
             [&self.schema, &self.namespaces, &self.nodes].map(text),
         )
     }
@@ -80,13 +85,19 @@ impl Tables {
         let definitions = self.definitions(present);
         let lock = format!("SELECT FROM pg_advisory_xact_lock({CREATION_LOCK})");
         let lock = Some(lock).filter(|_| !definitions.is_empty());
-        lock.into_iter().chain(definitions).map(|sql| Statement::new(sql, [])).collect()
+        // Supabase opens every new table to the roles of its public API.
+        let tables = [(present.namespaces, &self.namespaces), (present.nodes, &self.nodes)];
+        let exposed = tables.into_iter().filter(|(is_present, _)| !is_present && present.api_roles);
+        let close = exposed.map(|(_, it)| format!("REVOKE ALL ON {it} FROM anon, authenticated"));
+        let all = lock.into_iter().chain(definitions).chain(close);
+        all.map(|sql| Statement::new(sql, [])).collect()
     }
 
     /// The statements that create the tables, as a script for a migration tool.
     pub(crate) fn script(&self) -> String {
         let schema = self.schema == format!("\"{DEFAULT_SCHEMA}\"");
-        self.definitions(Present { schema, namespaces: false, nodes: false }).join(";\n") + ";\n"
+        let present = Present { schema, namespaces: false, nodes: false, api_roles: false };
+        self.definitions(present).join(";\n") + ";\n"
     }
 
     fn definitions(&self, present: Present) -> Vec<String> {

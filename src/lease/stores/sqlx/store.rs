@@ -10,7 +10,7 @@ use super::postgres::SqlxClient;
 use crate::error::Error;
 use crate::lease::contract::store::Store;
 use crate::lease::stores::net::link::LONGEST_TIMEOUT;
-use crate::lease::stores::net::{Purpose, one_session_for_each_call};
+use crate::lease::stores::net::{Call, one_session_for_each_call};
 use crate::lease::stores::postgres::backend;
 use crate::lease::stores::postgres::inspection::{Inspection, Schema};
 use crate::lease::stores::postgres::tables::Tables;
@@ -84,10 +84,10 @@ impl SqlxStore {
         self.schema.clone().map_or(Schema::Assumed, Schema::Certain)
     }
 
-    fn session(&self, purpose: Purpose) -> Result<Box<dyn Store>, Error> {
+    fn session(&self, call: Call) -> Result<Box<dyn Store>, Error> {
         match self.driver.database {
             Database::Postgres => {
-                let inspection = Inspection { schema: self.postgres_schema(), purpose };
+                let inspection = Inspection { schema: self.postgres_schema(), call };
                 let client = SqlxClient::connect(&self.driver, &inspection)?;
                 Ok(Box::new(backend::Database {
                     client,
