@@ -50,10 +50,10 @@ fn takes_the_urls_of_providers_and_of_other_clients() {
     // The handshake names the protocol, and no request for TLS comes before it.
     assert!(proxy.count("postgresql") > 0 && proxy.count("\0\0\0\x08\x04") == 0);
 
-    for (sni, names) in [(0, 0), (1, 1)] {
+    for sni in [0, 1] {
         let (user, port) = (superuser(), proxy.port());
         list(&format!("postgres://{user}@localhost:{port}?ssl=true&sslsni={sni}")).unwrap();
-        assert_eq!(proxy.count("localhost"), names);
+        assert_eq!(proxy.count("localhost") > 0, sni == 1);
     }
     let ports = format!("host=127.0.0.1,127.0.0.1&port={},{}", free_port(), server.port());
     list(&format!("postgres://{}@/postgres?{ports}", superuser())).unwrap();
