@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use coreflake::lease::{EtcdStore, Namespace, Store, Survey};
+use coreflake::lease::{EtcdStore, Namespace, Store};
 use coreflake::{Error, ErrorKind, Layout};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -38,7 +38,7 @@ pub(crate) fn etcd_records(choices: &mut Choices<'_>) -> Result<()> {
     let store =
         GATEWAY.with(|it| it.serve(Script { key: key.clone(), value, ..Script::default() }, ""));
     let orders = "orders".parse().unwrap();
-    let survey = || store.survey(&orders).map(|it| Option::<Survey>::from(it).unwrap());
+    let survey = || store.survey(&orders).map(Option::unwrap);
     let outcome = match key.strip_prefix("coreflake/orders/").unwrap() {
         "namespace" => survey().map(|survey| {
             let node = |name| u32::try_from(stored[name].as_u64().unwrap()).unwrap();

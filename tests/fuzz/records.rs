@@ -3,9 +3,7 @@
 
 use std::fs;
 
-use coreflake::lease::{
-    CompareAndSet, DirectoryStore, Entries, Entry, Name, Namespace, Store, Survey,
-};
+use coreflake::lease::{CompareAndSet, DirectoryStore, Entries, Entry, Name, Namespace, Store};
 use coreflake::{Error, ErrorKind, Layout, Timestamp};
 use tempfile::TempDir;
 
@@ -83,7 +81,7 @@ impl Sample {
         let (text, orders) = (String::from_utf8_lossy(&self.bytes), "orders".parse().unwrap());
         let field = |name| text.split('\n').find_map(|line| line.strip_prefix(name)).unwrap();
         let time = |name| Timestamp::from_unix_ms(field(name).parse().unwrap());
-        let survey = || store.survey(&orders).map(|it| Option::<Survey>::from(it).unwrap());
+        let survey = || store.survey(&orders).map(Option::unwrap);
         let outcome = match self.kind {
             "namespace" => survey().map(|survey| {
                 let nodes = field("first=").parse().unwrap()..=field("last=").parse().unwrap();

@@ -3,7 +3,7 @@
 #[path = "../../../support/fuzz.rs"]
 mod seeded;
 
-use coreflake::lease::{Namespace, Survey};
+use coreflake::lease::Namespace;
 use coreflake::{ErrorKind, Layout};
 use coreflake_server_tests::{Postgres, store_at};
 
@@ -58,7 +58,7 @@ fn postgres_rows() {
         };
         match store.survey(&orders) {
             Ok(survey) => {
-                let survey = Option::<Survey>::from(survey).unwrap();
+                let survey = survey.unwrap();
                 assert_eq!(survey.namespace, Some(stored().expect("a sound row")));
             }
             Err(error) => {
