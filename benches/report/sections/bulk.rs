@@ -97,7 +97,7 @@ fn print_to(file: File, program: &Path, nodes: u32, count: usize) {
 }
 
 /// Builds the `coreflake` command beside this program, and returns its path.
-fn build_command() -> PathBuf {
+pub(super) fn build_command() -> PathBuf {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args("build --release -p coreflake --features cli --bin coreflake".split(' '));
     child::output(cargo.current_dir(env!("CARGO_MANIFEST_DIR")));

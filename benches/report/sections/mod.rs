@@ -3,6 +3,7 @@
 mod batches;
 mod bulk;
 mod calls;
+mod check;
 mod faults;
 mod idle;
 mod instructions;
@@ -68,6 +69,7 @@ pub const ALL: &[Section] = &[
     Section::new("public-ids", "Public IDs", public_ids::measure),
     Section::new("leases", "Leases", leases::measure),
     Section::new("nextval", "A database sequence", sequence::measure),
+    Section::new("check", "Checking a merge", check::measure),
     Section::new("faults", "Behaviour under faults", faults::measure),
 ];
 

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod diesel;
+mod merge;
 mod mongodb;
 mod postgres;
 mod samples;
