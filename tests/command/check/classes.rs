@@ -68,6 +68,7 @@ fn rows_are_copies_whatever_the_order_of_their_columns() {
     ] {
         assert_eq!(class_of(&table, &other, &["--column", "id"]), class, "{other}");
     }
+    assert_eq!(class_of(",id,n\n0,7,a", "n,id\na,7", &["--column", "id"]), "copy");
     assert_eq!(class_of("7,a,b", "7;a;b", &["--column", "1"]), "copy");
     assert_eq!(class_of("7,a,b", "7,b,a", &["--column", "1"]), "clash");
 }

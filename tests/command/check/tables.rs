@@ -114,5 +114,7 @@ fn a_quoted_cell_that_holds_a_row_is_in_doubt() {
     check(&rows, BY_NAME).fails("f:2:").says("--quotes none").says("--quotes csv");
     check(&rows, &["--column", "id", "--quotes", "none"]).finds(&format!("{A}\tf:2\tf:3"));
     check(&rows, &["--column", "id", "--quotes", "csv"]).is_clean().says("among 1 ID");
+    // sqlite3 does not mark a bar inside a cell either.
+    check(format!("{A}|\"a|b\n{A}|c\""), &["--column", "1"]).fails("f:1:").says("--quotes none");
     check("id,n\n7,\"Jo Doe\n7,Main Street\"", BY_NAME).is_clean().says("among 1 ID");
 }

@@ -59,12 +59,12 @@ pub(super) fn run<'a>(
         keys: Sorter::shared(&job.scratch, (), job.memory(Share::Keys)),
         piped: Sorter::new(&job.scratch, RowOrder::Place, job.memory(Share::PipedRows)),
         next_piece: AtomicU32::new(0),
+        first_failed: AtomicU32::new(u32::MAX),
     };
     let (mut plans, mut totals) = (Vec::with_capacity(job.files.len()), Totals::default());
     for batch in job.files.chunks(BATCH) {
-        let read: Vec<_> =
-            batch.par_iter().with_max_len(1).map(|file| pass.read_file(file)).collect();
-        for (file, outcome) in batch.iter().zip(read) {
+        let read = batch.par_iter().with_max_len(1).map(|file| pass.read_unless_too_late(file));
+        for (file, outcome) in batch.iter().zip(read.collect::<Vec<_>>()) {
             let (plan, tally) = outcome?;
             totals.add(job, file, tally, notes)?;
             plans.push(plan);
@@ -90,9 +90,19 @@ struct Pass<'a> {
     piped: Sorter<'a, Row>,
     /// Only its uniqueness matters, so it needs no ordering.
     next_piece: AtomicU32,
+    /// A file's index. A stale value only costs time, so it needs no ordering.
+    first_failed: AtomicU32,
 }
 
 impl<'a> Pass<'a> {
+    /// Only the first error is reported, so the files after it need not be read.
+    fn read_unless_too_late(&self, file: &File) -> Result<(Plan<'a>, Tally), String> {
+        if file.index > self.first_failed.load(Relaxed) {
+            return Ok(Default::default());
+        }
+        self.read_file(file).inspect_err(|_| _ = self.first_failed.fetch_min(file.index, Relaxed))
+    }
+
     fn read_file(&self, file: &File) -> Result<(Plan<'a>, Tally), String> {
         let cuts = pieces::cut(file, self.job.piece_size, self.job.options);
         if let Some(read) = self.read_in_pieces(file, &cuts) {

@@ -6,7 +6,7 @@ use super::progress::Progress;
 use super::scratch::Scratch;
 
 /// The smallest piece of a file that is worth a task.
-const MIN_PIECE: u64 = 256 << 10;
+const MIN_PIECE: u64 = 64 << 10;
 /// Each piece costs a little memory, so a larger input gets larger pieces.
 const MAX_PIECES: u64 = 1 << 14;
 /// What the program takes for itself, for each thread, and for each file beside its path.
@@ -50,7 +50,7 @@ impl<'a> Job<'a> {
         let size: u64 = files.iter().filter_map(File::size).sum();
         let piece_size = MIN_PIECE.max(size / MAX_PIECES);
         // A small input is done before a second thread would have started.
-        let tasks = 1 + (size / MIN_PIECE) as usize + files.len() / 16;
+        let tasks = 1 + (size / (4 * MIN_PIECE)) as usize + files.len() / 16;
         let threads = cores.min(tasks).min((memory / 4 / THREAD_MEMORY).max(2));
         let for_files: usize = files.iter().map(|it| FILE_MEMORY + it.path.capacity()).sum();
         let for_buffers = memory

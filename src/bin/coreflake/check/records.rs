@@ -25,9 +25,15 @@ pub(super) struct Key {
 /// It leaves out the prefix, since an ID without one equals an ID with any.
 #[inline]
 pub(super) fn hash_of(id: Id<'_>) -> u64 {
+    let hasher = FixedState::default();
     match id {
-        Id::Known(id) => FixedState::default().hash_one(id.bits),
-        Id::Other(text) => FixedState::default().hash_one(text),
+        Id::Known(AnyId { bits: Bits::Integer(value), .. }) => hasher.hash_one(value),
+        Id::Known(AnyId { bits: Bits::ObjectId(id), .. }) => {
+            let [a, b, c, d, rest @ ..] = id.to_bytes();
+            hasher.hash_one((u32::from_le_bytes([a, b, c, d]), u64::from_le_bytes(rest)))
+        }
+        Id::Known(AnyId { bits: Bits::Uuid(id), .. }) => hasher.hash_one(id.as_u128()),
+        Id::Other(text) => hasher.hash_one(text),
     }
 }
 

@@ -155,7 +155,7 @@ impl Cells {
         self.ranges.get(index).map(|range| &text[range.clone()])
     }
 
-    pub(super) fn all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> {
+    pub(super) fn all<'a>(&'a self, text: &'a str) -> impl Iterator<Item = &'a str> + Clone {
         self.ranges.iter().map(|range| &text[range.clone()])
     }
 

@@ -43,7 +43,7 @@ pub(crate) fn is_decoration(text: &str) -> bool {
     let is_fence = matches!(text.strip_prefix("```"), Some("" | "text" | "csv" | "json" | "jsonl"));
     is_rule
         || is_fence
-        || matches!(text, "[" | "]" | "[]")
+        || matches!(text, "[" | "]" | "[]" | "\\.")
         || text.starts_with("SQL>")
         || is_footer(text)
 }
@@ -63,7 +63,7 @@ fn is_footer(text: &str) -> bool {
 
 /// Whether `text` is the row of types that DuckDB prints under a header, if `cell` is its ID's.
 pub(super) fn is_row_of_types(text: &str, cell: &str) -> bool {
-    text.starts_with(BOX_BORDERS) && ID_TYPES.contains(&cell.trim())
+    text.starts_with(BOX_BORDERS) && (ID_TYPES.contains(&cell.trim()) || cell.contains("decimal("))
 }
 
 /// What to do, if `text` shows that a shell has left rows out.

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use coreflake::ObjectId;
 use coreflake::uuid_v7::Uuid;
-use serde_json::value::RawValue;
 
 use super::findings::Type;
-use super::json::each_child;
+use super::json::{each_child, string};
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::number;
 use super::value::quoted;
@@ -81,9 +80,9 @@ fn fields(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
     let mut fields = Vec::new();
     let keep = |name, value| {
         fields.push((name, value));
-        true
+        Some(())
     };
-    each_child(object, keep).ok()?;
+    each_child(object, keep)?;
     Some(fields)
 }
 
@@ -96,19 +95,12 @@ fn pair<'a>(object: &'a str, names: [&str; 2]) -> Option<[&'a str; 2]> {
     }
 }
 
-fn string(json: &str) -> Option<Cow<'_, str>> {
-    if json.contains('\\') {
-        return serde_json::from_str(json).ok().map(Cow::Owned);
-    }
-    json.strip_prefix('"')?.strip_suffix('"').map(Cow::Borrowed)
-}
-
 fn value(json: &str) -> Option<Typed<'_>> {
     match json.as_bytes().first()? {
         b'{' => object(json),
         b'[' => {
-            let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
-            let items = items.iter().map(|item| value(item.get()).map(Typed::into_text));
+            let items =
+                fields(json)?.into_iter().map(|(_, item)| value(item).map(Typed::into_text));
             Some(Typed::Other(format!("[{}]", items.collect::<Option<Vec<_>>>()?.join(","))))
         }
         b'"' => string(json).map(Typed::String),

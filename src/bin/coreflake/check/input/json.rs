@@ -1,13 +1,14 @@
 //! JSON, taken apart one level at a time. Values stay as text, so that no number is rounded.
 
 use std::borrow::Cow;
-use std::fmt;
 
 use coreflake::ObjectId;
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 use super::value::{Shape, Value, Visit};
+
+/// Deeper values are left to `serde_json`, which skips them without recursion.
+const MAX_RECURSION: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Json<'a>(pub(super) &'a str);
@@ -17,14 +18,17 @@ impl Value for Json<'_> {
         shape_of(self.0)
     }
 
+    #[inline]
     fn each_child(self, visit: Visit<'_, Self>) -> Result<(), String> {
         let mut refusal = None;
         let visit = |name: Cow<'_, str>, text| {
-            refusal = visit(&name, Self(text)).err();
-            refusal.is_none()
+            visit(&name, Self(text)).map_err(|cause| refusal = Some(cause)).ok()
         };
-        each_child(self.0, visit).map_err(|error| {
-            refusal.unwrap_or_else(|| format!("the JSON is not valid: {error} of this document"))
+        each_child(self.0, visit).ok_or_else(|| {
+            refusal.unwrap_or_else(|| match serde_json::from_str::<IgnoredAny>(self.0) {
+                Err(error) => format!("the JSON is not valid: {error} of this document"),
+                Ok(_) => "the JSON is not valid: a field's name has a wrong escape".into(),
+            })
         })
     }
 
@@ -47,69 +51,80 @@ pub(super) fn shape_of(text: &str) -> Shape {
     }
 }
 
-/// Calls `visit` with the name and the text of each field or item. It fails if `visit` says `false`.
+/// Calls `visit` with the name and the text of each field or item. Returns `None` if the JSON is
+/// not valid, or `visit` does.
+#[inline]
 pub(super) fn each_child<'a>(
     json: &'a str,
-    visit: impl FnMut(Cow<'a, str>, &'a str) -> bool,
-) -> serde_json::Result<()> {
-    let mut parser = serde_json::Deserializer::from_str(json);
-    parser.deserialize_any(Children(visit))?;
-    parser.end()
+    mut visit: impl FnMut(Cow<'a, str>, &'a str) -> Option<()>,
+) -> Option<()> {
+    let named = |name: &'a str, value| {
+        visit(if name.is_empty() { "".into() } else { string(name)? }, value)
+    };
+    after_children(json, 0, named)?.trim_ascii_start().is_empty().then_some(())
 }
 
-struct Children<F>(F);
-
-impl<'a, F: FnMut(Cow<'a, str>, &'a str) -> bool> Children<F> {
-    fn visit<E: de::Error>(&mut self, name: Cow<'a, str>, value: &'a RawValue) -> Result<(), E> {
-        if self.0(name, value.get()) { Ok(()) } else { Err(E::custom("stopped")) }
+/// The content of a JSON string. It is copied only if it has escapes.
+#[inline]
+pub(super) fn string(json: &str) -> Option<Cow<'_, str>> {
+    if json.bytes().any(|byte| byte == b'\\') {
+        return serde_json::from_str(json).ok().map(Cow::Owned);
     }
+    json.strip_prefix('"')?.strip_suffix('"').map(Cow::Borrowed)
 }
 
-impl<'a, F: FnMut(Cow<'a, str>, &'a str) -> bool> Visitor<'a> for Children<F> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a document")
+/// The text after the object or array that `json` starts with. Names are passed with their quotes.
+///
+/// Most of a check's time goes here. `serde_json` takes twice as long to find the same slices.
+#[inline]
+fn after_children<'a>(
+    json: &'a str,
+    depth: usize,
+    mut visit: impl FnMut(&'a str, &'a str) -> Option<()>,
+) -> Option<&'a str> {
+    let before = |rest: &str, text: &'a str| &text[..text.len() - rest.len()];
+    let is_object = json.starts_with('{');
+    let close = if is_object { '}' } else { ']' };
+    let mut rest = json.strip_prefix(if is_object { '{' } else { '[' })?.trim_ascii_start();
+    if let Some(after) = rest.strip_prefix(close) {
+        return Some(after);
     }
-
-    fn visit_map<A: MapAccess<'a>>(mut self, mut fields: A) -> Result<(), A::Error> {
-        while let Some(name) = fields.next_key_seed(Name)? {
-            self.visit(name, fields.next_value()?)?;
+    loop {
+        let mut name = "";
+        if is_object {
+            let after = after_string(rest)?;
+            name = before(after, rest);
+            rest = after.trim_ascii_start().strip_prefix(':')?.trim_ascii_start();
         }
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'a>>(mut self, mut items: A) -> Result<(), A::Error> {
-        while let Some(item) = items.next_element()? {
-            self.visit("".into(), item)?;
+        let after = after_value(rest, depth)?;
+        visit(name, before(after, rest))?;
+        rest = after.trim_ascii_start();
+        match rest.strip_prefix(',') {
+            Some(next) => rest = next.trim_ascii_start(),
+            None => return rest.strip_prefix(close),
         }
-        Ok(())
     }
 }
 
-/// Reads a field's name, and copies it only if it has escapes.
-struct Name;
-
-impl<'a> DeserializeSeed<'a> for Name {
-    type Value = Cow<'a, str>;
-
-    fn deserialize<D: Deserializer<'a>>(self, parser: D) -> Result<Self::Value, D::Error> {
-        parser.deserialize_str(self)
+fn after_value(json: &str, depth: usize) -> Option<&str> {
+    match json.as_bytes().first()? {
+        b'"' => after_string(json),
+        b'{' | b'[' if depth < MAX_RECURSION => after_children(json, depth + 1, |_, _| Some(())),
+        _ => {
+            let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+            values.next()?.ok().map(|_| &json[values.byte_offset()..])
+        }
     }
 }
 
-impl<'a> Visitor<'a> for Name {
-    type Value = Cow<'a, str>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a name")
-    }
-
-    fn visit_borrowed_str<E>(self, name: &'a str) -> Result<Self::Value, E> {
-        Ok(name.into())
-    }
-
-    fn visit_str<E>(self, name: &str) -> Result<Self::Value, E> {
-        Ok(name.to_owned().into())
+#[inline]
+fn after_string(json: &str) -> Option<&str> {
+    let (bytes, mut at) = (json.strip_prefix('"')?.as_bytes(), 0);
+    loop {
+        at += bytes.get(at..)?.iter().position(|byte| matches!(byte, b'"' | b'\\'))?;
+        if bytes[at] == b'"' {
+            return Some(&json[at + 2..]);
+        }
+        at += 2;
     }
 }

@@ -11,7 +11,7 @@ use crate::wrapping::unwrap;
 #[derive(Clone)]
 pub(super) struct Shape {
     pub(super) gap: Gap,
-    index: usize,
+    pub(super) index: usize,
     /// The header's cells in lower case, or nothing if there is no header.
     names: Vec<String>,
 }
@@ -109,7 +109,8 @@ impl Shape {
                 format!("{text} has no column {}", self.index + 1)
             }
             Gap::Separator { width, line, .. } => {
-                format!("line {line} has {width} columns, but {text} has {found}")
+                let advice = if row.contains('"') { " (see --quotes)" } else { "" };
+                format!("line {line} has {width} columns, but {text} has {found}{advice}")
             }
             Gap::Spaces(_) => {
                 format!("the spaces in {text} do not show which cell is the ID: export CSV")
@@ -121,7 +122,13 @@ impl Shape {
         let (names, index) = (&self.names, self.index);
         match &self.gap {
             Gap::Separator { .. } => {
-                content::of_cells(cells.all(row).map(|cell| cells.value(cell)), names, index)
+                let values = cells.all(row).map(|cell| cells.value(cell));
+                // R and pandas put each row's number in a first column that has no name.
+                let is_numbered = index > 0
+                    && names.first().is_some_and(String::is_empty)
+                    && values.clone().next().is_some_and(|first| first.parse::<u32>().is_ok());
+                let skip = usize::from(is_numbered);
+                content::of_cells(values.skip(skip), &names[skip..], index - skip)
             }
             Gap::Spaces(spaced) => {
                 content::of_cells(spaced.all_cells(row).into_iter().flatten(), names, index)

@@ -43,9 +43,11 @@ struct Title {
 struct OpenRow {
     number: u64,
     text: String,
-    is_one_line: bool,
-    /// The shape in which its first line is a whole row, if quotes are only text.
+    /// The table's shape, if its quotes may be only text.
     unquoted: Option<Shape>,
+    /// Its first line is a whole row in that shape.
+    began_as_row: bool,
+    is_one_line: bool,
 }
 
 impl<'a> Table<'a> {
@@ -101,14 +103,21 @@ impl<'a> Table<'a> {
         let ending = self.cells.split(text, separator, quotes != Some(Quotes::None));
         let is_sure = ending == Ending::Whole && self.shape.is_none();
         let unquoted = (quotes.is_none() && !is_sure).then(|| self.unquoted_shape(line)).flatten();
+        let is_row = (unquoted.as_ref())
+            .is_some_and(|shape| self.id_in(shape, text, &self.unquoted_cells(text)).is_some());
         match ending {
             Ending::Open => {
-                self.open =
-                    Some(OpenRow { number, text: text.into(), is_one_line: true, unquoted });
+                self.open = Some(OpenRow {
+                    number,
+                    text: text.into(),
+                    unquoted,
+                    began_as_row: is_row,
+                    is_one_line: true,
+                });
                 return Ok(());
             }
             // A title may hold a stray quote too. No row is lost, since this line is read alone.
-            _ if unquoted.is_some() || (ending == Ending::StrayQuote && !self.has_begun()) => {
+            _ if is_row || (ending == Ending::StrayQuote && !self.has_begun()) => {
                 self.cells.split(text, separator, false);
             }
             Ending::StrayQuote => return Err(stray_quote(number)),
@@ -127,11 +136,15 @@ impl<'a> Table<'a> {
         let Some(mut open) = self.open.take() else { return Ok(false) };
         let is_often_unquoted = self.cells.separator.is_often_unquoted();
         if let Some(shape) = &open.unquoted {
-            let id = self.id_in(shape, line.text, &self.unquoted_cells(line.text));
+            let cells = self.unquoted_cells(line.text);
+            let is_row = self.id_in(shape, line.text, &cells).is_some();
+            let cell = cells.get(line.text, shape.index).filter(|_| is_row || is_often_unquoted);
             let is_footer = is_decoration(line.text) && line.text.starts_with('(');
-            if is_often_unquoted && open.is_one_line && (id.is_some() || is_footer) {
+            if is_often_unquoted && open.is_one_line && open.began_as_row && (is_row || is_footer) {
                 return self.read_unquoted(&open, titles, findings).map(|()| false);
-            } else if id.is_some_and(|id| is_often_unquoted || id.bits.has_full_length()) {
+            } else if cell.is_some_and(|cell| self.options.is_long_id(cell))
+                || (is_row && is_often_unquoted && open.began_as_row)
+            {
                 let cause = format!(
                     "a quoted cell takes in line {}, which looks like a row: {IF_UNQUOTED}, or else --quotes csv",
                     line.number
@@ -161,8 +174,8 @@ impl<'a> Table<'a> {
         findings: &mut Findings<'_>,
     ) -> Result<(), BadLine> {
         if let Some(open) = self.open.take() {
-            let is_row = open.is_one_line && open.unquoted.is_some();
-            if !(is_row && self.cells.separator.is_often_unquoted()) {
+            if !(open.is_one_line && open.began_as_row && self.cells.separator.is_often_unquoted())
+            {
                 let cause = format!("a quote is never closed: {IF_UNQUOTED}");
                 return Err(BadLine::new(open.number, cause));
             }
@@ -181,11 +194,8 @@ impl<'a> Table<'a> {
         cells
     }
 
-    /// The shape in which `line` is a row with an ID, if its quotes are only text.
     fn unquoted_shape(&self, line: Line<'_>) -> Option<Shape> {
-        let cells = self.unquoted_cells(line.text);
-        let shape = self.shape.clone().or_else(|| self.separated_shape(line, &cells));
-        shape.filter(|shape| self.id_in(shape, line.text, &cells).is_some())
+        self.shape.clone().or_else(|| self.separated_shape(line, &self.unquoted_cells(line.text)))
     }
 
     fn read_unquoted(

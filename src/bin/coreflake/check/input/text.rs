@@ -201,8 +201,11 @@ impl<'a> TextFile<'a> {
             findings.header(number, text);
             return Ok(());
         }
-        let is_row = (Separator::is_any_in(cell) && !has_thousands_separators(cell))
-            || cell.split(' ').any(|word| word != cell && self.options.is_long_id(word));
+        let is_row = (Separator::is_any_in(text.trim().trim_matches(['|', '│']))
+            && !has_thousands_separators(cell))
+            || text
+                .split(' ')
+                .any(|word| unwrap(word).text != cell && self.options.is_long_id(word));
         let advice = match is_row {
             _ if text.contains('\0') => "",
             true if self.titles.has_ended() || !cell.contains(' ') => {
