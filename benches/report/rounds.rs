@@ -44,14 +44,18 @@ pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
 
 /// Nanoseconds of wall time for a call of each subject.
 pub fn costs(subjects: &[Subject], threads: usize) -> Vec<f64> {
+    cost_rounds(subjects, threads, ROUNDS).into_iter().map(median).collect()
+}
+
+/// The same for each round.
+pub fn cost_rounds(subjects: &[Subject], threads: usize, rounds: usize) -> Vec<Vec<f64>> {
     // Threads that share a core contend only once the scheduler has switched between them.
     let span = if threads > cores() { ROUND * 3 } else { ROUND };
     let sized: Vec<_> =
         subjects.iter().map(|subject| (subject, calls_in(span, subject, threads))).collect();
-    let samples = interleave(&sized, ROUNDS, |&(subject, calls)| {
+    interleave(&sized, rounds, |&(subject, calls)| {
         subject.time(threads, calls).as_nanos() as f64 / calls as f64
-    });
-    samples.into_iter().map(median).collect()
+    })
 }
 
 /// About how many calls fill `span`.

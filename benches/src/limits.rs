@@ -8,32 +8,40 @@ use std::time::SystemTime;
 use crate::peers::sharing;
 use crate::subject::Subject;
 
-pub const BARE_CAS: &str = "bare CAS";
-pub const COUNTER_AND_CAS: &str = "CPU counter + CAS";
-pub const COARSE_CLOCK_AND_ADD: &str = "coarse clock + fetch_add";
-
 pub fn all() -> Vec<Subject> {
-    let word = || AtomicU64::new(0);
     let mut limits = vec![
         Subject::new("empty loop", || || 0_u64),
-        sharing(BARE_CAS, word(), cas),
-        sharing("bare fetch_add", word(), |word| word.fetch_add(1, Relaxed)),
+        bare_cas(),
+        sharing("bare fetch_add", AtomicU64::new(0), |word| word.fetch_add(1, Relaxed)),
         Subject::new("wall clock read", || SystemTime::now),
     ];
-    if counter().is_some() {
-        limits.extend([
-            Subject::new("CPU counter read", || counter),
-            sharing(COUNTER_AND_CAS, word(), |word| {
-                black_box(counter());
-                cas(word)
-            }),
-            sharing("CPU counter + fetch_add", word(), |word| {
-                black_box(counter());
-                word.fetch_add(1, Relaxed)
-            }),
-        ]);
-    }
+    limits.extend(counter().map(|_| Subject::new("CPU counter read", || counter)));
+    limits.extend([counter_and_cas(), counter_and_add()].into_iter().flatten());
     limits
+}
+
+pub fn bare_cas() -> Subject {
+    sharing("bare CAS", AtomicU64::new(0), cas)
+}
+
+pub fn counter_and_cas() -> Option<Subject> {
+    after_the_counter("CPU counter + CAS", cas)
+}
+
+pub fn counter_and_add() -> Option<Subject> {
+    after_the_counter("CPU counter + fetch_add", |word| word.fetch_add(1, Relaxed))
+}
+
+/// `None` on a processor whose counter the default clock does not read.
+fn after_the_counter(
+    name: &'static str,
+    step: impl Fn(&AtomicU64) -> u64 + Copy + Send + Sync + 'static,
+) -> Option<Subject> {
+    let call = move |word: &AtomicU64| {
+        black_box(counter());
+        step(word)
+    };
+    counter().map(|_| sharing(name, AtomicU64::new(0), call))
 }
 
 /// What `ObjectId::new` needs on Linux. Other systems have no coarse clock, so it reads the exact one.
@@ -42,7 +50,7 @@ pub fn coarse_clock_and_add() -> Subject {
     const CLOCK: libc::clockid_t = libc::CLOCK_REALTIME_COARSE;
     #[cfg(not(target_os = "linux"))]
     const CLOCK: libc::clockid_t = libc::CLOCK_REALTIME;
-    sharing(COARSE_CLOCK_AND_ADD, AtomicU64::new(0), |word| {
+    sharing("coarse clock + fetch_add", AtomicU64::new(0), |word| {
         let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
         // SAFETY: the pointer is valid for one `timespec`.
         unsafe { libc::clock_gettime(CLOCK, &mut time) };

@@ -10,14 +10,17 @@ use crate::subject::Subject;
 
 pub const BSON: &str = "bson";
 pub const NEW: &str = "ObjectId::new";
-pub const CACHED_HANDLE: &str = "handle, cached clock";
+
+pub fn new() -> Subject {
+    Subject::new(NEW, || ObjectId::new)
+}
 
 pub fn all() -> Vec<Subject> {
     let cached = object_id::Generator::builder().cached_clock().build().expect("a generator");
     vec![
-        Subject::new(NEW, || ObjectId::new),
+        new(),
         Subject::new("object_id::next_id", || || object_id::next_id().expect("an ID")),
-        Subject::new(CACHED_HANDLE, move || {
+        Subject::new("handle, cached clock", move || {
             let mut local = cached.handle();
             move || local.next_id().expect("an ID")
         }),

@@ -8,10 +8,13 @@ use coreflake::{Builder, Generator, Layout};
 use crate::classic::unix_ms;
 use crate::subject::Subject;
 
+const DAY_MS: u64 = 86_400_000;
+
 /// 27 sequence bits, which no machine uses up in a millisecond, so only the call is timed. That
-/// leaves the time a year, so the epoch is yesterday.
+/// leaves the time a year, so the epoch is the start of yesterday. A day's runs then share one
+/// layout, and so one file for its node on this host.
 pub static WIDE: LazyLock<Layout> = LazyLock::new(|| {
-    let epoch = unix_ms() - 86_400_000;
+    let epoch = (unix_ms() / DAY_MS - 1) * DAY_MS;
     format!("time=35,node=1,seq=27,epoch={epoch}").parse().expect("a valid layout")
 });
 

@@ -69,6 +69,16 @@ fn a_warm_call_faults_no_page_and_makes_no_system_call() {
     assert_eq!(confined(&mut every_call(Generator::builder())).join(), [0]);
 }
 
+#[cfg(feature = "uuid")]
+#[test]
+fn uuids_ask_the_kernel_for_random_bits_only_if_the_processor_has_no_generator() {
+    use coreflake::uuid_v7;
+
+    let mut child = confined(&mut || drop((uuid_v7::now(), uuid_v7::next_id())));
+    assert_eq!(child.read().ok(), is_x86_feature_detected!("rdrand").then(|| vec![0]));
+    child.wait();
+}
+
 #[test]
 fn control_a_call_that_sleeps_is_caught() {
     let ids = Generator::new(2).unwrap();

@@ -31,7 +31,8 @@ pub fn measure(findings: &mut Findings) {
     let directory = tempfile::tempdir().expect("a directory");
     let to_file = |nodes: u32, ids: usize| {
         let file = tempfile::tempfile_in(directory.path()).expect("a file");
-        print_to(file, &program, nodes, ids);
+        // Until 2080, each ID has 19 digits.
+        print_to(file, &program, &format!("next --node 0 --node-count {nodes}"), ids, 19);
     };
     let job = |name, nodes, ids, target, run| Job { name, nodes, ids, target, run };
     let jobs = [
@@ -43,11 +44,7 @@ pub fn measure(findings: &mut Findings) {
 
     let mut table = Table::new(["Job", "Nodes", "IDs", "Time", "Rate", "Of the nodes' cap"]);
     for Job { name, nodes, ids, target, run } in jobs {
-        let seconds = median((0..ROUNDS).map(|_| {
-            let started = Instant::now();
-            run(nodes, ids);
-            started.elapsed().as_secs_f64()
-        }));
+        let seconds = seconds_of(|| run(nodes, ids));
         let rate = Figure { name, value: ids as f64 / seconds / 1e6, unit: "M/s" };
         let cap = Figure { name: "the nodes' cap", value: CAP * f64::from(nodes) / 1e6, ..rate };
         table.push([
@@ -66,6 +63,28 @@ pub fn measure(findings: &mut Findings) {
          the command.",
     );
     findings.add(table);
+
+    let mut table = Table::new(["10 million into a file", "Time", "Rate"]);
+    for (subcommand, width) in [("uuid", 36), ("oid", 24)] {
+        let file = || tempfile::tempfile_in(directory.path()).expect("a file");
+        let seconds = seconds_of(|| print_to(file(), &program, subcommand, 10_000_000, width));
+        let (time, rate) = (number(seconds), number(10.0 / seconds));
+        table.push([
+            format!("`coreflake {subcommand}`"),
+            format!("{time} s"),
+            format!("{rate} M/s"),
+        ]);
+    }
+    findings.add("UUIDs and ObjectIds have no such cap.");
+    findings.add(table);
+}
+
+fn seconds_of(job: impl Fn()) -> f64 {
+    median((0..ROUNDS).map(|_| {
+        let started = Instant::now();
+        job();
+        started.elapsed().as_secs_f64()
+    }))
 }
 
 fn set_of(nodes: u32) -> PerCore {
@@ -88,12 +107,12 @@ fn through_the_set(nodes: u32, count: usize) {
     (0..count).for_each(|_| _ = black_box(set.next_id().expect("an ID")));
 }
 
-fn print_to(file: File, program: &Path, nodes: u32, count: usize) {
+/// Runs the command, and checks that it wrote `count` lines of `width` characters.
+fn print_to(file: File, program: &Path, arguments: &str, count: usize, width: usize) {
     let mut command = Command::new(program);
-    command.args(format!("next --node 0 --node-count {nodes} -n {count}").split(' '));
+    command.args(format!("{arguments} -n {count}").split(' '));
     child::output(command.stdout(file.try_clone().expect("a file")));
-    // Until 2080, each ID has 19 digits.
-    assert_eq!(file.metadata().expect("a length").len(), count as u64 * 20);
+    assert_eq!(file.metadata().expect("a length").len(), (count * (width + 1)) as u64);
 }
 
 /// Builds the `coreflake` command beside this program, and returns its path.

@@ -1,13 +1,12 @@
 //! The cost of a call, beside the classic algorithm, the peers and the hardware's limits.
 
-use coreflake_benches::limits::{BARE_CAS, COUNTER_AND_CAS};
 use coreflake_benches::ours::{self, WIDE, wide};
 use coreflake_benches::peers::{
     self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING, SNOWFLAKED,
 };
 use coreflake_benches::{classic, limits};
 
-use super::{CACHED_HANDLE, CACHED_SHARED, Findings, HANDLE, MUTEXES, SHARED};
+use super::{CACHED_HANDLE, CACHED_SHARED, Findings, HANDLE, SHARED};
 use crate::rounds::and_all_cores;
 use crate::table::{Column, side_by_side};
 use crate::target::Goal::{AtMost, Faster, Within};
@@ -66,21 +65,13 @@ fn targets(one: &Column, two: &Column) -> Vec<Target> {
         let alone = Figure { name: "1 thread", ..one.get(ours) };
         Target::new(format!("Scaling: {ours}, 2 threads"), two.get(ours), alone, Faster(1.9))
     };
-    let mut targets = vec![
-        versus(two, SHARED, "the faster mutex", &MUTEXES, Faster(2.5)),
-        versus(one, CACHED_SHARED, "its floor", &[BARE_CAS], AtMost(1.1)),
+    vec![
         versus(one, CACHED_SHARED, "ferroid's atomic", &ferroid, AtMost(1.1)),
-        versus(one, CACHED_HANDLE, "the faster mutex", &MUTEXES, Faster(30.0)),
         versus(one, CACHED_HANDLE, "ferroid's atomic", &ferroid, Faster(5.0)),
         versus(two, CACHED_HANDLE, "ferroid's atomic", &ferroid, Faster(10.0)),
         versus(one, CACHED_HANDLE, "ferroid's unshared", &[FERROID_UNSHARED], AtMost(1.0)),
         versus(one, PROCESS_WIDE, "an owned handle", &[CACHED_HANDLE], Within(1.0)),
         scaling(HANDLE),
         scaling(CACHED_HANDLE),
-    ];
-    // Some processors have no counter that a program can read.
-    if one.figures.iter().any(|figure| figure.name == COUNTER_AND_CAS) {
-        targets.push(versus(one, SHARED, "its floor", &[COUNTER_AND_CAS], AtMost(1.1)));
-    }
-    targets
+    ]
 }

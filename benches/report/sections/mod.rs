@@ -5,6 +5,7 @@ mod bulk;
 mod calls;
 mod check;
 mod faults;
+mod floors;
 mod idle;
 mod instructions;
 mod lag;
@@ -52,6 +53,7 @@ impl Section {
 }
 
 pub const ALL: &[Section] = &[
+    Section::new("floors", "Against the floors and the fastest peers", floors::measure),
     Section::new("calls", "The cost of a call", calls::measure).with_ferroid(),
     Section::new("loops", "The loop around a call", loops::measure).with_ferroid(),
     Section::new("instructions", "Instructions", instructions::measure),

@@ -3,13 +3,12 @@
 use std::time::Instant;
 
 use coreflake::ObjectId;
-use coreflake_benches::limits::{self, COARSE_CLOCK_AND_ADD};
-use coreflake_benches::object_ids::{self, BSON, CACHED_HANDLE, NEW};
+use coreflake_benches::limits;
+use coreflake_benches::object_ids::{self, BSON, NEW};
 
 use super::Findings;
 use crate::rounds::and_all_cores;
 use crate::table::{Column, Table, side_by_side};
-use crate::target::{Goal, Target};
 
 /// The values of an ObjectId's counter.
 const FULL_TURN: usize = 1 << 24;
@@ -24,18 +23,6 @@ pub fn measure(findings: &mut Findings) {
         threads.into_iter().map(|threads| Column::of_costs(&subjects, threads)).collect();
     findings.add("The last row is the floor for `ObjectId::new`: the two steps that it must take.");
     findings.add(side_by_side("Time for an ID", &columns));
-
-    let versus = |column: &Column, ours, other, goal| {
-        let measure = format!("ObjectId: {ours}, {}", column.heading);
-        Target::new(measure, column.get(ours), column.get(other), goal)
-    };
-    // `ObjectId::new` may meet either of its goals, since the floor is high on some processors.
-    let against_bson = versus(&columns[0], NEW, BSON, Goal::Faster(4.5));
-    let against_floor = versus(&columns[0], NEW, COARSE_CLOCK_AND_ADD, Goal::AtMost(1.15));
-    findings.targets = vec![
-        if against_bson.is_met() { against_bson } else { against_floor },
-        versus(&columns[0], CACHED_HANDLE, BSON, Goal::Faster(20.0)),
-    ];
 
     findings.add(
         "One thread stores IDs in memory that it has already touched, and all are then compared. \
