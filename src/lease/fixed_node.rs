@@ -10,9 +10,8 @@ const LONGEST_PLAIN_ORDINAL: usize = 4;
 
 /// Reads a fixed node from an environment variable, as a decimal number.
 ///
-/// A node is the number in a Snowflake that tells which generator made it. You must make sure that
-/// no other process uses the same one. Whether the node fits the layout is checked when the
-/// generator is built.
+/// You must make sure that no other process uses the same [node](crate::manual::guarantees#terms).
+/// Whether it fits the layout is checked when the generator is built.
 ///
 /// ```no_run
 /// use coreflake::{Generator, lease};

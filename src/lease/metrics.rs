@@ -39,7 +39,7 @@ impl Labels {
 
 impl Generator {
     /// Reports the [statistics](Self::stats) and the [lease's status](Self::lease_status) to the
-    /// recorder of the `metrics` crate. [Operations](crate::manual::operations#alerts) lists them.
+    /// recorder of the `metrics` crate. [Deployment](crate::manual::deployment#alerts) lists them.
     ///
     /// A lease's renewal thread does this by itself. Other generators have no thread, so call this
     /// before each scrape or on a timer.

@@ -1,18 +1,8 @@
-//! Leased nodes, which keep IDs unique across machines, crashes and restarts.
+//! Leased nodes, which keep Snowflakes unique across machines, crashes and restarts.
 //!
-//! Every process that makes Snowflakes needs a *node*, a number that no other is using. With a
-//! *lease*, a generator borrows its node from a [`Store`] that all your processes share, so you do
-//! not have to hand the numbers out yourself. One store can hold several *namespaces*, each an
-//! independent set of nodes.
-//!
-//! For each node, the store records a *mark*: the time up to which the node may be used. The
-//! process that has the node, its *holder*, only makes IDs whose time is after the previous
-//! holder's mark and up to its own. A background thread renews the lease, which moves the mark on.
-//! Because a mark is recorded before any ID under it is made, uniqueness needs no agreement between
-//! clocks, and a holder that was paused for a long time can do no harm.
-//!
-//! Start from [`Lease`]. [Deployment](crate::manual::deployment) says which store to choose, and
-//! [Operations](crate::manual::operations) what each kind of failure does.
+//! Pass a [`Lease`] on a store that all your processes share to the generator's builder.
+//! [Deployment](crate::manual::deployment) explains how leases work and what each failure does, and
+//! the manual defines the [terms](crate::manual::guarantees#terms).
 //!
 //! ```
 //! use coreflake::Generator;
@@ -27,6 +17,39 @@
 //! first.release()?;
 //! # Ok::<(), coreflake::Error>(())
 //! ```
+//!
+//! # To use a lease
+//!
+//! | Item | Use |
+//! |---|---|
+//! | [`Lease`] | The settings: the store, the namespace and the lease time |
+//! | [`open_store`] | Any store, from its path or URL |
+//! | [`DirectoryStore`] | The processes of one host |
+#![cfg_attr(feature = "store-postgres", doc = "| [`PostgresStore`] | PostgreSQL |")]
+#![cfg_attr(
+    any(feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"),
+    doc = "| [`SqlxStore`] | PostgreSQL or MySQL, with the options of your `sqlx` pool |"
+)]
+#![cfg_attr(feature = "store-redis", doc = "| [`RedisStore`] | Redis or Valkey |")]
+#![cfg_attr(feature = "store-etcd", doc = "| [`EtcdStore`] | etcd |")]
+#![cfg_attr(feature = "store-kubernetes", doc = "| [`KubernetesStore`] | The pod's own cluster |")]
+//! | [`MemoryStore`], [`Fault`] | Tests |
+//! | [`Status`] | A running lease's health |
+//! | [`node_from_pod_name`], [`node_from_env`] | A fixed node, with no store |
+//!
+//! Each store on a server needs [its Cargo feature](crate::manual::stores).
+//!
+//! # To write a store
+//!
+//! Only the author of a store needs the other items.
+//!
+//! | Item | Use |
+//! |---|---|
+//! | [`CompareAndSet`], [`Entry`], [`Entries`] | The short way: three methods make your type a store |
+//! | [`Store`] | The whole contract, which a wrapper passes on |
+//! | [`Claim`], [`Hold`], [`Lapse`], [`Token`], [`Name`] | What a store is asked |
+//! | [`Claimed`], [`Namespace`], [`Record`], [`Survey`] | What it answers |
+//! | [`conformance`] | The test suite |
 
 /// Logs an event for the `tracing` crate. Without that feature, it expands to nothing.
 macro_rules! event {

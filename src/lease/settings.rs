@@ -29,7 +29,7 @@ const LAST_FENCE: Timestamp = Timestamp::from_unix_ms(i64::MAX as u64);
 /// reach for most of the lease [`time`](Self::time), calls fail until it is back.
 ///
 /// This value only holds settings, so one can be cloned for any number of generators. The
-/// [module's page](super) explains the terms, and [Deployment](crate::manual::deployment) shows how
+/// manual defines the [terms](crate::manual::guarantees#terms), and [Deployment](crate::manual::deployment) shows how
 /// to choose the settings.
 #[derive(Clone)]
 #[must_use]

@@ -3,7 +3,7 @@
 //! Anyone can read the time, the node and the volume from a Snowflake. [`Keys::hide`] encrypts an ID
 //! into a [`Public`] one, and [`Keys::reveal`] gets it back. **This is not access control.** Whoever
 //! has seen a public ID can use it, so still check who may read the row.
-//! [Public IDs](crate::manual::public_ids) explains keys, their rotation and the format.
+//! [Public IDs](crate::manual::storing#public-ids) explains keys, their rotation and the format.
 //!
 //! ```
 //! use coreflake::public_id::{Keys, Public};

@@ -45,7 +45,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// One node has a fixed number of IDs in each tick: 4,096 a millisecond on the default layout. For
 /// more, use a [`PerCore`](crate::PerCore) set of several nodes.
 ///
-/// [Hot path](crate::manual::hot_path) covers handles, clocks and errors, and
+/// The [guide](crate::manual::guide#which-call) covers handles, clocks and errors, and
 /// [Guarantees](crate::manual::guarantees) lists what is promised and where that ends.
 ///
 /// ```
@@ -216,7 +216,7 @@ impl RefUnwindSafe for Inner {}
 /// Only the node is required. Either set a fixed [`node`](Self::node) that no other process uses,
 /// or let the generator `lease` one from a store, as [Deployment](crate::manual::deployment)
 /// describes. The other settings choose the [layout](Self::layout) and the clock, and say what
-/// happens [when a tick is used up or the clock steps](crate::manual::hot_path). The setters never
+/// happens [when a tick is used up or the clock steps](crate::manual::guide#when-a-snowflake-must-wait). The setters never
 /// fail: [`build`](Self::build) checks all the settings together.
 ///
 /// ```

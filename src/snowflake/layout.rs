@@ -10,8 +10,8 @@ use crate::timestamp::Timestamp;
 
 /// What the bits of a [`Snowflake`] mean.
 ///
-/// A layout gives the width and the order of an ID's [three fields](crate#terms), the length of a
-/// tick, and the *epoch* from which ticks are counted. The widths decide how many years the layout
+/// A layout gives the width and the order of an ID's [three fields](crate::manual::guarantees#terms), the length of a
+/// tick, and the epoch. The widths decide how many years the layout
 /// lasts, how many processes can make IDs at once, and how many IDs each can make in a tick.
 ///
 /// An ID does not say which layout made it, so keep to one layout for one set of keys.
@@ -20,7 +20,7 @@ use crate::timestamp::Timestamp;
 /// high bits to low, with the time first. `datacenter` and `worker` together may replace `node`.
 /// `epoch` is in Unix milliseconds. `tick` is in milliseconds, and is 1 if left out.
 /// [`layout!`](crate::layout!) makes a `const` from the same text. The
-/// [manual](crate::manual::choosing#a-snowflakes-layout) compares the presets.
+/// [manual](crate::manual::guide#a-snowflakes-layout) compares the presets.
 ///
 /// ```
 /// use coreflake::{Layout, Snowflake};

@@ -28,7 +28,8 @@ fn anchor(heading: &str) -> String {
 
 #[test]
 fn every_link_leads_to_a_file_and_a_heading() {
-    let link = Regex::new(r"\]\(([\w./-]*)(?:#([\w-]+))?\)").unwrap();
+    // An inline link, or the definition of a label.
+    let link = Regex::new(r"\](?:\(|: )([\w./-]*)(?:#([\w-]+))?[)\n]").unwrap();
     let (mut checked, mut broken) = (0, Vec::new());
     for page in pages() {
         for found in link.captures_iter(&read(&page)) {
@@ -44,9 +45,32 @@ fn every_link_leads_to_a_file_and_a_heading() {
         }
     }
     assert!(
-        checked > 100 && broken.is_empty(),
+        checked > 80 && broken.is_empty(),
         "of {checked} links, these are broken: {broken:#?}"
     );
+}
+
+/// Rustdoc checks where `manual.rs` sends each label, but would let a link to a file through.
+#[test]
+fn the_pages_in_rustdoc_link_to_files_only_by_labels_that_it_redefines() {
+    let manual = read("src/manual.rs");
+    let [inline, label] =
+        [r"\]\(([\w./-]+)[#)]", r"\]\[([\w#-]+)\]"].map(|it| Regex::new(it).unwrap());
+    let mut checked = 0;
+    for page in pages() {
+        let (text, name) = (read(&page), page.file_stem().unwrap().to_str().unwrap());
+        if !manual.contains(&format!("\"{name}.md\"")) {
+            continue;
+        }
+        assert_eq!(inline.find(&text).map(|found| found.as_str()), None, "in {name}");
+        for found in label.captures_iter(&text) {
+            let label = &found[1];
+            assert!(text.contains(&format!("\n[{label}]: ")), "{name} does not define {label}");
+            assert!(manual.contains(&format!("\"{label}\"")), "manual.rs lacks {label}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 20, "only {checked} links were found");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-// Runs the TypeScript of docs/languages.md against ids.json. Its argument is that code, compiled.
+// Runs the TypeScript of docs/formats.md against ids.json. Its argument is that code, compiled.
 
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";

@@ -1,4 +1,4 @@
-"""Runs the Python of docs/languages.md against ids.json. Its argument is a file with that code."""
+"""Runs the Python of docs/formats.md against ids.json. Its argument is a file with that code."""
 
 import json
 import runpy

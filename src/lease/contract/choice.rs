@@ -46,7 +46,7 @@ impl Claim {
     /// Works out the answer to this claim from the namespace's `records`.
     ///
     /// It picks a free candidate at random: from the lower half of the candidates, or from the upper
-    /// half while the namespace is [young](crate::manual::deployment).
+    /// half while the namespace is [young](crate::manual::deployment#which-node-a-claim-takes).
     ///
     /// This is a helper for implementing [`Store::claim`](super::store::Store::claim). The store must
     /// still record the grant, and make sure that the chosen node's record has not changed since it
