@@ -24,7 +24,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// Makes [`Snowflake`] IDs for any number of threads, without a lock.
 ///
 /// Each ID holds the current tick, this generator's node and a sequence, which the crate's
-/// [terms](crate#terms) explain. The IDs strictly increase, across all the threads that use the
+/// [terms](crate::manual::guarantees#terms) explain. The IDs strictly increase, across all the threads that use the
 /// generator.
 ///
 /// Build one at start-up, with [`new`](Self::new) or [`builder`](Self::builder), and keep it in
@@ -253,7 +253,7 @@ impl Builder {
         Self { layout, ..self }
     }
 
-    /// Sets a fixed [node](crate#terms), which no other host, container or user may use at the same
+    /// Sets a fixed [node](crate::manual::guarantees#terms), which no other host, container or user may use at the same
     /// time. There is no default, since a guess could clash.
     ///
     /// On Linux, one user's processes share the node through a small file in `/dev/shm`. They do not

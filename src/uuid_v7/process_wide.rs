@@ -75,7 +75,7 @@ fn next_id_slowly() -> Result<RawUuid, Error> {
 /// millisecond on. A call right after the restore also covers the rest of the snapshot's own
 /// millisecond, which it skips. Later IDs are still greater than earlier ones, and however often you
 /// call it, it puts their time at most one millisecond ahead.
-/// [Guarantees](crate::manual::guarantees#uuids) lists what a reseed does not reach.
+/// [Snapshots](crate::manual::deployment#snapshots) says what a reseed does not reach.
 ///
 /// # Errors
 /// If the operating system has no random bytes. The old seeds are dropped all the same, so other

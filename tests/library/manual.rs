@@ -44,10 +44,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
             checked += 1;
         }
     }
-    assert!(
-        checked > 80 && broken.is_empty(),
-        "of {checked} links, these are broken: {broken:#?}"
-    );
+    assert!(checked > 80 && broken.is_empty(), "of {checked} links, these are broken: {broken:#?}");
 }
 
 /// Rustdoc checks where `manual.rs` sends each label, but would let a link to a file through.
@@ -55,7 +52,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
 fn the_pages_in_rustdoc_link_to_files_only_by_labels_that_it_redefines() {
     let manual = read("src/manual.rs");
     let [inline, label] =
-        [r"\]\(([\w./-]+)[#)]", r"\]\[([\w#-]+)\]"].map(|it| Regex::new(it).unwrap());
+        [r"\]\(([\w./-]+)[#)]", r"\]\[([a-z]+(?:#[\w-]+)?)\]"].map(|it| Regex::new(it).unwrap());
     let mut checked = 0;
     for page in pages() {
         let (text, name) = (read(&page), page.file_stem().unwrap().to_str().unwrap());
