@@ -1,45 +1,82 @@
-//! The guides from the repository's `docs` folder. This module exists only in the documentation.
+//! The pages of the repository's `docs` folder. This module exists only in the documentation.
 //!
-//! Start with [choosing], and look up terms in the [glossary]. The pages on benchmarks, testing and
-//! the architecture are in the repository only.
+//! Start with the [guide], and look up the [terms](guarantees#terms) as you go.
+//!
+//! # In the repository
+//!
+//! The repository also has the benchmarks and the comparison with other libraries
+//! (`docs/benchmarks.md`), the architecture (`docs/architecture.md`) and an example service
+//! (`examples/orders`).
+
+/// Link definitions that lead each label to its module.
+///
+/// A page links to another by a label, as in `[fence][deployment#after-a-restore]`, and ends with the
+/// definitions that lead its labels to files. These come first, and Markdown takes the first.
+macro_rules! links {
+    () => {
+        links!(
+            pages: [
+                "check",
+                "check#what-counts-as-the-same-id",
+                "command",
+                "command#make-ids",
+                "deployment",
+                "deployment#after-a-restore",
+                "deployment#after-a-wrong-clock",
+                "deployment#many-hosts",
+                "deployment#snapshots",
+                "deployment#which-node-a-claim-takes",
+                "formats#choosing-another-form",
+                "formats#prefixes",
+                "formats#python",
+                "formats#serde",
+                "formats#the-old-layout-of-objectids",
+                "formats#the-public-form",
+                "guarantees#terms",
+                "guarantees#when-snowflakes-can-repeat",
+                "guide#a-snowflakes-layout",
+                "platforms#cargo-features",
+                "stores",
+                "stores#directory",
+                "stores#kubernetes",
+                "storing#in-mongodb",
+                "storing#keys",
+            ],
+            repository: ["benchmarks", "example", "results"]
+        )
+    };
+    (pages: [$($page:literal,)*], repository: [$($other:literal),*]) => {
+        concat!(
+            $("[", $page, "]: crate::manual::", $page, "\n",)*
+            $("[", $other, "]: crate::manual#in-the-repository\n",)*
+        )
+    };
+}
 
 /// Declares a module for each page, whose examples then run as doctests if the features allow it.
 macro_rules! pages {
     ($($module:ident: $file:literal $(if $condition:meta)?;)*) => {$(
         $(#[cfg(any(not(doctest), $condition))])?
         #[cfg_attr(docsrs, doc(auto_cfg = false))]
+        #[doc = links!()]
         #[doc = include_str!(concat!("../docs/", $file))]
-        ///
-        // The pages link to each other by file name. This points those links at the modules.
-        #[doc = r#"<script>
-            for (const link of document.querySelectorAll('.docblock a[href*=".md"]')) {
-                const page = link.getAttribute("href").match(/^([a-z-]+)\.md(#.*)?$/);
-                const isHere = page && !["architecture", "benchmarks", "testing"].includes(page[1]);
-                link.href = isHere
-                    ? `../${page[1].replaceAll("-", "_")}/index.html${page[2] ?? ""}`
-                    : "../index.html";
-            }
-        </script>"#]
         pub mod $module {}
     )*};
 }
 
 pages! {
-    bulk_jobs: "bulk-jobs.md" if feature = "uuid";
     check: "check.md";
-    choosing: "choosing.md" if feature = "std";
     command: "command.md";
-    comparison: "comparison.md";
     deployment: "deployment.md" if all(feature = "store-sqlx-0_9", feature = "uuid");
     formats: "formats.md";
-    glossary: "glossary.md";
     guarantees: "guarantees.md";
-    hot_path: "hot-path.md" if all(feature = "tokio", feature = "uuid");
-    languages: "languages.md";
-    migrating: "migrating.md" if feature = "uuid";
-    operations: "operations.md" if feature = "std";
+    guide: "guide.md" if all(feature = "tokio", feature = "uuid");
     platforms: "platforms.md";
-    public_ids: "public-ids.md" if all(feature = "public-id", feature = "serde");
     stores: "stores.md" if feature = "store-postgres";
-    storing: "storing.md" if all(feature = "serde", feature = "sqlx-0_9", feature = "uuid");
+    storing: "storing.md" if all(
+        feature = "bson-3",
+        feature = "public-id",
+        feature = "serde",
+        feature = "uuid"
+    );
 }
