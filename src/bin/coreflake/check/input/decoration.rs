@@ -43,7 +43,7 @@ pub(crate) fn is_decoration(text: &str) -> bool {
     let is_fence = matches!(text.strip_prefix("```"), Some("" | "text" | "csv" | "json" | "jsonl"));
     is_rule
         || is_fence
-        || matches!(text, "[" | "]" | "[]" | "\\.")
+        || matches!(text, "[" | "]" | "[]")
         || text.starts_with("SQL>")
         || is_footer(text)
 }

@@ -107,6 +107,10 @@ impl<'a> Table<'a> {
             .is_some_and(|shape| self.id_in(shape, text, &self.unquoted_cells(text)).is_some());
         match ending {
             Ending::Open => {
+                // Where nothing is quoted, a separator inside a cell makes a row too wide.
+                let has_long_id = |shape: &Shape| self.has_long_id(shape, text);
+                let unquoted = unquoted
+                    .filter(|it| is_row || (separator.is_often_unquoted() && has_long_id(it)));
                 self.open = Some(OpenRow {
                     number,
                     text: text.into(),
@@ -136,14 +140,12 @@ impl<'a> Table<'a> {
         let Some(mut open) = self.open.take() else { return Ok(false) };
         let is_often_unquoted = self.cells.separator.is_often_unquoted();
         if let Some(shape) = &open.unquoted {
-            let cells = self.unquoted_cells(line.text);
-            let is_row = self.id_in(shape, line.text, &cells).is_some();
-            let cell = cells.get(line.text, shape.index).filter(|_| is_row || is_often_unquoted);
+            let is_row = self.id_in(shape, line.text, &self.unquoted_cells(line.text)).is_some();
             let is_footer = is_decoration(line.text) && line.text.starts_with('(');
             if is_often_unquoted && open.is_one_line && open.began_as_row && (is_row || is_footer) {
                 return self.read_unquoted(&open, titles, findings).map(|()| false);
-            } else if cell.is_some_and(|cell| self.options.is_long_id(cell))
-                || (is_row && is_often_unquoted && open.began_as_row)
+            } else if (is_row && is_often_unquoted)
+                || ((is_row || is_often_unquoted) && self.has_long_id(shape, line.text))
             {
                 let cause = format!(
                     "a quoted cell takes in line {}, which looks like a row: {IF_UNQUOTED}, or else --quotes csv",
@@ -192,6 +194,12 @@ impl<'a> Table<'a> {
         let mut cells = self.cells.clone();
         cells.split(text, cells.separator, false);
         cells
+    }
+
+    /// Whether the ID's column has one of full length, if quotes are only text, at any width of the row.
+    fn has_long_id(&self, shape: &Shape, text: &str) -> bool {
+        let cell = self.unquoted_cells(text).get(text, shape.index);
+        cell.is_some_and(|cell| self.options.is_long_id(cell))
     }
 
     fn unquoted_shape(&self, line: Line<'_>) -> Option<Shape> {
