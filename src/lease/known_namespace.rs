@@ -27,15 +27,15 @@ pub(super) struct Candidates {
 pub(super) struct KnownNamespace(Option<Namespace>);
 
 impl KnownNamespace {
-    /// Opens the namespace and checks it against the settings.
+    /// Opens the namespace and checks it against the settings, and `now` against the store's clock.
+    /// That must be the reading which the claim's mark came from.
     pub(super) fn candidates(
         &mut self,
         settings: &CheckedSettings,
         control: &NodeControl,
+        now: Timestamp,
     ) -> Result<Candidates, Error> {
         let CheckedSettings { store, name, .. } = settings;
-        // The clock is read first, so that a slow reply cannot make it look ahead.
-        let now = control.clock().true_now();
         let survey = survey_of(&**store, name)?;
         if settings.checks_clock_of(control) {
             check_clock(now, survey.now)?;

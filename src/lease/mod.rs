@@ -61,7 +61,7 @@ macro_rules! event {
 
 mod active;
 mod contract;
-mod fixed_node;
+mod environment;
 mod health;
 mod known_namespace;
 #[cfg(feature = "metrics")]
@@ -78,9 +78,10 @@ mod waiting;
 pub use contract::compare_and_set::{CompareAndSet, Entries, Entry};
 pub use contract::conformance;
 pub use contract::namespace::{Name, Namespace};
-pub use contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey, Token};
+pub use contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey};
 pub use contract::store::Store;
-pub use fixed_node::{node_from_env, node_from_pod_name};
+pub use contract::token::Token;
+pub use environment::{node_from_env, node_from_pod_name};
 pub use settings::Lease;
 pub use stores::address::open_store;
 pub use stores::directory::DirectoryStore;

@@ -7,13 +7,13 @@ use std::mem;
 use std::time::Duration;
 
 use super::contract::choice::lower_half;
-use super::contract::requests::{Claim, Claimed, Hold, Lapse, Notice, Token};
+use super::contract::requests::{Claim, Claimed, Hold, Lapse, Notice};
 use super::contract::store::survey_of;
+use super::contract::token::{OwnTokens, Token};
 use super::known_namespace::{Candidates, KnownNamespace, latest_mark};
 use super::settings::CheckedSettings;
 use crate::clock::Offset;
 use crate::error::{Error, ErrorKind};
-use crate::os;
 use crate::snowflake::node_source::NodeControl;
 use crate::timestamp::Timestamp;
 
@@ -22,7 +22,10 @@ enum Phase {
     NoNode,
     /// A claim for one specific node got no reply. If it did reach the store, no second claim for
     /// that node can succeed, so the next step tries to extend this one.
-    Unanswered(Claim),
+    Unanswered {
+        hold: Hold,
+        claimed_at: Timestamp,
+    },
     Holding(Hold),
 }
 
@@ -35,10 +38,18 @@ pub(super) enum Step {
     ChangedNode,
 }
 
+/// Where a holder moves to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Target {
+    LowerHalf,
+    AnyNode,
+}
+
 /// What a step asks of the store, and the clocks just before it did.
 #[derive(Clone, Copy)]
 struct Attempt {
     mark: Timestamp,
+    now: Timestamp,
     started: Duration,
     offset: Offset,
 }
@@ -129,10 +140,10 @@ impl StateMachine {
 
     fn attempt(&self) -> Result<Attempt, Error> {
         let clock = self.control.clock();
-        let (offset, started) = (clock.offset(), clock.monotonic());
-        let position = self.control.position().ok_or(Error::lease_released())?;
+        let (offset, started, now) = (clock.offset(), clock.monotonic(), clock.true_now());
+        let position = self.control.last_used().ok_or(Error::lease_released())?.max(now);
         let mark = self.control.mark_at(position.saturating_add(self.settings.time));
-        Ok(Attempt { mark, started, offset })
+        Ok(Attempt { mark, now, started, offset })
     }
 
     fn is_due(&self, attempt: Attempt) -> bool {
@@ -156,10 +167,15 @@ impl StateMachine {
         while let Some(notice) = outcome.as_ref().err().and_then(Notice::from_error) {
             match notice {
                 Notice::ClashReported => self.note_clash("another process was using it too"),
-                Notice::FixedNodeStarted if self.move_on(attempt, false) => {
-                    return Ok(Step::ChangedNode);
+                Notice::FixedNodeStarted => {
+                    if self.move_on(attempt, Target::AnyNode)? {
+                        return Ok(Step::ChangedNode);
+                    }
+                    self.note_clash("it is a fixed node on this host, and no other node is free");
+                    if let Phase::Holding(hold) = &mut self.phase {
+                        hold.must_share = true;
+                    }
                 }
-                Notice::FixedNodeStarted => {}
                 Notice::CopyRenewedFirst => {
                     if !self.control.has_clock_jumped() {
                         self.note_clash("a copy of this process, as from a snapshot, has it too");
@@ -176,8 +192,11 @@ impl StateMachine {
         if self.clash_count == earlier_clashes {
             self.clash = None;
         }
-        if self.move_at.is_some_and(|due| due < self.control.clock().true_now()) {
-            self.move_on(attempt, true);
+        // A failure does no harm, and the next renewal tries again.
+        if self.move_at.is_some_and(|due| due < self.control.clock().true_now())
+            && let Err(_error) = self.move_on(attempt, Target::LowerHalf)
+        {
+            event!(debug, error = %_error, "cannot move to another node yet");
         }
         Ok(Step::Renewed)
     }
@@ -185,15 +204,11 @@ impl StateMachine {
     /// Returns `false`, and gives the hold up, if the store no longer has its token.
     fn extend(&mut self, attempt: Attempt) -> Result<bool, Error> {
         let Phase::Holding(hold) = &mut self.phase else { return Ok(false) };
-        if hold.stamps.next == hold.stamps.confirmed {
-            hold.stamps.next = os::random()?;
-        }
-        let checks_clock = self.settings.checks_clock_of(&self.control);
-        hold.time_to_check = checks_clock.then(|| self.control.clock().true_now());
+        hold.own_tokens.draw()?;
+        hold.time_to_check = self.settings.checks_clock_of(&self.control).then_some(attempt.now);
         hold.has_stopped = self.control.has_clock_jumped();
-        hold.confirmed_mark = self.span.mark;
 
-        let (mut hold, store) = (hold.clone(), &*self.settings.store);
+        let (hold, store) = (hold.clone(), &*self.settings.store);
         let has_lost = || {
             let is_recent = self.is_current() && !hold.has_stopped;
             store.has_lost(&Lapse { hold: hold.clone(), mark: self.span.mark, is_recent })
@@ -210,13 +225,12 @@ impl StateMachine {
             self.span.mark = self.span.mark.max(attempt.mark);
             self.control.grant(hold.node, self.span.mark);
             event!(debug, node = hold.node, "extended the lease");
-            hold.stamps.confirmed = hold.stamps.next;
             self.confirm(hold, attempt);
             return Ok(true);
         }
         if is_stale || has_lost()? {
             self.namespace.restore(&self.settings, &self.control)?;
-            self.lost_token = Some(hold.token);
+            self.lost_token = Some(hold.own_tokens.confirmed);
         } else {
             event!(warn, node = hold.node, "lost the node to another holder");
         }
@@ -225,7 +239,8 @@ impl StateMachine {
     }
 
     /// The store has confirmed `hold`, and the generator has its grant.
-    fn confirm(&mut self, hold: Hold, attempt: Attempt) {
+    fn confirm(&mut self, mut hold: Hold, attempt: Attempt) {
+        hold.own_tokens = OwnTokens::new(hold.own_tokens.newest());
         self.control.trust_clock(attempt.offset);
         (self.phase, self.renewed_at) = (Phase::Holding(hold), attempt.started);
     }
@@ -233,7 +248,7 @@ impl StateMachine {
     fn claim(&mut self, attempt: Attempt) -> Result<Step, Error> {
         // Once the lease has run out, the node may have had another holder whose record is lost too.
         self.lost_token = self.lost_token.filter(|_| self.is_current());
-        let candidates = self.namespace.candidates(&self.settings, &self.control)?;
+        let candidates = self.namespace.candidates(&self.settings, &self.control, attempt.now)?;
         if let Some(token) = self.lost_token
             && self.record_again(token, attempt, &candidates)?
         {
@@ -267,11 +282,11 @@ impl StateMachine {
         let (node, mark) = (self.control.granted().0, attempt.mark.max(self.span.mark));
         let claim = Claim {
             candidates: node..=node,
-            token: token.stamped(os::random()?),
+            token: token.successor()?,
             is_exempt_from_fence: true,
             ..self.new_claim(mark, candidates)?
         };
-        let is_adoption = matches!(self.phase, Phase::Unanswered(_));
+        let is_adoption = matches!(self.phase, Phase::Unanswered { .. });
         let answer = self.ask_or_adopt(&claim, Timestamp::UNIX_EPOCH)?;
         self.lost_token = None;
         let cause = "the store lost its record and shows another holder there, unless that is from a backup";
@@ -293,19 +308,12 @@ impl StateMachine {
         Ok(true)
     }
 
-    /// Leaves a node that we could keep for a better one: one of the lower half if `is_down`, and
-    /// otherwise any. It returns whether it did. A failure does no harm, and a later renewal tries again.
-    fn move_on(&mut self, attempt: Attempt, is_down: bool) -> bool {
-        self.try_to_move(attempt, is_down).unwrap_or_else(|_error| {
-            event!(debug, error = %_error, "cannot move to another node yet");
-            false
-        })
-    }
-
-    fn try_to_move(&mut self, attempt: Attempt, is_down: bool) -> Result<bool, Error> {
-        let candidates = self.namespace.candidates(&self.settings, &self.control)?;
+    /// Leaves a node that we could keep for a better one. It returns `false` if none is free.
+    fn move_on(&mut self, attempt: Attempt, target: Target) -> Result<bool, Error> {
+        let candidates = self.namespace.candidates(&self.settings, &self.control, attempt.now)?;
         self.check_past(candidates.fence)?;
-        let mut claim = self.new_claim(attempt.mark, &candidates)?;
+        let mut claim = Claim { is_moving: true, ..self.new_claim(attempt.mark, &candidates)? };
+        let is_down = target == Target::LowerHalf;
         if is_down {
             (claim.candidates, claim.is_moving_down) = (lower_half(&candidates.nodes), true);
         }
@@ -319,7 +327,8 @@ impl StateMachine {
         let (old_phase, old_span) = (mem::replace(&mut self.phase, Phase::NoNode), self.span);
         let used = self.take(hold, previous_mark.max(unsafe_until), attempt, &candidates);
         if let Phase::Holding(old) = old_phase {
-            self.hand_back(&old, old_span.mark_after(used))?;
+            // If this fails, the old node only rests until its mark.
+            let _ = self.hand_back(&old, old_span.mark_after(used));
         }
         Ok(true)
     }
@@ -380,22 +389,25 @@ impl StateMachine {
 
     /// Like `ask`, but it first tries to extend an unanswered claim, in case that reached the store.
     fn ask_or_adopt(&mut self, claim: &Claim, fence: Timestamp) -> Result<Answer, Error> {
-        if let Phase::Unanswered(earlier) = &self.phase {
-            // Only the lost reply knew the previous mark. It lay before `now`, which stands in for it.
-            let (node, previous_mark) = (*earlier.candidates.start(), earlier.now.max(fence));
-            let hold = Hold { has_stopped: true, ..Hold::new(earlier, node) };
-            if previous_mark < claim.mark && claim.candidates.contains(&node) {
-                match self.settings.store.extend(&hold, claim.mark) {
-                    Ok(true) => return Ok(Ok((hold, previous_mark))),
+        if let Phase::Unanswered { hold, claimed_at } = &mut self.phase {
+            // Only the lost reply knew the previous mark. It lay before the claim, which stands in for it.
+            let previous_mark = fence.max(*claimed_at);
+            if previous_mark < claim.mark && claim.candidates.contains(&hold.node) {
+                hold.own_tokens.draw()?;
+                match self.settings.store.extend(hold, claim.mark) {
+                    Ok(true) => return Ok(Ok((hold.clone(), previous_mark))),
                     Err(error) if Notice::from_error(&error).is_none() => return Err(error),
                     _ => {}
                 }
             }
         }
-        let (answer, is_for_one_node) =
-            (self.ask(claim), claim.candidates.start() == claim.candidates.end());
-        let is_unanswered = answer.is_err() && is_for_one_node;
-        self.phase = if is_unanswered { Phase::Unanswered(claim.clone()) } else { Phase::NoNode };
+        let answer = self.ask(claim);
+        self.phase = if answer.is_err() && claim.can_be_adopted() {
+            let hold = Hold { has_stopped: true, ..Hold::new(claim, *claim.candidates.start()) };
+            Phase::Unanswered { hold, claimed_at: claim.now }
+        } else {
+            Phase::NoNode
+        };
         answer
     }
 
@@ -447,7 +459,7 @@ impl StateMachine {
         let Phase::Holding(hold) = mem::replace(&mut self.phase, Phase::NoNode) else { return };
         // A release with a token that no record has changes nothing. But it lets a directory store
         // drop this claim's locks. If it fails, they last until the store is dropped.
-        let stranger = Hold { token: hold.token.stamped(u64::MAX), ..hold };
+        let stranger = hold.with_token(hold.own_tokens.confirmed.unrecorded());
         let _ = self.settings.store.release(&stranger, self.span.mark);
     }
 }

@@ -113,12 +113,12 @@ impl Reservation {
     /// The latest time that an earlier user of the node on this host may have used, or the Unix epoch
     /// if there was none. The lease must issue only after it.
     pub(crate) fn previous_mark(&self) -> Timestamp {
-        match &self.0 {
-            Some(Reserved { layout, previous, .. }) if *previous != Slot(0) => {
-                layout.end_of(rules_of(layout).tick_of(*previous).min(layout.time.max()))
-            }
-            _ => Timestamp::UNIX_EPOCH,
-        }
+        self.0.as_ref().map_or(Timestamp::UNIX_EPOCH, |own| own.mark_of(own.previous))
+    }
+
+    /// The same, for those who used it as a fixed node.
+    pub(crate) fn fixed_mark(&self) -> Timestamp {
+        self.0.as_ref().map_or(Timestamp::UNIX_EPOCH, |own| own.mark_of(Slot(own.last)))
     }
 
     /// Keeps fixed nodes off the time up to `mark`, which may be granted only afterwards. It returns
@@ -145,6 +145,11 @@ impl Reservation {
 }
 
 impl Reserved {
+    fn mark_of(&self, slot: Slot) -> Timestamp {
+        let tick = rules_of(&self.layout).tick_of(slot).min(self.layout.time.max());
+        if slot == Slot(0) { Timestamp::UNIX_EPOCH } else { self.layout.end_of(tick) }
+    }
+
     /// The last slot of the tick of `time`.
     fn slot_at(&self, time: Timestamp) -> Slot {
         rules_of(&self.layout).end_of(self.layout.nearest_tick(time))

@@ -99,8 +99,12 @@ impl NodeControl {
     /// The time that the generator has reached: the clock's, or the last ID's if that is later.
     /// It is `None` once the generator is closed.
     pub(crate) fn position(&self) -> Option<Timestamp> {
-        let last_tick = self.engine.rules.tick_of(self.engine.state.last()?);
-        Some(self.engine.layout.start_of(last_tick).max(self.clock().true_now()))
+        Some(self.last_used()?.max(self.clock().true_now()))
+    }
+
+    /// The start of the last tick that was used or skipped, or `None` once the generator is closed.
+    pub(crate) fn last_used(&self) -> Option<Timestamp> {
+        Some(self.engine.layout.start_of(self.engine.rules.tick_of(self.engine.state.last()?)))
     }
 
     /// The mark that ends the tick of `time`, or the nearest one that the layout has.

@@ -25,8 +25,8 @@
 //! [Guarantees](crate::manual::guarantees#uuids) says what is certain, and gives the odds of a clash
 //! between processes.
 
-// To follow one ID, read `bits` for where its fields stand, `slots` for its place in the order,
-// `random` for the rest, and `source`, which puts them together. `local` is the inside of a handle.
+// To follow one ID, read `source`. It takes the ID's place in the order from `slots` and the rest from
+// `random`, and `bits::compose` puts them together. `local` is the inside of a handle.
 mod bits;
 mod generator;
 mod local;

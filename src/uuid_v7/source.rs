@@ -1,5 +1,5 @@
-//! Puts UUIDs together. Slots give order and uniqueness within a process, and random bits give
-//! uniqueness across processes.
+//! Gathers the parts of each UUID. Slots give order and uniqueness within a process, and random bits
+//! give uniqueness across processes.
 
 use core::hash::Hasher;
 use core::ops::Range;

@@ -152,6 +152,23 @@ fn a_holder_fences_a_backup_with_its_own_record_and_goes_on_if_its_lease_lasts()
 }
 
 #[test]
+fn a_backup_is_no_copy_even_if_no_renewal_since_has_moved_the_mark() {
+    let store = Map::default();
+    let (clock, builder) = process(T, store.lease());
+    let ids = builder.build().unwrap();
+    let backup = store.backup();
+    clock.set_wall(at(T - 300_000));
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+
+    store.restore(backup);
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    let status = ids.lease_status().unwrap();
+    assert_eq!((store.fence_ms(), status.node, status.clashes), (T + 60_000, 0, 0));
+}
+
+#[test]
 fn a_system_clock_that_is_over_an_hour_ahead_of_the_stores_is_refused() {
     let build = |lease| Generator::builder().lease(lease).build();
     build(Map::showing(now() - HOUR_MS + 60_000).lease()).unwrap();

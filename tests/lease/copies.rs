@@ -3,15 +3,15 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use coreflake::lease::Lease;
+use coreflake::lease::{Fault, Lease, MemoryStore};
 use coreflake::{Generator, ManualClock};
 
-use crate::SECOND;
 use crate::scratch::Scratch;
 use crate::support::fork::{Child, fork};
 use crate::support::host::OwnLayout;
 use crate::support::snapshot::restore;
 use crate::support::*;
+use crate::{SECOND, manual_lease, process};
 
 fn lease(scratch: &Scratch) -> Lease {
     Lease::new(scratch.store()).renew_manually()
@@ -65,5 +65,44 @@ fn copies_whose_wall_clock_was_set_right_share_no_id_and_raise_no_alarm() {
             copies.map(Child::join).concat()
         });
         assert_distinct(all.join(), 3 * 201);
+    }
+}
+
+#[test]
+fn only_one_copy_keeps_the_node_after_a_snapshot_with_a_renewal_unanswered() {
+    let scratch = Scratch::new();
+    let nodes = fork(|| {
+        let (clock, builder) = process(T, lease(&scratch));
+        let ids = builder.build().unwrap();
+        let record = scratch.file(&format!("{}.record", ids.node()));
+        let saved = std::fs::read(&record).unwrap();
+        std::fs::write(&record, "unreadable for now").unwrap();
+        clock.advance(10 * SECOND);
+        ids.renew().unwrap_err();
+        std::fs::write(&record, saved).unwrap();
+        let copies = restore::<2>(Duration::ZERO, |_| {
+            ids.renew().unwrap();
+            vec![ids.node().into()]
+        });
+        copies.map(Child::join).concat()
+    });
+    assert_distinct(nodes.join(), 2);
+}
+
+#[test]
+fn a_lost_reply_before_or_after_a_long_outage_is_no_copy() {
+    let (lost, outage) = ((Fault::LostReply, 200), (Fault::Unreachable, 5000));
+    for faults in [[lost, outage], [outage, lost]] {
+        let store = MemoryStore::new();
+        let (clock, builder) = process(T, manual_lease(&store));
+        let ids = builder.build().unwrap();
+        clock.advance(10 * SECOND);
+        for (fault, attempts) in faults {
+            store.set_fault(Some(fault));
+            (0..attempts).for_each(|_| assert!(ids.renew().is_err()));
+        }
+        store.set_fault(None);
+        ids.renew().unwrap();
+        assert_eq!((ids.node(), ids.lease_status().unwrap().clashes), (0, 0));
     }
 }

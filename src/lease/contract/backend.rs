@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::namespace::{Name, Namespace};
-use super::requests::{Claim, Hold, Token};
+use super::requests::{Claim, Hold};
+use super::token::Token;
 use crate::error::Error;
 use crate::timestamp::Timestamp;
 
@@ -122,16 +123,22 @@ pub(crate) struct NodeRecord {
 }
 
 impl NodeRecord {
-    /// Whether it has exactly the token that `hold` last recorded, or has tried to record.
-    pub(crate) fn is_held_by(&self, hold: &Hold) -> bool {
-        let tokens = [hold.stamps.confirmed, hold.stamps.next].map(|it| hold.token.stamped(it));
-        self.token.as_ref().is_some_and(|own| tokens.iter().any(|token| token.to_string() == *own))
+    fn has_token(&self, test: impl FnOnce(Token) -> bool) -> bool {
+        self.token.as_deref().and_then(Token::parse).is_some_and(test)
     }
 
-    /// Whether it comes from the same claim as `token`, whatever its stamp.
+    /// Whether it has exactly a token that `hold` last recorded, or has tried to record since.
+    pub(crate) fn is_held_by(&self, hold: &Hold) -> bool {
+        self.has_token(|own| hold.own_tokens.contains(own))
+    }
+
     pub(crate) fn is_from_claim(&self, token: Token) -> bool {
-        let claim_id = self.token.as_ref().and_then(|own| own.get(..16));
-        claim_id.is_some_and(|digits| u64::from_str_radix(digits, 16) == Ok(token.claim_id()))
+        self.has_token(|own| own.claim_id() == token.claim_id())
+    }
+
+    /// Whether the holder of `token` wrote it some renewals ago, so that it must be from a backup.
+    pub(crate) fn precedes(&self, token: Token) -> bool {
+        self.has_token(|own| own.precedes(token))
     }
 }
 

@@ -10,6 +10,8 @@
 //! 3. Holders settle in the lower half of the nodes, and a young namespace hands out the upper half.
 //!    A wiped store is young again, so its newcomers do not meet the holders that it has forgotten.
 //!    They move down once those holders' leases must have run out.
+//!
+//! This file ranks the free nodes. `Rules::try_claim` then takes the first one that it can.
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;

@@ -12,3 +12,4 @@ pub(crate) mod record_text;
 pub(crate) mod requests;
 pub(crate) mod rules;
 pub(crate) mod store;
+pub(crate) mod token;

@@ -1,43 +1,13 @@
 //! The requests that a lease sends to a store, and the store's answers.
 
-use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use super::namespace::{Name, Namespace, check_within};
+use super::token::{OwnTokens, Token};
 use crate::error::{Error, ErrorKind};
 use crate::os;
 use crate::timestamp::Timestamp;
-
-/// A random 128-bit number that identifies one [`Claim`].
-///
-/// A store records the token when it grants a node, and compares it on each later request. That is
-/// how it tells the current holder from an earlier one. A token prints as 32 hex digits, and is not
-/// a secret.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Token(u128);
-
-impl Token {
-    pub(crate) fn fresh() -> Result<Self, Error> {
-        Ok(Self(u128::from(os::random()?) << 64 | u128::from(os::random()?)))
-    }
-
-    /// The high half, which stays the same for as long as the claim's holder keeps its node.
-    pub(crate) fn claim_id(self) -> u64 {
-        (self.0 >> 64) as u64
-    }
-
-    /// This token, with its low half changed by `stamp`.
-    pub(crate) fn stamped(self, stamp: u64) -> Self {
-        Self(self.0 ^ u128::from(stamp))
-    }
-}
-
-impl fmt::Display for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", self.0)
-    }
-}
 
 /// A generator's request for a node, as passed to [`Store::claim`](super::store::Store::claim).
 ///
@@ -68,7 +38,9 @@ pub struct Claim {
     pub is_exempt_from_fence: bool,
     /// A random number, by which [`choose`](Self::choose) picks among nodes that are equally good.
     pub seed: u64,
-    /// Whether the holder has a usable node in the upper half, and the candidates are the lower half.
+    /// Whether the holder has a node, and only looks for a better one.
+    pub(crate) is_moving: bool,
+    /// Whether that node is in the upper half, and the candidates are the lower half.
     pub(crate) is_moving_down: bool,
     /// The namespace's settings as the holder last saw them.
     pub(crate) settings: Option<Namespace>,
@@ -99,10 +71,16 @@ impl Claim {
             lease_time,
             is_exempt_from_fence: false,
             seed: os::random()?,
+            is_moving: false,
             is_moving_down: false,
             settings: None,
             is_on_system_clock: false,
         })
+    }
+
+    /// Whether the lease, if it gets no reply, tries to extend this claim as though it was granted.
+    pub(crate) fn can_be_adopted(&self) -> bool {
+        self.candidates.start() == self.candidates.end() && !self.is_moving
     }
 }
 
@@ -140,23 +118,13 @@ pub struct Hold {
     pub token: Token,
     /// How long the holder counts as live after each extension, as in [`Claim::lease_time`].
     pub lease_time: Duration,
-    pub(crate) stamps: Stamps,
-    /// The latest mark that the store has confirmed.
-    pub(crate) confirmed_mark: Timestamp,
+    pub(crate) own_tokens: OwnTokens,
     /// The system's time, if it is to be checked against the store's clock.
     pub(crate) time_to_check: Option<Timestamp>,
     /// Whether the holder stopped issuing when its clock jumped, and so shares no ID with a copy.
     pub(crate) has_stopped: bool,
-}
-
-/// What makes a renewal valid only once. Each one records the token with a new random stamp, so of
-/// two copies of a holder, the second to renew finds a stamp that it does not know.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Stamps {
-    /// The stamp of the last renewal that the store confirmed.
-    pub(crate) confirmed: u64,
-    /// The stamp to record. It is kept until it is confirmed, since a lost reply may have left it there.
-    pub(crate) next: u64,
+    /// Whether to stay beside a fixed node of this host, because no other node is free.
+    pub(crate) must_share: bool,
 }
 
 impl Hold {
@@ -168,11 +136,15 @@ impl Hold {
             node,
             token: claim.token,
             lease_time: claim.lease_time,
-            stamps: Stamps::default(),
-            confirmed_mark: claim.mark,
+            own_tokens: OwnTokens::new(claim.token),
             time_to_check: None,
             has_stopped: false,
+            must_share: false,
         }
+    }
+
+    pub(crate) fn with_token(&self, token: Token) -> Self {
+        Self { token, own_tokens: OwnTokens::new(token), ..self.clone() }
     }
 }
 

@@ -45,16 +45,21 @@ impl<B: Backend> Rules<'_, B> {
         // or the namespace may have been replaced, while the claim was under way. A lease also looks
         // at it first, so this seldom undoes a grant.
         let (name, hold) = (&claim.namespace, Hold::new(claim, node));
-        // After an error the lease may go on to adopt this claim, so it must not be released then.
-        let Survey { namespace, fence, .. } = self.read_survey(name)?;
         let is_expected = |found| claim.settings.as_ref().is_none_or(|seen| *seen == found);
-        let refusal = if !namespace.is_some_and(is_expected) {
-            let message = format_args!("the store lost namespace {name} during the claim");
-            Err(Error::new(ErrorKind::StoreUnavailable, message))
-        } else if fence >= claim.now {
-            Ok(Claimed::Busy { earliest_mark: fence })
-        } else {
-            return Ok(Claimed::Granted { node, previous_mark: previous_mark.max(fence) });
+        let refusal = match self.read_survey(name) {
+            // The lease may go on to adopt this claim, so it must not be released.
+            Err(error) if claim.can_be_adopted() => return Err(error),
+            Err(error) => Err(error),
+            Ok(survey) if !survey.namespace.clone().is_some_and(is_expected) => {
+                let message = format_args!("the store lost namespace {name} during the claim");
+                Err(Error::new(ErrorKind::StoreUnavailable, message))
+            }
+            Ok(Survey { fence, .. }) if fence >= claim.now => {
+                Ok(Claimed::Busy { earliest_mark: fence })
+            }
+            Ok(Survey { fence, .. }) => {
+                return Ok(Claimed::Granted { node, previous_mark: previous_mark.max(fence) });
+            }
         };
         // If this fails, the node only rests until its mark.
         let _ = self.release(&hold, previous_mark);
@@ -108,10 +113,9 @@ impl<B: Backend> Rules<'_, B> {
                 return Ok(Some((node, used_elsewhere)));
             }
         }
-        Ok(free
-            .first()
-            .filter(|_| !claim.is_moving_down)
-            .map(|&node| (node, Timestamp::UNIX_EPOCH)))
+        // A holder that has a node already does not take, or take back, one that it would share.
+        let may_share = !claim.is_moving && !claim.is_exempt_from_fence;
+        Ok(free.first().filter(|_| may_share).map(|&node| (node, Timestamp::UNIX_EPOCH)))
     }
 
     /// No candidate is free. If a damaged record is among them, that is the better answer.
@@ -140,7 +144,7 @@ impl<B: Backend> Rules<'_, B> {
             let before_report = old.record.holder.strip_suffix(CLASH_REPORT);
             let new = NodeRecord {
                 mark: old.record.mark.max(mark),
-                token: Some(hold.token.stamped(hold.stamps.next).to_string()),
+                token: Some(hold.own_tokens.newest().to_string()),
                 holder: before_report.unwrap_or(&old.record.holder).into(),
             };
             // This writes even if nothing changes, since the call before may have failed to sync.
@@ -155,9 +159,8 @@ impl<B: Backend> Rules<'_, B> {
     /// The node's `record` does not have the hold's token.
     fn refuse_renewal(&self, hold: &Hold, record: Option<NodeRecord>) -> Result<bool, Error> {
         self.0.forget(hold, None)?;
-        // With an older mark, an unknown stamp is one of the holder's own, from a backup.
         let is_a_copys = |record: NodeRecord| {
-            record.is_from_claim(hold.token) && record.mark >= hold.confirmed_mark
+            record.is_from_claim(hold.token) && !record.precedes(hold.own_tokens.confirmed)
         };
         if !record.is_some_and(is_a_copys) {
             return Ok(false);
@@ -237,7 +240,9 @@ impl<B: Backend> Rules<'_, B> {
             None => lapse.is_recent && stored.liveness != Liveness::Unknown,
         };
         let is_taken = !stored.record.is_from_claim(lapse.hold.token);
-        Ok(stored.record.mark < lapse.mark || is_taken && is_taken_unlawfully())
+        let is_older = stored.record.mark < lapse.mark
+            || stored.record.precedes(lapse.hold.own_tokens.confirmed);
+        Ok(is_older || is_taken && is_taken_unlawfully())
     }
 
     pub(crate) fn replace(&self, name: &Name, settings: &Namespace) -> Result<bool, Error> {
@@ -299,7 +304,7 @@ fn usage_for<V>(claim: &Claim, found: &Found<V>) -> Usage {
         return Usage { mark: claim.mark, holder: Holder::Live };
     };
     // A holder that records itself again may find its own old record, which a backup brought back.
-    if claim.is_exempt_from_fence && record.is_from_claim(claim.token) {
+    if claim.is_exempt_from_fence && record.precedes(claim.token) {
         return Usage { mark: Timestamp::UNIX_EPOCH, holder: Holder::Released };
     }
     let holder = match (liveness, &record.token) {

@@ -2,9 +2,8 @@
 
 use std::ffi::OsStr;
 use std::fmt::Display;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
-use super::directory::{FENCE_FILE, NAMESPACE_FILE};
 use crate::error::Error;
 use crate::lease::{self, Store};
 
@@ -33,8 +32,7 @@ const SCHEMES: &str = "postgres://, mysql://, redis://, valkey://, etcd:// or ku
 ///
 /// # Errors
 /// If the address is malformed, or needs a feature that is off. A bare name, such as `ids`, opens
-/// only a directory that is a store already. Otherwise a variable that was not set or not expanded
-/// would give each process a store of its own, and their IDs would clash.
+/// only a directory that is a store already, as [`DirectoryStore::new`](lease::DirectoryStore::new) says.
 pub fn open_store(address: impl AsRef<OsStr>) -> Result<Box<dyn Store>, Error> {
     let text = address.as_ref().to_string_lossy();
     let Some((scheme, _)) = text.split_once("://") else {
@@ -73,7 +71,7 @@ fn invalid(problem: impl Display) -> Error {
     Error::setting(format_args!("the store's address {problem}"))
 }
 
-/// Refuses an address that is not plainly meant as a directory. `text` is the same as `path`.
+/// Refuses an address that was not meant as a directory. `text` is the same as `path`.
 fn check_directory(path: &Path, text: &str) -> Result<(), Error> {
     match path.components().next() {
         _ if text.trim().is_empty() => {
@@ -84,15 +82,6 @@ fn check_directory(path: &Path, text: &str) -> Result<(), Error> {
                 "looks like a mistyped URL: begin with {SCHEMES}, or with ./ for a directory"
             )))
         }
-        Some(Component::Normal(_)) if !has_a_namespace(path) => Err(invalid(format_args!(
-            "is neither a URL nor a store that exists. Check that a variable or ~ in it was expanded. Begin a new directory with /, ./ or ../, and a URL with {SCHEMES}"
-        ))),
         _ => Ok(()),
     }
-}
-
-fn has_a_namespace(directory: &Path) -> bool {
-    let is_namespace =
-        |it: PathBuf| [NAMESPACE_FILE, FENCE_FILE].iter().any(|record| it.join(record).is_file());
-    directory.read_dir().is_ok_and(|all| all.flatten().any(|entry| is_namespace(entry.path())))
 }

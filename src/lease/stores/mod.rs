@@ -1,4 +1,7 @@
 //! The stores that come with the crate. Each implements [`Store`](super::Store).
+//!
+//! A new one is a file here that implements `CompareAndSet`, as `redis` does. It also needs its scheme
+//! in `address`, and a `pub use` in the parent module.
 
 pub(super) mod address;
 pub(super) mod directory;

@@ -39,6 +39,46 @@ fn a_holder_leaves_its_node_to_a_fixed_node_that_starts_second() {
     assert_distinct(all.clone(), all.len());
 }
 
+/// A holder, and a fixed node that has started on the same node since.
+fn holder_and_fixed_node(layout: Layout, lease: Lease) -> (Generator, Generator) {
+    let lease = lease.time(2400 * MS).renew_manually();
+    let holder = Generator::builder().layout(layout).lease(lease).build().unwrap();
+    let fixed = Generator::builder().layout(layout).node(holder.node()).build().unwrap();
+    std::thread::sleep(410 * MS);
+    (holder, fixed)
+}
+
+#[test]
+fn a_holder_that_cannot_leave_a_fixed_node_yet_gets_no_more_time_on_it() {
+    let (own, scratch) = (OwnLayout::new(FOUR_NODES), Scratch::new());
+    let (holder, fixed) = holder_and_fixed_node(own.0, Lease::new(scratch.store()));
+    let (records, namespace) = (scratch.list(), scratch.file("namespace.record"));
+    let saved = std::fs::read(&namespace).unwrap();
+    std::fs::write(&namespace, "unreadable for now").unwrap();
+    (0..3).for_each(|_| assert!(holder.renew().is_err()));
+    std::fs::write(&namespace, saved).unwrap();
+    assert_eq!(scratch.list(), records);
+    holder.renew().unwrap();
+    assert_ne!(holder.node(), fixed.node());
+}
+
+#[test]
+fn a_holder_with_no_other_node_stays_beside_a_fixed_one_and_reports_it() {
+    let (own, scratch) = (OwnLayout::new(FOUR_NODES), Scratch::new());
+    let (holder, _fixed) = holder_and_fixed_node(own.0, Lease::new(scratch.store()).within(0..=0));
+    holder.renew().unwrap();
+    assert_eq!(holder.lease_status().unwrap().clashes, 1);
+}
+
+#[test]
+fn a_wipe_does_not_hide_a_fixed_node_from_its_holder() {
+    let (own, scratch) = (OwnLayout::new(FOUR_NODES), Scratch::new());
+    let (holder, fixed) = holder_and_fixed_node(own.0, Lease::new(scratch.store()));
+    std::fs::remove_dir_all(scratch.file("")).unwrap();
+    eventually(|| holder.renew().ok());
+    assert_ne!(holder.node(), fixed.node());
+}
+
 #[test]
 fn a_running_holder_keeps_its_node_when_its_record_is_deleted() {
     let scratch = Scratch::new();

@@ -159,9 +159,11 @@ fn a_forked_copy_of_a_descriptor_does_not_prolong_its_lock() {
 
 #[test]
 fn a_path_is_made_absolute_and_only_a_lease_creates_it() {
-    let relative = DirectoryStore::new("ids").unwrap();
+    let relative = DirectoryStore::new("./ids").unwrap();
     assert_eq!(relative.path(), std::env::current_dir().unwrap().join("ids"));
-    assert_eq!(DirectoryStore::new("").unwrap_err().kind(), ErrorKind::InvalidSetting);
+    for stray in ["", "ids", "undefined", "~/ids", "$(IDS_DIR)", "src"] {
+        assert_eq!(DirectoryStore::new(stray).unwrap_err().kind(), ErrorKind::InvalidSetting);
+    }
 
     let fixture = Fixture::new();
     assert_eq!(fixture.live(), [false; 0]);

@@ -4,7 +4,8 @@ use super::fixture::{
     Fixture, NEVER_USED, Outcome, expect, expect_busy, expect_grant, fresh_name, twitter,
 };
 use crate::lease::contract::namespace::Namespace;
-use crate::lease::contract::requests::{Claim, Hold, Lapse, Record, Token};
+use crate::lease::contract::requests::{Claim, Hold, Lapse, Record};
+use crate::lease::contract::token::Token;
 use crate::snowflake::Layout;
 use crate::timestamp::Timestamp;
 
@@ -74,7 +75,7 @@ pub(super) fn late_requests(fixture: &Fixture<'_>) -> Outcome {
         fixture.expect_records(&format!("after requests {when}"), &[record])
     };
     let old = fixture.hold(0, 60_000)?;
-    let stranger = Hold { token: Token::fresh()?, ..old.clone() };
+    let stranger = old.with_token(Token::fresh()?);
     expect_ignored(&stranger, "with another token", fixture.record(0, 60_000, true))?;
     let elsewhere = Hold { node: 1, ..old.clone() };
     expect_ignored(&elsewhere, "for a node with no record", fixture.record(0, 60_000, true))?;

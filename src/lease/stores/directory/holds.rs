@@ -43,12 +43,12 @@ impl Holds {
             return Ok(Some(Timestamp::UNIX_EPOCH));
         };
         let Some(reservation) = Reservation::new(settings.layout, node) else { return Ok(None) };
-        // A holder that records itself again finds its own mark here.
-        let used = match claim.is_exempt_from_fence {
-            true => Timestamp::UNIX_EPOCH,
-            false => reservation.previous_mark(),
+        // A holder that records itself again finds its own mark here, so only fixed nodes count.
+        let (used, in_the_way) = match claim.is_exempt_from_fence {
+            true => (Timestamp::UNIX_EPOCH, reservation.fixed_mark()),
+            false => (reservation.previous_mark(), reservation.previous_mark()),
         };
-        if used >= claim.now || !reservation.extend(claim.mark) {
+        if in_the_way >= claim.now || !reservation.extend(claim.mark) {
             return Ok(None);
         }
         let key = key_of(&Hold::new(claim, node));
@@ -56,14 +56,14 @@ impl Holds {
         Ok(Some(used))
     }
 
-    /// Fails once, and ends the reservation, if a fixed node has started on it.
+    /// Fails if a fixed node has started on the hold's node, unless the holder must share it.
     pub(super) fn extend_reservation(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
-        let mut holds = self.0.lock()?;
-        let kept = holds.get_mut(&key_of(hold));
-        match kept.and_then(|kept| kept.reservation.take_if(|it| !it.extend(mark))) {
-            Some(_) => Err(Notice::FixedNodeStarted.to_error()),
-            None => Ok(()),
+        let holds = self.0.lock()?;
+        let reservation = holds.get(&key_of(hold)).and_then(|kept| kept.reservation.as_ref());
+        if reservation.is_none_or(|it| it.extend(mark)) || hold.must_share {
+            return Ok(());
         }
+        Err(Notice::FixedNodeStarted.to_error())
     }
 
     /// Takes the liveness lock at `path`, unless this hold has it already.

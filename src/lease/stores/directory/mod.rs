@@ -11,7 +11,7 @@ mod lock;
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
-use std::path::{self, Path, PathBuf};
+use std::path::{self, Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fmt, fs};
@@ -30,8 +30,8 @@ use crate::lease::contract::rules::Rules;
 use crate::lease::contract::store::{Store, pass_every_call_on};
 use crate::timestamp::Timestamp;
 
-pub(super) const NAMESPACE_FILE: &str = "namespace.record";
-pub(super) const FENCE_FILE: &str = "fence.record";
+const NAMESPACE_FILE: &str = "namespace.record";
+const FENCE_FILE: &str = "fence.record";
 
 /// The environment variables that can lead to the user's state directory, in order of preference.
 /// Each comes with the path to append to its value.
@@ -79,9 +79,19 @@ impl DirectoryStore {
     /// lease. A relative path is resolved now, against the current working directory.
     ///
     /// # Errors
-    /// If the path is empty, or relative to a working directory that cannot be found.
+    /// If the path is empty, or relative to a working directory that cannot be found. A new store's
+    /// path must begin with `/`, `./` or `../`, or be a Windows path, so a bare name such as `ids` opens
+    /// only a directory that is a store already. Otherwise a variable that was not set or not expanded
+    /// would give each process a store of its own, and their IDs would clash.
     pub fn new(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
+        if matches!(path.components().next(), Some(Component::Normal(_))) && !has_a_namespace(path)
+        {
+            // The path stays out of the message, because it may be a secret in the wrong variable.
+            return Err(Error::setting(format_args!(
+                "the store's address is neither a URL nor a store that exists. Check that a variable or ~ in it was expanded, and begin a new directory with /, ./ or ../"
+            )));
+        }
         let root = path::absolute(path).map_err(|cause| {
             Error::setting(format_args!("store directory {path:?} is not allowed: {cause}"))
         })?;
@@ -256,6 +266,12 @@ impl fmt::Debug for DirectoryStore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("DirectoryStore").field(&self.root).finish()
     }
+}
+
+fn has_a_namespace(directory: &Path) -> bool {
+    let is_namespace =
+        |it: PathBuf| [NAMESPACE_FILE, FENCE_FILE].iter().any(|record| it.join(record).is_file());
+    directory.read_dir().is_ok_and(|all| all.flatten().any(|entry| is_namespace(entry.path())))
 }
 
 /// Lists the nodes that have a file of any kind. Looking only for `.record` files is not enough,
