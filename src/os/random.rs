@@ -3,8 +3,10 @@
 
 use crate::error::{Error, ErrorKind};
 
+/// The snapshot of a virtual machine copies the kernel's generator too, which may not notice. So the
+/// processor's bits are mixed in.
 pub(crate) fn random() -> Result<u64, Error> {
-    random_bytes().map(u64::from_ne_bytes)
+    Ok(u64::from_ne_bytes(random_bytes()?) ^ from_processor().unwrap_or(0))
 }
 
 pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
@@ -21,16 +23,15 @@ pub(crate) fn entropy() -> Result<u64, Error> {
     from_processor().filter(|&bits| bits != u64::MAX).map_or_else(random, Ok)
 }
 
-#[cfg(feature = "uuid")]
 #[inline]
 fn from_processor() -> Option<u64> {
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    #[cfg(all(feature = "std", target_arch = "x86_64", not(miri)))]
     if std::arch::is_x86_feature_detected!("rdrand") {
         let mut bits = 0;
         // SAFETY: the processor has the instruction.
         return (unsafe { core::arch::x86_64::_rdrand64_step(&mut bits) } == 1).then_some(bits);
     }
-    #[cfg(all(target_arch = "aarch64", not(miri)))]
+    #[cfg(all(feature = "std", target_arch = "aarch64", not(miri)))]
     if std::arch::is_aarch64_feature_detected!("rand") {
         let bits: u64;
         // SAFETY: the processor has this register, `RNDR`, and reading it touches no memory.
