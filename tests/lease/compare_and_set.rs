@@ -1,10 +1,11 @@
 //! The rules that every compare-and-set store shares, and what a lease does with a store's clock.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use coreflake::ErrorKind::{NoFreeNode, StoreRefused};
+use coreflake::ErrorKind::{NoFreeNode, StoreRefused, StoreUnavailable};
 use coreflake::lease::{
     Claim, Claimed, CompareAndSet, Entries, Entry, Hold, Lease, Name, Store, conformance,
 };
@@ -23,6 +24,7 @@ type Values = BTreeMap<(Name, String), String>;
 struct Map {
     values: Arc<Mutex<Values>>,
     now: Arc<Mutex<Option<Timestamp>>>,
+    loses_a_reply: Arc<AtomicBool>,
 }
 
 impl CompareAndSet for Map {
@@ -39,7 +41,11 @@ impl CompareAndSet for Map {
     fn write(&self, name: &Name, key: &str, new: &str, old: Option<&Entry>) -> Result<bool, Error> {
         let (mut values, key) = (self.values.lock().unwrap(), (name.clone(), key.into()));
         let is_unchanged = values.get(&key) == old.map(|old| &old.version);
-        Ok(is_unchanged.then(|| values.insert(key, new.into())).is_some())
+        let is_written = is_unchanged.then(|| values.insert(key, new.into())).is_some();
+        match self.loses_a_reply.swap(false, Relaxed) {
+            true => Err(Error::new(StoreUnavailable, "the reply was lost")),
+            false => Ok(is_written),
+        }
     }
 }
 
@@ -166,6 +172,24 @@ fn a_backup_is_no_copy_even_if_no_renewal_since_has_moved_the_mark() {
     ids.renew().unwrap();
     let status = ids.lease_status().unwrap();
     assert_eq!((store.fence_ms(), status.node, status.clashes), (T + 60_000, 0, 0));
+}
+
+#[test]
+fn a_backup_of_a_renewal_whose_reply_was_lost_is_no_copy() {
+    let store = Map::default();
+    let (clock, builder) = process(T, store.lease());
+    let ids = builder.build().unwrap();
+    clock.advance(10 * SECOND);
+    store.loses_a_reply.store(true, Relaxed);
+    ids.renew().unwrap_err();
+    let backup = store.backup();
+    ids.renew().unwrap();
+
+    store.restore(backup);
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    let status = ids.lease_status().unwrap();
+    assert_eq!((store.fence_ms(), status.node, status.clashes), (T + 81_000, 0, 0));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Tokens, and what makes a renewal valid only once.
 //!
 //! A token has three fields: 64 bits that name its claim, a 32-bit count, and 32 random bits. Each
-//! renewal records a successor, with the next count and new random bits. So a holder that finds a
+//! attempt to renew sends a successor, with the next count and new random bits. So a holder that finds a
 //! token of its own claim which it never sent knows where it is from: an earlier count is from a
 //! backup, and a later one from a copy of the holder.
 
@@ -10,7 +10,7 @@ use std::fmt;
 use crate::error::Error;
 use crate::os;
 
-/// How many unanswered renewals a holder remembers, which by default covers an outage of two hours. If
+/// How many unanswered renewals a holder remembers, which by default covers an outage of over an hour. If
 /// it forgets one that reached the store, it takes that for a copy's, and moves to another node.
 const MOST_UNCONFIRMED: usize = 4096;
 
@@ -86,7 +86,7 @@ impl OwnTokens {
             // Replies are mostly lost as an outage begins or ends.
             self.unconfirmed.remove(MOST_UNCONFIRMED / 2);
         }
-        self.unconfirmed.push(self.confirmed.successor()?);
+        self.unconfirmed.push(self.newest().successor()?);
         Ok(())
     }
 
