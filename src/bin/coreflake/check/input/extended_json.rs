@@ -6,11 +6,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use coreflake::ObjectId;
 use coreflake::uuid_v7::Uuid;
 
-use super::findings::Type;
 use super::json::{each_child, string};
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::number;
-use super::value::quoted;
+use super::value::{Type, quoted};
 use crate::any_id::{AnyId, Bits};
 
 const UUID_SUBTYPE: u8 = 4;

@@ -2,11 +2,11 @@
 
 use super::content::{self, Content, is_wrapper};
 use super::extended_json::{Typed, is_float, to_typed};
-use super::findings::{Findings, Found, Id, Type};
+use super::findings::{Findings, Found, Id};
 use super::nesting::{MAX_DEPTH, too_deep};
 use super::options::{Options, Risk};
 use super::rounding::ROUNDED;
-use super::value::{Shape, Value, to_json};
+use super::value::{Shape, Type, Value, to_json};
 use crate::any_id::Bits;
 use crate::echo::excerpt;
 use crate::lines::{BadLine, is_garbled};

@@ -5,6 +5,7 @@ use std::fmt;
 use super::content::Content;
 use super::options::{Options, Risk};
 use super::rounding::{ROUNDED, Rounding};
+use super::value::Type;
 use crate::any_id::{AnyId, Bits};
 use crate::lines::BadLine;
 use crate::notes::Notes;
@@ -21,29 +22,6 @@ impl fmt::Display for Id<'_> {
         match self {
             Self::Known(id) => id.fmt(f),
             Self::Other(text) => f.write_str(text),
-        }
-    }
-}
-
-/// The type in which a document holds an ID.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Type {
-    /// A list or a table does not say.
-    Unknown,
-    Number,
-    String,
-    ObjectId,
-    Binary(u8),
-}
-
-impl fmt::Display for Type {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unknown => f.write_str("unknown"),
-            Self::Number => f.write_str("number"),
-            Self::String => f.write_str("string"),
-            Self::ObjectId => f.write_str("ObjectId"),
-            Self::Binary(subtype) => write!(f, "binary of subtype {subtype}"),
         }
     }
 }

@@ -31,10 +31,11 @@ pub(super) use self::container::open;
 pub(super) use self::content::{Content, digest};
 pub(crate) use self::decoration::is_decoration;
 use self::field::Field;
-pub(super) use self::findings::{Findings, Found, Id, Tally, Type};
+pub(super) use self::findings::{Findings, Found, Id, Tally};
 pub(super) use self::options::{Options, Risk};
 use self::text::TextFile;
 pub(crate) use self::titles::Titles;
+pub(super) use self::value::Type;
 use crate::lines::BadLine;
 
 /// Reads one file, whole or in pieces. A clone that is made between two rows can read any later

@@ -2,12 +2,12 @@
 
 use super::cells::{Cells, Ending, MAX_COLUMNS, Separator};
 use super::decoration::{is_decoration, is_row_of_types, left_out};
-use super::findings::{Findings, Found, Id, Type};
+use super::findings::{Findings, Found, Id};
 use super::options::{Column, Options, Quotes, Risk};
 use super::shape::{Gap, Shape};
 use super::spaced::Spaced;
 use super::titles::Titles;
-use super::value::quoted;
+use super::value::{Type, quoted};
 use crate::any_id::AnyId;
 use crate::echo::{excerpt, without_secrets};
 use crate::lines::{BadLine, Line, MAX_LINE};

@@ -1,6 +1,7 @@
 //! What JSON, BSON and mongosh's syntax have in common, so that one reader serves all three.
 
 use std::borrow::Cow;
+use std::fmt;
 
 use coreflake::ObjectId;
 
@@ -85,5 +86,28 @@ pub(super) fn check_size(value: &str) -> Result<(), String> {
     match value.len() > MAX_VALUE {
         true => Err(format!("the ID is longer than {} MiB, which is the limit", MAX_VALUE >> 20)),
         false => Ok(()),
+    }
+}
+
+/// The type in which a document holds an ID.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Type {
+    /// A list or a table does not say.
+    Unknown,
+    Number,
+    String,
+    ObjectId,
+    Binary(u8),
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown => f.write_str("unknown"),
+            Self::Number => f.write_str("number"),
+            Self::String => f.write_str("string"),
+            Self::ObjectId => f.write_str("ObjectId"),
+            Self::Binary(subtype) => write!(f, "binary of subtype {subtype}"),
+        }
     }
 }
