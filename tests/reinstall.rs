@@ -105,6 +105,7 @@ fn the_installed_generator_can_be_reached_and_replaced() {
 
     a_wrong_clock_is_not_handed_on();
     replaced_nodes_of_a_directory_come_free_at_their_marks();
+    quick_calls_use_up_no_nodes();
     #[cfg(target_os = "linux")]
     replaced_generators_are_freed();
 }
@@ -122,16 +123,28 @@ fn a_wrong_clock_is_not_handed_on() {
 
 /// The process lives on, and so does the store, which holds each node's liveness lock.
 fn replaced_nodes_of_a_directory_come_free_at_their_marks() {
-    let (directory, own) = (tempfile::tempdir().unwrap(), OwnLayout::new("time=41,node=2,seq=12"));
+    let (directory, own) = (tempfile::tempdir().unwrap(), OwnLayout::new("time=41,node=1,seq=12"));
     let store = DirectoryStore::new(directory.path()).unwrap();
     let lease = Lease::new(store).time(Duration::from_millis(300));
     for lease in [lease.clone(), lease.renew_manually()] {
         let builder = Generator::builder().layout(own.0).lease(lease);
-        // There are four nodes.
-        for _ in 0..10 {
+        // With two nodes, each claim needs the one that the last call has left to rest.
+        for _ in 0..4 {
             coreflake::reinstall(eventually(|| builder.clone().build().ok()));
         }
     }
+}
+
+fn quick_calls_use_up_no_nodes() {
+    let (directory, own) = (tempfile::tempdir().unwrap(), OwnLayout::new("time=41,node=2,seq=12"));
+    let store = DirectoryStore::new(directory.path()).unwrap();
+    let lease = Lease::new(store).time(Duration::from_secs(3600)).claim_wait(10_000 * MS);
+    let builder = Generator::builder().layout(own.0).lease(lease);
+    let next = |_| {
+        coreflake::reinstall(builder.clone().build().unwrap());
+        coreflake::next_id().unwrap()
+    };
+    assert_increasing(&Vec::from_iter((0..100).map(next)));
 }
 
 /// A thread that has ended, or that never calls again, must not keep its generator.

@@ -168,6 +168,12 @@ impl NodeLease for ActiveLease {
             }
         }
     }
+
+    fn release_abandoned(&self) {
+        if let Ok(renewal) = self.own_renewal() {
+            renewal.release_and_log();
+        }
+    }
 }
 
 impl Drop for ActiveLease {

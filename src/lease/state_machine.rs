@@ -27,6 +27,8 @@ enum Phase {
         claimed_at: Timestamp,
     },
     Holding(Hold),
+    /// The generator has stopped, and the node's record was left as it is.
+    Abandoned(Hold),
 }
 
 /// What a step did. In each case, a node is now held.
@@ -234,7 +236,8 @@ impl StateMachine {
         } else {
             event!(warn, node = hold.node, "lost the node to another holder");
         }
-        self.abandon();
+        self.phase = Phase::NoNode;
+        self.drop_locks(&hold);
         Ok(false)
     }
 
@@ -442,7 +445,7 @@ impl StateMachine {
     pub(super) fn release(&mut self) -> Result<(), Error> {
         // Closing tells us exactly what was issued. Merely looking could miss a call under way.
         let used = self.control.close();
-        let Phase::Holding(hold) = &self.phase else { return Ok(()) };
+        let (Phase::Holding(hold) | Phase::Abandoned(hold)) = &self.phase else { return Ok(()) };
         self.hand_back(hold, self.span.mark_after(used))?;
         self.phase = Phase::NoNode;
         Ok(())
@@ -457,6 +460,11 @@ impl StateMachine {
     /// Gives the hold up and leaves its record alone, since somebody else may be using the node.
     pub(super) fn abandon(&mut self) {
         let Phase::Holding(hold) = mem::replace(&mut self.phase, Phase::NoNode) else { return };
+        self.drop_locks(&hold);
+        self.phase = Phase::Abandoned(hold);
+    }
+
+    fn drop_locks(&self, hold: &Hold) {
         // A release with a token that no record has changes nothing. But it lets a directory store
         // drop this claim's locks. If it fails, they last until the store is dropped.
         let stranger = hold.with_token(hold.own_tokens.confirmed.unrecorded());

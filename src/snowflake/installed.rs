@@ -61,10 +61,18 @@ process_wide! {
     static CURRENT: AtomicRef<Installed> = AtomicRef::new();
 }
 
+/// What `reinstall` keeps from one call to the next.
+#[derive(Default)]
+struct Replacements {
+    /// Those that are not yet freed. They are owned here so that no call for an ID ever has to free one.
+    sets: Vec<Arc<PerCore>>,
+    /// The generators that were stopped last, whose leases are not released yet.
+    stopped: Vec<Generator>,
+}
+
 process_wide! {
-    /// The replacements that are not yet freed. They are owned here so that no call for an ID ever has
-    /// to free one. `CURRENT` changes only under this lock.
-    static REPLACEMENTS: PerProcess<Vec<Arc<PerCore>>> = PerProcess::new();
+    /// `CURRENT` changes only under this lock.
+    static REPLACEMENTS: PerProcess<Replacements> = PerProcess::new();
 }
 
 thread_local! {
@@ -77,7 +85,7 @@ thread_local! {
     };
 }
 
-fn lock_replacements() -> MutexGuard<'static, Vec<Arc<PerCore>>> {
+fn lock_replacements() -> MutexGuard<'static, Replacements> {
     REPLACEMENTS.lock().expect("building a generator has set up this process's words")
 }
 
@@ -114,9 +122,9 @@ pub fn install(generator: impl Into<PerCore>) -> Result<(), Error> {
 /// has as a fixed node, or the other way round.
 ///
 /// If this process leased the old generator's node, that generator and all its clones stop, as after
-/// a release. But the node comes free only at its mark, within one lease time, because other copies
-/// of a snapshot may use it until then. Where there are no copies, [release](PerCore::release) the
-/// old generator first, which frees the node at once.
+/// a release. But other copies of a snapshot may still be using the node. So it comes free only at its
+/// mark, within one lease time, or at the next `reinstall`, which waits for the store to release it.
+/// Where there are no copies, you can [release](PerCore::release) the old generator first.
 ///
 /// ```
 /// use coreflake::Generator;
@@ -142,12 +150,14 @@ pub fn reinstall(generator: impl Into<PerCore>) {
 
     // The old leases stop only now, so that a call which finds one stopped also finds the new set.
     let is_kept = |old: &Generator| set.generators().iter().any(|new| new.is_clone_of(old));
-    let leases = old.generators().iter().filter(|old| !is_kept(old)).filter_map(Generator::lease);
-    leases.for_each(|lease| lease.abandon());
+    let stopped = Vec::from_iter(old.generators().iter().filter(|old| !is_kept(old)).cloned());
+    stopped.iter().filter_map(Generator::lease).for_each(|lease| lease.abandon());
 
     // A set that a call is still using is left for the next time.
-    let earlier = mem::replace(&mut *replacements, vec![set]);
-    replacements.extend(earlier.into_iter().filter_map(|set| Arc::try_unwrap(set).err()));
+    let earlier = mem::replace(&mut *replacements, Replacements { sets: vec![set], stopped });
+    replacements.sets.extend(earlier.sets.into_iter().filter_map(|set| Arc::try_unwrap(set).err()));
+    drop(replacements);
+    earlier.stopped.iter().filter_map(Generator::lease).for_each(|lease| lease.release_abandoned());
 }
 
 /// Makes the engine's IDs come after `used`, unless that would spread a wrong clock to its node.

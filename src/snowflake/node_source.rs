@@ -35,6 +35,8 @@ pub(crate) trait NodeLease: Send + Sync {
     fn release(&self) -> Result<(), Error>;
     /// Stops issuing and renewing, and leaves the node's record as it is.
     fn abandon(&self);
+    /// Hands the node back after all. If that fails, the node comes free at its mark.
+    fn release_abandoned(&self);
 }
 
 /// The state of a lease, from [`Generator::lease_status`](crate::Generator::lease_status). It suits a readiness probe.
