@@ -98,7 +98,7 @@ fn a_remap_that_cannot_be_right_leaves_the_old_file() {
         (
             format!("{A}\n{A}\n{B}"),
             &["--layout", "twitter", "--node", "7"],
-            "f:3: this ID has the node",
+            "f:3: the spare --node has made this ID",
         ),
         (format!("{A}\n").repeat(4098), SPARE, "only 4096 IDs"),
         ("-7\n-7".into(), SPARE, "not a Snowflake"),

@@ -166,7 +166,7 @@ impl<'a> Pass<'a> {
                 }
             })?;
         if let Some(line) = on_spare_node {
-            let cause = "this ID has the node that --node names: give one that has made no ID";
+            let cause = "the spare --node has made this ID: give a node that has made none";
             return Err(file.at(&BadLine::new(line, cause)));
         }
         Ok((Piece { number, bytes: bytes.clone(), lines_before: 0, checksum }, outcome))

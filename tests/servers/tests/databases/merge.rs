@@ -50,6 +50,9 @@ async fn the_recipe_leaves_each_reference_on_the_row_that_it_meant() {
             .zip(&users)
             .map(|(n, (user, name))| doc! { "_id": id(n), "user": user, "for": name });
         database.collection("orders").insert_many(plain.chain(named)).await.unwrap();
+        // Applications often keep a reference as a string.
+        let loose = doc! { "_id": id(300), "user": as_string(2), "for": users[1].1 };
+        database.collection("orders").insert_one(loose).await.unwrap();
     }
 
     let directory = tempfile::tempdir().unwrap();
@@ -58,9 +61,22 @@ async fn the_recipe_leaves_each_reference_on_the_row_that_it_meant() {
     let path = env::var_os("PATH").unwrap();
     let path =
         tools.iter().map(|tool| tool.parent().unwrap().into()).chain(env::split_paths(&path));
-    let mut shell = Command::new("sh");
-    shell.env("PATH", env::join_paths(path).unwrap()).env("URL", server.url());
-    run(shell.current_dir(&directory).args(["-c", sample("sh")]));
+    let path = env::join_paths(path).unwrap();
+    let shell = |script: &str| {
+        let mut shell = Command::new("sh");
+        shell.env("PATH", &path).env("URL", server.url());
+        shell.current_dir(&directory).args(["-c", script]);
+        shell
+    };
+    for (right, typo, cause) in
+        [("orders.user", "orders.usr", "the field usr"), ("eu us;", "eu uss;", "--allow empty")]
+    {
+        let output = shell(&sample("sh").replace(right, typo)).output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && error.contains(cause), "{error}");
+        fs::remove_dir_all(directory.path().join("export")).unwrap();
+    }
+    run(&mut shell(sample("sh")));
 
     let merged = client.database("merged");
     let (users, orders) = (documents(&merged, "users").await, documents(&merged, "orders").await);
@@ -69,11 +85,12 @@ async fn the_recipe_leaves_each_reference_on_the_row_that_it_meant() {
     let distinct = |rows: &[Document]| {
         BTreeSet::from_iter(rows.iter().map(|row| digits(row.get("_id").unwrap()))).len()
     };
-    assert_eq!([users.len(), distinct(&users), orders.len(), distinct(&orders)], [7, 7, 14, 14]);
+    assert_eq!([users.len(), distinct(&users), orders.len(), distinct(&orders)], [7, 7, 16, 16]);
 
     let mut owners = Vec::new();
     for order in &orders {
-        let user = users.iter().find(|user| user.get("_id") == order.get("user")).unwrap();
+        let owner = digits(order.get("user").unwrap());
+        let user = users.iter().find(|user| digits(user.get("_id").unwrap()) == owner).unwrap();
         match order.get("for") {
             Some(meant) => assert_eq!(user.get("name"), Some(meant)),
             None => owners.push(user.get_str("name").unwrap()),
