@@ -77,7 +77,8 @@ fn a_failed_release_is_reported() {
 fn nodes_lists_holders_and_marks() {
     let scratch = Scratch::new();
     let heading = "NODE    STATE    MARK                      HOLDER\n";
-    assert_eq!(run(&store(&scratch), "nodes").output(), heading);
+    let missing = |name| format!("note: namespace {name} does not exist: check --namespace\n");
+    assert_eq!(run(&store(&scratch), "nodes").ends_with(0), [heading, &missing("default")]);
 
     let mut killed = hold(&store(&scratch));
     killed.run.0.kill().unwrap();
@@ -85,7 +86,8 @@ fn nodes_lists_holders_and_marks() {
     let record = scratch.list().unwrap().remove(0);
     let row = format!("{:<7} resting  {}  {}\n", record.node, record.mark, record.holder);
     assert_eq!(run(&store(&scratch), "nodes").output(), format!("{heading}{row}"));
-    assert_eq!(run(&store(&scratch), "nodes --namespace other").output(), heading);
+    let other = run(&store(&scratch), "nodes --namespace other");
+    assert_eq!(other.ends_with(0), [heading, &missing("other")]);
 }
 
 #[test]
@@ -149,6 +151,7 @@ fn a_layout_with_a_long_tick_can_be_leased() {
 fn nodes_escapes_what_could_steer_a_terminal() {
     let scratch = Scratch::new();
     let home = format!("{}/\x1b[2J\n", scratch.address());
+    run(&[("XDG_STATE_HOME", &home)], "init --local").output();
     let [_, err] = run(&[("XDG_STATE_HOME", &home)], "nodes --local").ends_with(0);
     assert!(err.ends_with("/\\u001b[2J\\u000a/coreflake\n"), "{err:?}");
 }
@@ -157,6 +160,7 @@ fn nodes_escapes_what_could_steer_a_terminal() {
 fn nodes_shows_where_the_local_store_is() {
     let scratch = Scratch::new();
     let variables = [("XDG_STATE_HOME", scratch.address())];
+    run(&variables, "init --local").output();
     let [out, err] = run(&variables, "nodes --local").ends_with(0);
     assert!(out.starts_with("NODE"));
     assert_eq!(err, format!("local store: {}\n", scratch.path().join("coreflake").display()));

@@ -29,6 +29,7 @@ fn existing_needs_the_namespace_that_init_creates() {
         assert_eq!(run(&store, words).output(), created);
     }
     assert_eq!(scratch.list().unwrap(), []);
+    run(&store, "init --nodes 808-808").fails(2, "exists with nodes 808 to 809");
     run(&store, "init --layout discord").fails(2, "namespace default has layout");
     assert!((808..=809).contains(&run(&store, "next --existing").node()));
 

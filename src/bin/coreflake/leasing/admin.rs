@@ -36,19 +36,25 @@ pub(crate) struct InitArgs {
 pub(crate) fn init(args: InitArgs, out: &mut impl Write) -> Result<(), Failure> {
     let name = args.store.namespace();
     let mut lease = Lease::new(args.store.required_store()?).namespace(name);
-    if let Some(nodes) = args.nodes {
+    if let Some(nodes) = args.nodes.clone() {
         lease = lease.namespace_nodes(nodes);
     }
     let record = if args.replace { Lease::replace_namespace } else { Lease::create_namespace };
     let Namespace { layout, nodes, .. } = record(&lease, args.layout)?;
-    let (first, last) = nodes.into_inner();
+    let (first, last) = (nodes.start(), nodes.end());
+    if args.nodes.is_some_and(|asked| asked != nodes) {
+        return Err(Failure::BadInput(format!(
+            "namespace {name} exists with nodes {first} to {last}, and was not changed: give --replace if it has issued no ID"
+        )));
+    }
     Ok(writeln!(out, "namespace {name} has nodes {first} to {last} and layout {layout}")?)
 }
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "A node is 'held' by a live holder, 'resting' until its mark and any fence have passed, \
-                        or 'free'. One that was never leased is not listed."
+    after_help = "A node is 'held' until its holder releases it or the store misses that holder, \
+                        'resting' until its mark and any fence have passed, and then 'free'. \
+                        One that was never leased is not listed."
 )]
 pub(crate) struct NodesArgs {
     #[command(flatten)]
@@ -65,11 +71,15 @@ pub(crate) fn nodes(args: NodesArgs, out: &mut impl Write) -> Result<(), Failure
     }
     let name = args.store.namespace().parse()?;
     let records = store.list(&name)?;
-    let fence = match store.survey(&name) {
+    let survey = match store.survey(&name) {
         // A standby gives the list, but no survey.
-        Err(error) if error.kind() == ErrorKind::StoreUnavailable => Timestamp::UNIX_EPOCH,
-        survey => survey?.map_or(Timestamp::UNIX_EPOCH, |survey| survey.fence),
+        Err(error) if error.kind() == ErrorKind::StoreUnavailable => None,
+        survey => survey?,
     };
+    if is_missing(&survey) {
+        let _ = writeln!(io::stderr(), "note: namespace {name} does not exist: check --namespace");
+    }
+    let fence = survey.map_or(Timestamp::UNIX_EPOCH, |survey| survey.fence);
     let now = Timestamp::from(SystemTime::now());
     if fence >= now {
         let _ = writeln!(io::stderr(), "namespace {name} is fenced until {fence}");
@@ -85,6 +95,10 @@ pub(crate) fn nodes(args: NodesArgs, out: &mut impl Write) -> Result<(), Failure
         writeln!(out, "{node:<7} {state:<8} {mark}  {}", escaped(&holder))?;
     }
     Ok(())
+}
+
+fn is_missing(survey: &Option<Survey>) -> bool {
+    survey.as_ref().is_some_and(|it| it.namespace.is_none())
 }
 
 /// No lease lasts longer than a day, so a later fence is most likely a typing mistake.
@@ -120,8 +134,6 @@ pub(crate) fn fence(args: FenceArgs, out: &mut impl Write) -> Result<(), Failure
     let (store, name) = (args.store.required_store()?, args.store.namespace());
     let lease = Lease::new(Arc::clone(&store)).namespace(name).time(args.lease_time);
     let lease = if args.trust_clock { lease.trust_clock() } else { lease };
-    let is_missing =
-        |survey: &Option<Survey>| survey.as_ref().is_some_and(|it| it.namespace.is_none());
     if args.existing && is_missing(&store.survey(&name.parse()?)?) {
         let cause = format_args!(
             "namespace {name} does not exist, so no fence was set: check its name, or leave out --existing"
