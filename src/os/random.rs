@@ -15,7 +15,7 @@ pub(crate) fn random_bytes<const LEN: usize>() -> Result<[u8; LEN], Error> {
 }
 
 /// Random bits to mix into a keyed generator, and never to use alone. They come from the processor if
-/// it has a generator, which is some thirty times faster than a system call.
+/// it has a generator, which needs no system call, and on most processors is far faster than one.
 #[cfg(feature = "uuid")]
 #[inline]
 pub(crate) fn entropy() -> Result<u64, Error> {
