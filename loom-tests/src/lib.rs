@@ -49,6 +49,7 @@ mod lease {
         pub(crate) mod requests;
         pub(crate) mod rules;
         pub(crate) mod store;
+        pub(crate) mod token;
     }
 
     pub(crate) use contract::namespace::{Name, Namespace};

@@ -22,7 +22,7 @@ const RENEWALS_PER_LEASE: u32 = 6;
 /// Stores keep times in signed 64-bit columns.
 const LAST_FENCE: Timestamp = Timestamp::from_unix_ms(i64::MAX as u64);
 
-/// Says where and how to lease a node. Pass it to [`Builder::lease`].
+/// Says where and how to lease a node. Pass it to [`Builder::lease`](crate::Builder::lease).
 ///
 /// Only the store is required. Building the generator claims a free node, and starts a
 /// thread that renews the lease. Making an ID does not involve the store. If the store stays out of
@@ -101,7 +101,7 @@ impl Lease {
     ///
     /// By default it retries the store for 30 seconds. It waits for a node for one lease
     /// [`time`](Self::time) more than that, so that a restart outlasts the lease of its own crashed
-    /// run. On a [clock of your own](Builder::clock), the default is not to wait.
+    /// run. On a [clock of your own](crate::Builder::clock), the default is not to wait.
     pub fn claim_wait(self, claim_wait: Duration) -> Self {
         Self { claim_wait: Some(claim_wait), ..self }
     }

@@ -185,7 +185,10 @@ impl<'a> Table<'a> {
         }
         match titles.lone_title().filter(|_| self.column.name().is_some()) {
             Some(title) if self.aligned_shape().is_none() => Err(self.missing(title)),
-            Some(_) => Ok(titles.end()),
+            Some(_) => {
+                titles.end();
+                Ok(())
+            }
             None => Ok(()),
         }
     }
@@ -259,9 +262,9 @@ impl<'a> Table<'a> {
                 number,
                 format!("the row has more than {MAX_COLUMNS} columns"),
             ));
-        } else if !is_spaced && self.cells.all(text).all(|cell| unwrap(cell).text.is_empty()) {
-            return Ok(());
-        } else if self.shape.is_none() && !self.find_shape(row, titles, findings)? {
+        }
+        let is_blank = !is_spaced && self.cells.all(text).all(|cell| unwrap(cell).text.is_empty());
+        if is_blank || (self.shape.is_none() && !self.find_shape(row, titles, findings)?) {
             return Ok(());
         }
         let Some(shape) = &self.shape else { return Ok(()) };
