@@ -61,6 +61,7 @@ pub(crate) enum Call {
 
 /// Implements [`Store`](crate::lease::Store) for a type whose method `session` returns the store
 /// that serves one call, over one connection.
+#[allow(unused_macros, reason = "etcd has no use for it")]
 macro_rules! one_session_for_each_call {
     ($store:ty) => {
         const _: () = {
@@ -78,6 +79,7 @@ macro_rules! one_session_for_each_call {
     };
 }
 
+#[allow(unused_imports, reason = "etcd has no use for it")]
 pub(crate) use one_session_for_each_call;
 
 /// Why a request to one server failed.
