@@ -150,6 +150,7 @@ fn a_variable_that_would_lead_sqlx_elsewhere_is_refused() {
     ] {
         assert!(nodes(url, variable, value).contains(&format!("would follow {variable}")));
     }
+    build(lease(&whole)).unwrap();
     assert_eq!(nodes(&without_database, "PGDATABASE", "postgres"), "");
     for (variable, value) in [("PGDATABASE", "shop"), ("PGPORT", "1"), ("PGHOSTADDR", "127.0.0.1")]
     {
