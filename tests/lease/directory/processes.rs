@@ -67,15 +67,16 @@ fn holders_that_are_killed_in_turn_pass_their_nodes_on() {
     let (fleet, scratch) = set_up();
     // Renewals are so frequent that some holders are killed in the middle of a write.
     let lease_time = Duration::from_millis(100);
-    let terms = Terms::new(scratch.address()).nodes(0..=2).lease_time(lease_time);
-    let mut holders: Vec<Holder> = (0..3).map(|_| fleet.start(&terms)).collect();
-    for turn in (0..3).cycle().take(12) {
-        let node = holders[turn].last().node();
+    // With a wider range, the holder of the last node could move down to one that has come free.
+    let terms = |node| Terms::new(scratch.address()).nodes(node..=node).lease_time(lease_time);
+    let mut holders: Vec<Holder> = (0..3).map(|node| fleet.start(&terms(node))).collect();
+    for node in (0..3).cycle().take(12) {
+        let turn = node as usize;
         holders[turn].kill();
-        let mark = record(&scratch, node as usize).mark;
+        let mark = record(&scratch, turn).mark;
         assert!(holders[turn].last().time() <= mark);
 
-        holders[turn] = fleet.start(&terms);
+        holders[turn] = fleet.start(&terms(node));
         assert_eq!(holders[turn].first().node(), node);
         assert!(holders[turn].first().time() > mark);
     }
