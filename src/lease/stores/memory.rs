@@ -59,6 +59,15 @@ struct Contents {
     namespaces: BTreeMap<Name, Space>,
 }
 
+impl Contents {
+    fn space(&mut self, name: &Name) -> Result<&mut Space, Error> {
+        if self.fault == Some(Fault::Unreachable) {
+            return Err(unavailable("the memory store is set to be unreachable"));
+        }
+        Ok(self.namespaces.entry(name.clone()).or_default())
+    }
+}
+
 /// The records of one namespace.
 #[derive(Debug, Default)]
 struct Space {
@@ -92,17 +101,14 @@ impl MemoryStore {
     }
 
     fn read<T>(&self, name: &Name, action: impl FnOnce(&mut Space) -> T) -> Result<T, Error> {
-        let mut contents = self.contents();
-        if contents.fault == Some(Fault::Unreachable) {
-            return Err(unavailable("the memory store is set to be unreachable"));
-        }
-        Ok(action(contents.namespaces.entry(name.clone()).or_default()))
+        self.contents().space(name).map(action)
     }
 
     /// `action` says whether it found the old value, and so wrote the new one.
     fn write(&self, name: &Name, action: impl FnOnce(&mut Space) -> bool) -> Result<bool, Error> {
-        let is_written = self.read(name, action)?;
-        match self.contents().fault {
+        let mut contents = self.contents();
+        let is_written = action(contents.space(name)?);
+        match contents.fault {
             Some(Fault::LostReply) => {
                 Err(unavailable("the memory store is set to lose its replies"))
             }
