@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{builder, explore, has_duplicate, layout, race, sabotaged, slot};
+use super::{
+    IS_SEARCH_SHORT, builder, explore, has_duplicate, layout, race, sabotaged, slot, with,
+};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey};
@@ -127,10 +129,12 @@ fn no_id_passes_the_mark_until_the_extension_is_recorded() {
     }
 }
 
+/// A full search takes far too long. The model above has one, with one of the callers renewing.
 #[test]
-#[ignore = "it takes over a minute, so only .ci/extras runs it"]
+#[ignore = "it is slow, so only .ci/extras runs it"]
 fn no_id_of_two_callers_passes_the_mark_until_the_extension_is_recorded() {
-    let outcomes = extension(|store| store, [Role::Renews, Role::UsesAHandle, Role::Reserves]);
+    let roles = [Role::Renews, Role::UsesAHandle, Role::Reserves];
+    let outcomes = with(&IS_SEARCH_SHORT, || extension(|store| store, roles));
     let expected = [[NONE, NONE], [LOW, NONE], [NONE, LOW], [LOW, HIGH], [HIGH, LOW]];
     assert_eq!(outcomes, all_covered(&expected.map(|[handle, block]| [NONE, handle, block])));
 }

@@ -23,7 +23,7 @@ use crate::snowflake::{Builder, Generator, Layout, Snowflake};
 use crate::sync::{SABOTAGE, Sabotage};
 
 std::thread_local! {
-    /// Allows only a few preemptions. It is for slow controls, which only have to find one bad run.
+    /// Allows only a few preemptions. It is for slow controls, and for one model with three threads.
     static IS_SEARCH_SHORT: Cell<bool> = const { Cell::new(false) };
 }
 
