@@ -1,8 +1,10 @@
 //! The crate's one error type.
 
 use alloc::boxed::Box;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
+use alloc::sync::Arc;
 use core::fmt;
+use core::panic::AssertUnwindSafe;
 use core::time::Duration;
 
 use crate::timestamp::{Timestamp, whole_ms};
@@ -11,6 +13,10 @@ use crate::timestamp::{Timestamp, whole_ms};
 ///
 /// A program should match on [`kind`](Self::kind). The message is for people: it names the cause,
 /// and where a setting is wrong, its value and what is allowed. A call that fails uses up no ID.
+///
+/// If the operating system or a database's driver caused the error, its own error is the
+/// [`source`](core::error::Error::source), unless that could show a secret. The message is complete
+/// without it. Two errors are equal if their kinds and messages are.
 ///
 /// ```
 /// use coreflake::{ErrorKind, Generator};
@@ -78,14 +84,85 @@ enum Repr {
     AfterEnd { time: Timestamp, last: Timestamp },
     LeaseExpired { node: u32, mark: Timestamp },
     Fixed(ErrorKind, &'static str),
-    Described(ErrorKind, Box<str>),
+    Described(ErrorKind, Box<Description>),
 }
+
+#[derive(Clone)]
+struct Description {
+    message: String,
+    source: Option<Source>,
+}
+
+/// It is shared so that an error can be cloned. Nothing changes it, so a panic cannot leave it broken.
+type Source = Arc<AssertUnwindSafe<Box<dyn core::error::Error + Send + Sync>>>;
+
+impl PartialEq for Description {
+    fn eq(&self, other: &Self) -> bool {
+        self.message == other.message
+    }
+}
+
+impl Eq for Description {}
 
 impl Error {
     /// An error with a message of your own, as a lease store returns.
     #[cold]
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self(Repr::Described(kind, message.to_string().into()))
+        Self::described(kind, message, None)
+    }
+
+    /// Makes `source` the error's [`source`](core::error::Error::source). The kind and the message
+    /// stay as they are. Programs print an error's source, so it must hold no secret.
+    ///
+    /// ```
+    /// use std::error::Error as _;
+    /// use std::io;
+    ///
+    /// use coreflake::{Error, ErrorKind};
+    ///
+    /// let cause = io::Error::from(io::ErrorKind::TimedOut);
+    /// let error = Error::new(ErrorKind::StoreUnavailable, "no answer").with_source(cause);
+    /// assert!(error.source().is_some_and(|source| source.is::<io::Error>()));
+    /// ```
+    #[cold]
+    #[must_use]
+    pub fn with_source(self, source: impl Into<Box<dyn core::error::Error + Send + Sync>>) -> Self {
+        Self::described(self.kind(), self, Some(Arc::new(AssertUnwindSafe(source.into()))))
+    }
+
+    /// An error with the message "`context`: `cause`", and with `cause` as its source.
+    #[cold]
+    #[allow(dead_code, reason = "TEMPORARY: until every build calls it")]
+    pub(crate) fn caused_by(
+        kind: ErrorKind,
+        context: impl fmt::Display,
+        cause: impl core::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(kind, format_args!("{context}: {cause}")).with_source(cause)
+    }
+
+    /// This error's kind and source, with another message.
+    #[cfg_attr(not(feature = "std"), allow(dead_code))]
+    pub(crate) fn reworded(&self, message: impl fmt::Display) -> Self {
+        self.recast(self.kind(), message)
+    }
+
+    /// This error's source, with another kind and message.
+    #[cold]
+    pub(crate) fn recast(&self, kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self::described(kind, message, self.shared_source().cloned())
+    }
+
+    fn described(kind: ErrorKind, message: impl fmt::Display, source: Option<Source>) -> Self {
+        let message = message.to_string();
+        Self(Repr::Described(kind, Box::new(Description { message, source })))
+    }
+
+    fn shared_source(&self) -> Option<&Source> {
+        match &self.0 {
+            Repr::Described(_, description) => description.source.as_ref(),
+            _ => None,
+        }
     }
 
     /// The class of this error.
@@ -203,7 +280,7 @@ impl fmt::Display for Error {
                 )
             }
             Repr::Fixed(_, message) => f.write_str(message),
-            Repr::Described(_, message) => f.write_str(message),
+            Repr::Described(_, description) => f.write_str(&description.message),
         }
     }
 }
@@ -214,4 +291,8 @@ impl fmt::Debug for Error {
     }
 }
 
-impl core::error::Error for Error {}
+impl core::error::Error for Error {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        Some(&*self.shared_source()?.0)
+    }
+}

@@ -185,8 +185,7 @@ async fn on_own_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     let (sender, receiver) = oneshot::channel();
-    os::spawn(c"coreflake-lease", move || drop(sender.send(work()))).map_err(|cause| {
-        Error::new(ErrorKind::Os, format_args!("cannot start a thread: {cause}"))
-    })?;
+    os::spawn(c"coreflake-lease", move || drop(sender.send(work())))
+        .map_err(|cause| Error::caused_by(ErrorKind::Os, "cannot start a thread", cause))?;
     receiver.await.unwrap_or(Err(Error::fixed(ErrorKind::StoreUnavailable, "the store panicked")))
 }

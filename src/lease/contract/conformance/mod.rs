@@ -70,7 +70,7 @@ pub fn check<S: Store>(connect: impl Fn() -> Result<S, Error>) -> Result<(), Err
         // `AssertUnwindSafe` is fine here: a panic ends the run, so no state is used after it.
         catch_unwind(AssertUnwindSafe(|| check(&Fixture::start(&connect)?)))
             .unwrap_or(Err(Error::fixed(ErrorKind::StoreRefused, "the store panicked")))
-            .map_err(|cause| Error::new(cause.kind(), format_args!("rule \"{rule}\": {cause}")))?;
+            .map_err(|cause| cause.reworded(format_args!("rule \"{rule}\": {cause}")))?;
     }
     Ok(())
 }
