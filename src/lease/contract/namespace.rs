@@ -1,6 +1,8 @@
 //! Namespaces: named sets of nodes within which IDs are unique.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -13,13 +15,64 @@ const LONGEST_NAME: usize = 64;
 ///
 /// A name has 1 to 64 ASCII letters, digits, `_`, `-` and `.`, and starts with a letter or a digit.
 /// A store can therefore put it in a file path or a key without escaping it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Name(String);
+#[derive(Clone)]
+pub struct Name {
+    text: String,
+    /// It travels with the name, because a store that wraps another passes that on in every call.
+    /// Names are compared without it.
+    is_for_recovery: bool,
+}
 
 impl Name {
     /// Returns the name as a string.
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
+    }
+
+    /// This name, for the calls with which a running holder restores what the store has lost.
+    ///
+    /// A store creates no table or schema for such a call. Somebody may be loading a dump, which
+    /// would fail if our tables were there first.
+    #[allow(dead_code, reason = "TEMPORARY: until the holder calls it")]
+    pub(crate) fn for_recovery(&self) -> Self {
+        Self { is_for_recovery: true, ..self.clone() }
+    }
+
+    #[allow(dead_code, reason = "only the stores on an SQL server have tables")]
+    pub(crate) fn is_for_recovery(&self) -> bool {
+        self.is_for_recovery
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Eq for Name {}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.text.cmp(&other.text)
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Name").field(&self.text).finish()
     }
 }
 
@@ -30,7 +83,7 @@ impl FromStr for Name {
         let is_plain = name.starts_with(|first: char| first.is_ascii_alphanumeric())
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
         if is_plain && name.len() <= LONGEST_NAME {
-            return Ok(Self(name.into()));
+            return Ok(Self { text: name.into(), is_for_recovery: false });
         }
         Err(Error::setting(format_args!(
             "namespace {name:?} is not allowed: use 1 to {LONGEST_NAME} ASCII letters, digits, '_', '-' and '.', the first a letter or a digit"
@@ -40,7 +93,7 @@ impl FromStr for Name {
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
+        f.pad(&self.text)
     }
 }
 
