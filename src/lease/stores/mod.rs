@@ -10,14 +10,7 @@ pub(super) mod etcd;
 #[cfg(feature = "store-kubernetes")]
 pub(super) mod kubernetes;
 pub(super) mod memory;
-#[cfg(any(
-    feature = "store-etcd",
-    feature = "store-kubernetes",
-    feature = "store-postgres",
-    feature = "store-redis",
-    feature = "store-sqlx-0_8",
-    feature = "store-sqlx-0_9"
-))]
+#[cfg(feature = "_server-store")]
 #[allow(dead_code, reason = "no one store uses all of it")]
 mod net;
 #[cfg(any(feature = "store-postgres", feature = "store-sqlx-0_8", feature = "store-sqlx-0_9"))]

@@ -1,10 +1,10 @@
 //! One attempt to reach one server: its socket, its TLS, and the errors of those.
 
-use std::sync::Arc;
-use std::net::SocketAddr;
-use std::time::Duration;
 use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
 use std::net::ToSocketAddrs;
+use std::sync::Arc;
+use std::time::Duration;
 
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;

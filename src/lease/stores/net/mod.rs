@@ -1,30 +1,19 @@
 //! What the stores on a server share: URLs, TLS, passwords, connections, and errors that are safe
 //! to print.
 
-/// Declares modules for the stores that are opened from a URL, and not from a pool.
-macro_rules! for_urls {
-    ($($module:item)*) => {$(
-        #[cfg(any(
-            feature = "store-etcd",
-            feature = "store-kubernetes",
-            feature = "store-mysql",
-            feature = "store-postgres",
-            feature = "store-redis"
-        ))]
-        $module
-    )*};
-}
-
-for_urls! {
-    pub(crate) mod attempt;
-    pub(crate) mod password;
-    pub(crate) mod session;
-    pub(crate) mod tls;
-    pub(crate) mod url;
-}
+#[cfg(feature = "_url-store")]
+pub(crate) mod attempt;
 #[cfg(any(feature = "store-etcd", feature = "store-kubernetes"))]
 pub(crate) mod http;
 pub(crate) mod link;
+#[cfg(feature = "_url-store")]
+pub(crate) mod password;
+#[cfg(feature = "_url-store")]
+pub(crate) mod session;
+#[cfg(feature = "_url-store")]
+pub(crate) mod tls;
+#[cfg(feature = "_url-store")]
+pub(crate) mod url;
 
 use std::fmt::Display;
 

@@ -1,8 +1,8 @@
 //! Where a password comes from. It is fetched for each connection, so that it can be rotated.
 
-use std::sync::Arc;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::url::{Url, anchored};
 use super::{Failure, unavailable};

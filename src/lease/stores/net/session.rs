@@ -9,7 +9,7 @@ use super::link::{Connection, Link, Opening};
 use super::password::{self, Password};
 use super::tls::Tls;
 use super::url::{Endpoint, Url};
-use super::{Failure, Call, Resend};
+use super::{Call, Failure, Resend};
 use crate::error::{Error, ErrorKind};
 use crate::os::PerProcess;
 
@@ -19,8 +19,7 @@ pub(crate) trait Protocol: Connection {
     type Login: Clone + Send + Sync + 'static;
 
     /// Ends the sentence "A and B …" about two servers that keep separate records.
-    const SPLIT: &str =
-        "both accept writes, so each could grant the same node: stop the one that was replaced as the primary";
+    const SPLIT: &str = "both accept writes, so each could grant the same node: stop the one that was replaced as the primary";
 
     /// Connects, logs in, and checks that the server is safe for leases.
     async fn open(login: Self::Login, attempt: Attempt) -> Result<Self, Failure>;

@@ -1,8 +1,8 @@
 //! TLS, as libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey` describe it.
 
-use std::sync::Arc;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{Resumption, verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -151,7 +151,10 @@ fn unreadable<E: Display>(parameter: &str) -> impl Fn(E) -> String {
     move |cause| format!("cannot use the file that {parameter} names: {cause}")
 }
 
-pub(crate) fn certificates(parameter: &str, file: &Path) -> Result<Vec<CertificateDer<'static>>, String> {
+pub(crate) fn certificates(
+    parameter: &str,
+    file: &Path,
+) -> Result<Vec<CertificateDer<'static>>, String> {
     match CertificateDer::pem_file_iter(file).and_then(Iterator::collect::<Result<Vec<_>, _>>) {
         Ok(found) if found.is_empty() => Err(unreadable(parameter)("it has no certificate")),
         found => found.map_err(unreadable(parameter)),

@@ -129,11 +129,15 @@ impl Url {
     }
 
     pub(crate) fn timeout(&self) -> Result<Duration, Error> {
-        match self.get("connect_timeout").map(|text| text.parse().map(Duration::try_from_secs_f64)) {
+        match self.get("connect_timeout").map(|text| text.parse().map(Duration::try_from_secs_f64))
+        {
             // To libpq, zero means no limit. A lease cannot do without one.
             None | Some(Ok(Ok(Duration::ZERO))) => Ok(DEFAULT_TIMEOUT),
             Some(Ok(Ok(time))) if (SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&time) => Ok(time),
-            _ => Err(self.invalid("connect_timeout must be 0.001 to 3600 seconds, or 0 for the default")),
+            _ => {
+                Err(self
+                    .invalid("connect_timeout must be 0.001 to 3600 seconds, or 0 for the default"))
+            }
         }
     }
 
@@ -221,7 +225,10 @@ impl Dialect {
 }
 
 fn parse_port(text: &str) -> Result<u16, &'static str> {
-    text.parse().ok().filter(|port| *port != NO_PORT).ok_or("a port must be a number from 1 to 65535")
+    text.parse()
+        .ok()
+        .filter(|port| *port != NO_PORT)
+        .ok_or("a port must be a number from 1 to 65535")
 }
 
 impl Endpoint {
