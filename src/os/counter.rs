@@ -2,24 +2,41 @@
 
 pub(crate) use arch::read;
 
-/// A rate that the counter is known to reach. No calibration is needed: a faster counter only
-/// makes a reading of the clock expire early.
-#[derive(Clone, Copy, Debug)]
+/// A rate that the counter is known to reach. A faster counter only makes a reading of the clock
+/// expire early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Rate {
-    counts_per_us: u32,
+    counts_per_us: u16,
 }
 
 impl Rate {
     /// The rate of a counter that is missing or cannot be trusted.
     pub(crate) const NONE: Self = Self::at_least(0);
 
-    pub(crate) const fn at_least(counts_per_us: u32) -> Self {
+    /// Whether the processor states its counter's true rate. Otherwise [`detect`](Self::detect) gives
+    /// only a lower bound, and it pays to measure a better one.
+    pub(crate) const IS_STATED: bool = cfg!(target_arch = "aarch64");
+
+    /// No processor counts faster than this, so a higher rate means that the counter has jumped.
+    const HIGHEST: Self = Self::at_least(8000);
+
+    pub(crate) const fn at_least(counts_per_us: u16) -> Self {
         Self { counts_per_us }
     }
 
     /// Asks the CPU, which in a virtual machine can take tens of microseconds.
     pub(crate) fn detect() -> Self {
-        Self::at_least(arch::counts_per_us().min(1000))
+        Self::at_least(arch::counts_per_us().min(1000) as u16)
+    }
+
+    /// The rate of a counter that went on by at least `counts` within `nanos`, unless that is absurd.
+    #[inline]
+    pub(crate) fn measured(counts: u64, nanos: u32) -> Option<Self> {
+        // The extra microsecond covers a clock that tells nothing finer.
+        let micros = nanos / 1000 + 1;
+        let counts_per_us = u32::try_from(counts).ok()? / micros;
+        let rate = Self::at_least(counts_per_us.try_into().ok()?);
+        (rate <= Self::HIGHEST).then_some(rate)
     }
 
     #[inline]
@@ -27,10 +44,10 @@ impl Rate {
         self.counts_per_us != 0
     }
 
-    /// A number of counts that surely pass within `nanos`.
+    /// A number of counts that surely pass within `nanos`, which is at most a millisecond.
     #[inline]
-    pub(crate) fn counts_within(self, nanos: u16) -> u32 {
-        u32::from(nanos) * self.counts_per_us / 1000
+    pub(crate) fn counts_within(self, nanos: u32) -> u32 {
+        (u64::from(nanos) * u64::from(self.counts_per_us) / 1000) as u32
     }
 }
 
