@@ -24,7 +24,7 @@ fn at(unix_ms: u64) -> Timestamp {
 /// A ticker without a thread.
 fn ticker() -> (&'static ProcessWords, &'static Ticker) {
     let process = Box::leak(Box::new(ProcessWords::new()));
-    (process, Box::leak(Box::new(Ticker::new(process, Schedule { calls_to_wake: 3, run_ms: 20 }))))
+    (process, Box::leak(Box::new(Ticker::new(process, Schedule { ids_to_wake: 3, run_ms: 20 }))))
 }
 
 /// Whether this thread has been unparked, or is within `span`.
@@ -47,7 +47,7 @@ fn only_a_busy_millisecond_of_its_own_process_wakes_the_ticker() {
     let (process, ticker) = ticker();
     assert!(ticker.register_thread());
     assert!(!ticker.register_thread());
-    let miss = |times: &[u64]| times.iter().for_each(|&time| ticker.note_miss(at(time)));
+    let miss = |times: &[u64]| times.iter().for_each(|&time| ticker.note_misses(at(time), 1));
 
     miss(&[T, T, T + 1, T + 1]);
     assert!(!is_woken_within(10 * MS));
@@ -59,6 +59,17 @@ fn only_a_busy_millisecond_of_its_own_process_wakes_the_ticker() {
     process.generation.store(0, Relaxed); // As a fork does.
     miss(&[T + 2; 3]);
     assert!(!is_woken_within(10 * MS));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "elsewhere a park may end early without a cause")]
+fn a_block_counts_as_all_its_ids() {
+    let (_, ticker) = ticker();
+    assert!(ticker.register_thread());
+    ticker.note_misses(at(T), 2);
+    assert!(!is_woken_within(10 * MS));
+    ticker.note_misses(at(T + 1), 1 << 20);
+    assert!(is_woken_within(DEADLINE));
 }
 
 #[test]
@@ -117,7 +128,7 @@ fn a_local_view_of_the_cached_clock_sees_every_change_of_the_word() {
     for changed in [word + 1, 2 << 48 | T, 0] {
         process.cached_time.store(word, Relaxed);
         assert_eq!((source.now(), source.second()), (at(T), (T / 1000) as u32));
-        assert_eq!(local.read(&source), (at(T), process.generation()));
+        assert_eq!(local.read(&source), at(T));
         assert!(local.is_cached_time_unchanged());
         assert!(!local.is_exact_time_unchanged());
         process.cached_time.store(changed, Relaxed);
@@ -125,4 +136,32 @@ fn a_local_view_of_the_cached_clock_sees_every_change_of_the_word() {
     }
     let before = Timestamp::from_wall(os::wall());
     assert!(source.now().unix_ms() + 1 >= before.unix_ms(), "the exact clock stands in");
+}
+
+/// No other test of this binary uses the process's own ticker.
+#[test]
+fn a_handle_at_a_modest_rate_starts_the_ticker() {
+    let cached_time = &os::process_words().unwrap().cached_time;
+    let starts_it = |next: &mut dyn FnMut()| {
+        let started = Instant::now();
+        while cached_time.load(Relaxed) == 0 {
+            assert!(started.elapsed() < DEADLINE, "the ticker never started");
+            let called = Instant::now();
+            next();
+            while called.elapsed() < MS / 50 {}
+        }
+        while cached_time.load(Relaxed) != 0 {
+            assert!(started.elapsed() < DEADLINE, "the ticker never parked");
+            thread::sleep(MS);
+        }
+    };
+    let mut snowflakes =
+        crate::Generator::builder().node(1).cached_clock().build().unwrap().handle();
+    starts_it(&mut || assert!(snowflakes.next_id().is_ok()));
+    #[cfg(feature = "uuid")]
+    {
+        let mut uuids =
+            crate::uuid_v7::Generator::builder().cached_clock().build().unwrap().handle();
+        starts_it(&mut || assert!(uuids.next_id().is_ok()));
+    }
 }

@@ -2,7 +2,7 @@
 //! and callers only load it.
 //!
 //! The ticker runs for a short while and then parks, leaving zero in the word. Callers that find
-//! zero use the exact clock, and wake the ticker once their calls are frequent enough to need it.
+//! zero use the exact clock, and wake the ticker once they make enough IDs to need it.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -15,7 +15,7 @@ use crate::timestamp::Timestamp;
 /// The word holds the fork generation above the time. A handle compares the whole word, so it
 /// notices a fork even if the child's own ticker stores the same millisecond.
 const TIME_BITS: u32 = 48;
-/// `Ticker::misses` holds a millisecond in its high bits, and in these low bits the number of calls
+/// `Ticker::misses` holds a millisecond in its high bits, and in these low bits the number of IDs
 /// that found no cached time in that millisecond.
 const COUNT_BITS: u32 = 16;
 
@@ -28,8 +28,8 @@ pub(crate) fn time_in(word: u64) -> Option<Timestamp> {
 /// When the ticker starts and stops.
 #[derive(Clone, Copy)]
 pub(crate) struct Schedule {
-    /// How many calls within one millisecond wake the ticker.
-    pub(crate) calls_to_wake: u16,
+    /// How many IDs within one millisecond wake the ticker.
+    pub(crate) ids_to_wake: u16,
     /// For how many milliseconds the ticker then runs.
     pub(crate) run_ms: u32,
 }
@@ -50,7 +50,7 @@ process_wide! {
 impl Ticker {
     /// This process's ticker. Its thread is started once, and stays for the life of the process.
     pub(crate) fn start(process: &'static ProcessWords) -> Result<&'static Self, Error> {
-        let schedule = Schedule { calls_to_wake: 32, run_ms: 100 };
+        let schedule = Schedule { ids_to_wake: 32, run_ms: 100 };
         let ticker =
             TICKERS.get_or_make(process.generation(), || Ok(Self::new(process, schedule)))?;
         if ticker.thread.get().is_none() {
@@ -108,17 +108,20 @@ impl Ticker {
         self.process.cached_time.store(word, Ordering::Relaxed);
     }
 
-    /// Counts a call that found no cached time, and wakes the ticker if there were many.
-    pub(crate) fn note_miss(&self, now: Timestamp) {
-        // Relaxed, and no CAS: a lost count only delays the wake-up, and each millisecond retries.
-        let before = self.misses.load(Ordering::Relaxed);
+    /// Counts `ids` IDs that find no cached time, and wakes the ticker once there are many. It counts
+    /// IDs and not calls, because a handle comes here only once for each block.
+    pub(crate) fn note_misses(&self, now: Timestamp, ids: u64) {
+        let enough = u64::from(self.schedule.ids_to_wake);
         let none_yet = now.unix_ms() << COUNT_BITS;
-        let count = Some(before.wrapping_sub(none_yet)).filter(|count| count >> COUNT_BITS == 0);
-        let count = count.unwrap_or(0) + 1;
-        if count <= u64::from(self.schedule.calls_to_wake) {
-            self.misses.store(none_yet | count, Ordering::Relaxed);
+        // Relaxed, and no CAS: a lost count only delays the wake-up, and each millisecond retries.
+        let counted = self.misses.load(Ordering::Relaxed).wrapping_sub(none_yet);
+        let before = if counted >> COUNT_BITS == 0 { counted } else { 0 };
+        if before == enough {
+            return;
         }
-        if count == u64::from(self.schedule.calls_to_wake)
+        let count = (before + ids).min(enough);
+        self.misses.store(none_yet | count, Ordering::Relaxed);
+        if count == enough
             && self.generation == self.process.generation()
             && let Some(thread) = self.thread.get()
         {

@@ -4,16 +4,16 @@ use core::cell::Cell;
 
 use super::exact::Reading;
 use super::source::ClockSource;
-use crate::os::{Generation, StaticRef};
+use crate::os::StaticRef;
 use crate::sync::{AtomicU64, Ordering, const_fn, process_wide};
 use crate::timestamp::Timestamp;
 
-/// At most one of the two words is watched at a time, and neither on a user's clock.
+/// On the cached clock it watches that clock's word, and on the exact clock it keeps a reading. A user's
+/// clock always counts as changed.
 pub(crate) struct LocalClock {
     /// The cached clock's word, which changes with each millisecond and with a fork.
     cached_time: WatchedWord,
-    /// The fork generation. On the exact clock it changes with a fork, and `reading` expires with
-    /// each millisecond.
+    /// The fork generation, which changes with a fork.
     generation: WatchedWord,
     reading: Cell<Reading>,
 }
@@ -29,30 +29,44 @@ impl LocalClock {
         }
     }
 
-    /// Whether `read` last used the cached clock, and would give the same result again.
+    /// Whether `read` last used the cached clock and would give the same time again, with no fork since.
     #[inline(always)]
     pub(crate) fn is_cached_time_unchanged(&self) -> bool {
         self.cached_time.is_unchanged()
     }
 
-    /// Whether `read` last used the exact clock, and would give the same result again.
+    /// Whether `read` last used the exact clock and would give the same time again, with no fork since.
     #[inline(always)]
     pub(crate) fn is_exact_time_unchanged(&self) -> bool {
         self.reading.get().is_fresh() && self.generation.is_unchanged()
     }
 
+    /// Whether the process has forked since the last call of this. The first call says that it has.
     #[inline(always)]
-    pub(crate) fn read(&self, source: &ClockSource) -> (Timestamp, Generation) {
-        let generation = source.process.generation();
+    pub(crate) fn notice_fork(&self, source: &ClockSource) -> bool {
+        let has_forked = !self.generation.is_unchanged();
+        if has_forked {
+            let process = source.process;
+            self.generation.watch(&process.generation, Some(process.generation().0));
+        }
+        has_forked
+    }
+
+    #[inline(always)]
+    pub(crate) fn read(&self, source: &ClockSource) -> Timestamp {
         let cached = source.watch_cached_time(&self.cached_time);
-        let is_exact = cached.is_none() && source.is_system();
-        self.generation.watch(&source.process.generation, is_exact.then_some(generation.0));
-        let now = match cached {
-            Some(now) => now,
-            None if is_exact => source.note_miss(Reading::refresh(&self.reading, source.rate)),
-            None => source.true_now(),
-        };
-        (now, generation)
+        if cached.is_none() && source.is_system() {
+            return Reading::refresh(&self.reading, source.rate);
+        }
+        self.reading.set(Reading::STALE);
+        cached.unwrap_or_else(|| source.true_now())
+    }
+
+    /// Makes the time count as changed until the next `read`.
+    #[cold]
+    pub(crate) fn forget(&self) {
+        self.cached_time.seen.set(NEVER);
+        self.reading.set(Reading::STALE);
     }
 }
 

@@ -115,7 +115,11 @@ impl ClockSource {
     pub(crate) fn now(&self) -> Timestamp {
         match self.cached_time() {
             Some((now, _)) => now,
-            None if self.is_system() => self.note_miss(exact::now(self.rate)),
+            None if self.is_system() => {
+                let now = exact::now(self.rate);
+                self.note_demand(now, 1);
+                now
+            }
             None => self.true_now(),
         }
     }
@@ -132,14 +136,17 @@ impl ClockSource {
         None
     }
 
-    /// Tells the cached clock's thread, if there is one, that the exact clock had to give `now`.
+    /// Tells the cached clock's thread, if there is one and it is parked, that the caller expects to
+    /// make about `ids` IDs in the millisecond `now`.
     #[inline(always)]
-    pub(super) fn note_miss(&self, now: Timestamp) -> Timestamp {
+    #[cfg_attr(not(feature = "std"), allow(unused_variables))]
+    pub(crate) fn note_demand(&self, now: Timestamp, ids: u64) {
         #[cfg(feature = "std")]
-        if let Kind::Cached(ticker) = self.kind {
-            ticker.note_miss(now);
+        if let Kind::Cached(ticker) = self.kind
+            && self.cached_time().is_none()
+        {
+            ticker.note_misses(now, ids.max(1));
         }
-        now
     }
 
     /// The Unix second, in the 32 bits that an ObjectId has for it.

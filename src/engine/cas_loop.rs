@@ -5,6 +5,7 @@ use core::time::Duration;
 
 use super::batch::RawBlock;
 use super::bit_layout::{BitLayout, Grant};
+use super::demand::Wanted;
 use super::state::State;
 use super::step::{Rules, Slot, SlotRange, Step};
 use super::wait::{Backoff, IfExhausted, Renewer, Timing, Waitable};
@@ -94,13 +95,13 @@ impl Engine {
     #[inline(never)]
     fn next_without_stopwatch(&self, if_exhausted: IfExhausted) -> Result<u64, Error> {
         let tick = self.layout.tick_at(self.clock.now());
-        self.finish_next(self.try_reserve_in(tick, 1), if_exhausted)
+        self.finish_next(self.try_reserve_in(tick, Wanted::Count(1)), if_exhausted)
     }
 
     #[cold]
     #[inline(never)]
     fn next_as_a_block(&self, tick: u64, if_exhausted: IfExhausted) -> Result<u64, Error> {
-        self.finish_next(self.try_reserve_in(Some(tick), 1), if_exhausted)
+        self.finish_next(self.try_reserve_in(Some(tick), Wanted::Count(1)), if_exhausted)
     }
 
     /// The shorter the way from a load to its CAS, the less often another core takes the word away.
@@ -128,24 +129,28 @@ impl Engine {
         if_exhausted.follow(self, first, || self.next(IfExhausted::Fail))
     }
 
-    /// Takes 1 to `wanted` IDs, or changes nothing.
+    /// Takes 1 to `count` IDs, or changes nothing.
     #[inline(always)]
-    pub(crate) fn try_reserve(&self, wanted: u64) -> Result<RawBlock, Error> {
+    pub(crate) fn try_reserve(&self, count: u64) -> Result<RawBlock, Error> {
         let tick = self.stopwatch.elapsed_ms().or_else(|| self.layout.tick_at(self.clock.now()));
-        self.try_reserve_in(tick, wanted)
+        self.try_reserve_in(tick, Wanted::Count(count))
     }
 
     /// Like `try_reserve`, for a caller that has read the clock. `tick` may be out of date, and is
     /// `None` if the reading lies outside the layout's time.
     #[inline(always)]
-    pub(super) fn try_reserve_in(&self, tick: Option<u64>, wanted: u64) -> Result<RawBlock, Error> {
+    pub(super) fn try_reserve_in(
+        &self,
+        tick: Option<u64>,
+        wanted: Wanted,
+    ) -> Result<RawBlock, Error> {
         let first = tick.map_or(Err(Miss::Unusual), |tick| self.attempt(tick, wanted));
         first.or_else(|miss| self.reserve_after(miss, wanted))
     }
 
     /// The fast path: one CAS, within `tick`.
     #[inline(always)]
-    fn attempt(&self, tick: u64, wanted: u64) -> Result<RawBlock, Miss> {
+    fn attempt(&self, tick: u64, wanted: Wanted) -> Result<RawBlock, Miss> {
         let state = &self.state;
         let (last, grant) = (state.peek(), state.grant());
         let slots = self.rules.slots_in(tick, last, wanted).ok_or(Miss::Unusual)?;
@@ -158,7 +163,7 @@ impl Engine {
     }
 
     #[inline(never)]
-    fn reserve_after(&self, mut miss: Miss, wanted: u64) -> Result<RawBlock, Error> {
+    fn reserve_after(&self, mut miss: Miss, wanted: Wanted) -> Result<RawBlock, Error> {
         let mut backoff = Backoff::default();
         while let Miss::Lost { tick } = miss {
             backoff.after_loss();
@@ -176,7 +181,11 @@ impl Engine {
     /// got ahead. To show that the tick is used up or that time went back, the clock must be read
     /// without any cache, and after the state (2).
     #[cold]
-    fn reserve_on_true_clock(&self, wanted: u64, mut backoff: Backoff) -> Result<RawBlock, Error> {
+    fn reserve_on_true_clock(
+        &self,
+        wanted: Wanted,
+        mut backoff: Backoff,
+    ) -> Result<RawBlock, Error> {
         loop {
             let (last, grant) = (self.state.last(), self.state.grant());
             let last = last.ok_or_else(|| self.lease_over(Error::lease_released()))?;

@@ -4,24 +4,23 @@ use core::cell::Cell;
 
 use super::batch::RawBlock;
 use super::cas_loop::Engine;
+use super::demand::{Demand, Wanted};
 use super::wait::IfExhausted;
 use crate::clock::LocalClock;
 use crate::error::Error;
-use crate::os::Generation;
 use crate::sync::const_fn;
-
-const LARGEST_BLOCK: u64 = 4096;
 
 /// The inside of a handle. It is made of cells and has no destructor, so that a thread-local one
 /// needs no borrow flag and stays usable while its thread shuts down.
 pub(crate) struct LocalBlock {
     block: Cell<RawBlock>,
     clock: LocalClock,
-    /// The tick of `block`, and how many IDs this thread has reserved in that tick.
+    /// The tick of `block`.
     tick: Cell<u64>,
-    reserved: Cell<u64>,
-    /// The process that reserved `block`.
-    owner: Cell<Generation>,
+    /// The tick that the clock showed when `block` was reserved. It is earlier than `tick` if the node
+    /// was ahead of the clock.
+    reserved_in: Cell<u64>,
+    demand: Cell<Demand>,
 }
 
 impl LocalBlock {
@@ -31,8 +30,8 @@ impl LocalBlock {
                 block: Cell::new(RawBlock::EMPTY),
                 clock: LocalClock::new(),
                 tick: Cell::new(0),
-                reserved: Cell::new(0),
-                owner: Cell::new(Generation(0)),
+                reserved_in: Cell::new(0),
+                demand: Cell::new(Demand::NONE),
             }
         }
     }
@@ -65,9 +64,9 @@ impl LocalBlock {
 
     /// Drops the rest of the block.
     #[inline]
-    pub(crate) fn clear(&self) {
-        self.block.set(RawBlock::EMPTY);
-        self.reserved.set(0);
+    fn clear(&self) {
+        let unused = self.block.replace(RawBlock::EMPTY).len();
+        self.demand.set(self.demand.get().in_next_tick(unused));
     }
 
     /// Everything that `pop_if_cached` leaves out.
@@ -99,40 +98,38 @@ impl LocalBlock {
     /// Reads the clock, and replaces the block if it is used up or out of date.
     #[inline(always)]
     fn try_refill_and_pop(&self, engine: &Engine) -> Result<u64, Error> {
-        let (now, process) = self.clock.read(&engine.clock);
-        let now = engine.layout.tick_at(now);
-        if self.owner.replace(process) != process || !self.is_in_date(engine, now) {
+        if self.clock.notice_fork(&engine.clock) {
             self.clear();
         }
-        if let Some(id) = self.pop() {
+        let time = self.clock.read(&engine.clock);
+        let now = engine.layout.tick_at(time);
+        let mut demand = self.demand.get();
+        if !self.is_in_date(now) {
+            demand = demand.in_next_tick(self.block.get().len());
+        } else if let Some(id) = self.pop() {
             return Ok(id);
         }
 
-        let mut block = engine.try_reserve_in(now, self.block_size(engine))?;
-        let (len, id) = (block.len(), block.pop_unchecked());
+        engine.clock.note_demand(time, demand.expected());
+        let reserved = engine.try_reserve_in(now, Wanted::Block(demand));
+        // After an error the old block is still there, so the fast path must not trust the clock.
+        let mut block = reserved.inspect_err(|_| self.clock.forget())?;
+        let len = block.len();
+        let id = block.pop_unchecked();
         let tick = engine.layout.tick_of(id);
-        let earlier = if self.tick.replace(tick) == tick { self.reserved.get() } else { 0 };
-        self.reserved.set(earlier + len);
+        if self.tick.replace(tick) != tick {
+            demand = demand.in_next_tick(0);
+        }
+        self.reserved_in.set(now.unwrap_or(tick));
+        self.demand.set(demand.with_block(len));
         self.block.set(block);
         Ok(id)
     }
 
-    /// A block is out of date once the clock has passed its tick. A block that is ahead of the
-    /// clock stays good for as long as the engine itself would issue in its tick.
-    fn is_in_date(&self, engine: &Engine, now: Option<u64>) -> bool {
-        let (tick, rules) = (self.tick.get(), engine.rules);
-        let may_be_ahead_of = |now| {
-            rules.behind(tick, now as i64) <= rules.max_rollback && !engine.has_clock_jumped()
-        };
-        now.is_some_and(|now| now == tick || now < tick && may_be_ahead_of(now))
-    }
-
-    /// The unused rest of a block is lost when the tick moves on. Reserving a sixteenth of what the
-    /// thread has reserved in this tick keeps that loss near 3%, for any number of threads.
-    /// Doubling the size each time would lose up to half.
-    fn block_size(&self, engine: &Engine) -> u64 {
-        // A wide sequence can afford a larger first block: 65,536 of them fit in a tick.
-        let first_size = engine.layout.ids_per_tick() >> 16;
-        (self.reserved.get() / 16).max(first_size).clamp(1, LARGEST_BLOCK)
+    /// A block that is ahead of the clock does not stay good until the clock gets there. The clock may
+    /// have gone back or jumped meanwhile, and only the engine can tell whether IDs may then be issued.
+    #[inline(always)]
+    fn is_in_date(&self, now: Option<u64>) -> bool {
+        now == Some(self.tick.get()) || now == Some(self.reserved_in.get())
     }
 }

@@ -7,10 +7,12 @@
 //! 2. `state` holds the atomic word with the last slot that was issued.
 //! 3. `cas_loop` reads the clock, applies the step, and stores the result by compare-and-swap (CAS).
 //! 4. `local_block` lets one thread issue from a block that it has reserved.
+//! 5. `demand` decides how large that block is.
 
 pub(crate) mod batch;
 mod bit_layout;
 mod cas_loop;
+mod demand;
 mod local_block;
 mod state;
 mod step;
@@ -19,6 +21,8 @@ mod wait;
 pub(crate) use batch::RawBlock;
 pub(crate) use bit_layout::{BitLayout, Field, Grant};
 pub(crate) use cas_loop::Engine;
+#[cfg(feature = "uuid")]
+pub(crate) use demand::{Demand, Wanted};
 pub(crate) use local_block::LocalBlock;
 pub(crate) use state::State;
 pub use state::Stats;

@@ -1,5 +1,7 @@
 //! Which slots come next, as pure functions of the last slot and the time.
 
+use super::demand::Wanted;
+
 /// A tick and a sequence in one number, `tick << sequence_bits | sequence`. Each slot of a node
 /// gives one ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,10 +51,11 @@ impl Rules {
     }
 
     /// Up to `wanted` slots of `tick` that come after `last`, or `None` if the tick has none left.
-    #[inline]
-    pub(super) fn slots_in(&self, tick: u64, last: Slot, wanted: u64) -> Option<SlotRange> {
+    #[inline(always)]
+    pub(super) fn slots_in(&self, tick: u64, last: Slot, wanted: Wanted) -> Option<SlotRange> {
         let (first, first_sequence) = self.next_in(tick, last)?;
-        let more = (wanted - 1).min(self.max_sequence - first_sequence);
+        let count = wanted.count(first_sequence, self.per_tick);
+        let more = (count - 1).min(self.max_sequence - first_sequence);
         Some(SlotRange { tick, first_sequence, len: more + 1, last: Slot(first.0 + more) })
     }
 
@@ -70,7 +73,7 @@ impl Rules {
 
     /// The whole decision. `now` must come from an uncached clock that was read after `last` was
     /// loaded, or a thread that merely got ahead would look like a clock that went back.
-    pub(super) fn step(&self, last: Slot, now: i64, wanted: u64) -> Step {
+    pub(super) fn step(&self, last: Slot, now: i64, wanted: Wanted) -> Step {
         let behind = self.behind(self.tick_of(last), now);
         if behind > self.max_rollback {
             return Step::Refuse;
@@ -156,7 +159,8 @@ mod tests {
             last in 0..48u64, now in -3..14i64, wanted in 1..10u64,
         ) {
             let rules = Rules::new(1 << sequence_bits, max_lead, max_rollback);
-            prop_assert_eq!(rules.step(Slot(last), now, wanted), by_walking(rules, last, now, wanted));
+            let step = rules.step(Slot(last), now, Wanted::Count(wanted));
+            prop_assert_eq!(step, by_walking(rules, last, now, wanted));
         }
 
         #[test]
@@ -164,7 +168,7 @@ mod tests {
             sequence_bits in 1..4u8, last in 0..48u64, tick in 0..14u64,
         ) {
             let rules = Rules::new(1 << sequence_bits, 0, 0);
-            let range = rules.slots_in(tick, Slot(last), 1);
+            let range = rules.slots_in(tick, Slot(last), Wanted::Count(1));
             let expected = range.map(|range| (range.last, range.first_sequence));
             prop_assert_eq!(rules.next_in(tick, Slot(last)), expected);
         }
@@ -177,7 +181,8 @@ mod tests {
         ) {
             let rules = Rules::new(1 << sequence_bits, max_lead, u64::MAX);
             let (last, now) = (Slot(last as u64), now.min(i64::MAX >> sequence_bits));
-            if let Step::Take(range) | Step::Pace(range) = rules.step(last, now, wanted) {
+            let step = rules.step(last, now, Wanted::Count(wanted));
+            if let Step::Take(range) | Step::Pace(range) = step {
                 prop_assert!(range.last.0 - range.len >= last.0 && range.len <= wanted);
                 prop_assert!(range.first_sequence + range.len <= 1 << sequence_bits);
                 prop_assert_eq!(rules.tick_of(range.last), range.tick);

@@ -2,12 +2,12 @@
 
 use super::bits::{self, RawUuid};
 use super::random::{Random, Stream, WORDS};
-use super::slots::LARGEST_BLOCK;
 use super::source::{Counters, Source};
 use crate::clock::LocalClock;
+use crate::engine::Demand;
 use crate::error::Error;
-use crate::os::Generation;
 use crate::sync::const_fn;
+use crate::timestamp::Timestamp;
 
 /// Reserved counters, which are issued in *runs*. Each ID of a run takes the next counter and the
 /// next word in a stream's buffer, so the buffer's index counts both. Nothing else may draw from that
@@ -28,7 +28,7 @@ impl Reserved {
 
     #[inline]
     pub(super) fn len(&self, stream: &Stream) -> usize {
-        self.left_in_run(stream) + (self.later.slots.end - self.later.slots.start) as usize
+        self.left_in_run(stream) + self.later.len() as usize
     }
 
     #[inline(always)]
@@ -47,10 +47,10 @@ impl Reserved {
     #[cold]
     #[inline(never)]
     fn start_run(&mut self, stream: &mut Stream) {
-        let (index, later) = (stream.next_index(), &mut self.later);
+        let index = stream.next_index();
+        let later = &mut self.later;
         let before_carry = bits::next_carry(later.first()) - later.first();
-        let len =
-            (later.slots.end - later.slots.start).min(before_carry).min((WORDS - index) as u64);
+        let len = later.len().min(before_carry).min((WORDS - index) as u64);
         self.base = later.first_id(stream.mask()).rewound(index);
         self.run_end = index + len as usize;
         later.slots.start += len;
@@ -74,11 +74,9 @@ pub(super) struct Local {
     ids: Reserved,
     random: Random,
     clock: LocalClock,
-    /// The latest tick, and how many IDs this handle has reserved in it.
+    /// The tick of `ids`.
     tick: u64,
-    reserved: u64,
-    /// The process that reserved `ids`.
-    owner: Generation,
+    demand: Demand,
 }
 
 impl Local {
@@ -89,8 +87,7 @@ impl Local {
                 random: Random::new(),
                 clock: LocalClock::new(),
                 tick: 0,
-                reserved: 0,
-                owner: Generation(0),
+                demand: Demand::NONE,
             }
         }
     }
@@ -121,27 +118,31 @@ impl Local {
     pub(super) fn next_id_slowly(&mut self, source: &Source) -> Result<RawUuid, Error> {
         self.ids.end_run(&self.random.stream);
         let is_reseeded = source.seed_if_needed(&mut self.random)?;
-        let (now, process) = self.clock.read(&source.clock);
+        let has_forked = self.clock.notice_fork(&source.clock);
+        let now = self.clock.read(&source.clock);
         let now_ms = now.unix_ms();
-        if is_reseeded || process != self.owner || self.tick < now_ms {
-            (self.ids.later, self.reserved, self.owner) = (Counters::EMPTY, 0, process);
+        if is_reseeded || has_forked || self.tick < now_ms {
+            self.demand = self.demand.in_next_tick(self.ids.later.len());
+            self.ids.later = Counters::EMPTY;
         }
         let left = Some(self.ids.later.slots.clone()).filter(|slots| !slots.is_empty());
         self.ids.later =
             match left.and_then(|slots| source.prepare(slots, now_ms, &mut self.random)) {
                 Some(counters) => counters,
-                None => self.reserve(source, now_ms)?,
+                None => self.reserve(source, now)?,
             };
         Ok(self.ids.pop(&mut self.random.stream).expect("at least one ID is reserved"))
     }
 
-    /// The unused rest of a block is lost when the tick moves on. Reserving a sixteenth of what the
-    /// handle has reserved in this tick keeps that loss near 3%, for any number of handles.
-    fn reserve(&mut self, source: &Source, now_ms: u64) -> Result<Counters, Error> {
-        let wanted = (self.reserved / 16).clamp(8, LARGEST_BLOCK);
-        let counters = source.take(now_ms, wanted, &mut self.random)?;
-        let earlier = if counters.tick() == self.tick { self.reserved } else { 0 };
-        (self.tick, self.reserved) = (counters.tick(), earlier + wanted);
+    fn reserve(&mut self, source: &Source, now: Timestamp) -> Result<Counters, Error> {
+        source.clock.note_demand(now, self.demand.expected());
+        let counters =
+            source.take(now.unix_ms(), source.block_for(self.demand), &mut self.random)?;
+        if counters.tick() != self.tick {
+            self.tick = counters.tick();
+            self.demand = self.demand.in_next_tick(0);
+        }
+        self.demand = self.demand.with_block(counters.len());
         Ok(counters)
     }
 }

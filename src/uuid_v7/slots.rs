@@ -16,13 +16,15 @@ use core::ops::Range;
 use crossbeam_utils::CachePadded;
 
 use super::bits::COUNTER_BITS;
+use crate::engine::Wanted;
 use crate::sync::{
     AtomicU64,
     Ordering::{Acquire, Relaxed, Release},
 };
 
 const SEQUENCE_BITS: u32 = 19;
-const MAX_SEQUENCE: u64 = (1 << SEQUENCE_BITS) - 1;
+const PER_TICK: u64 = 1 << SEQUENCE_BITS;
+const MAX_SEQUENCE: u64 = PER_TICK - 1;
 
 /// A clock reading from here on, in the year 2492, is ignored. That keeps the last sixteenth of the
 /// 44-bit ticks for running ahead, which is more than any process can use up.
@@ -74,15 +76,16 @@ impl Slots {
         self.last.fetch_add(1, Relaxed) + 1
     }
 
-    /// From 1 to `count` slots of one tick, which is `now_ms` or a later one.
-    #[inline]
-    pub(super) fn take(&self, now_ms: u64, count: u64) -> Range<u64> {
+    /// From 1 to `wanted` slots of one tick, which is `now_ms` or a later one.
+    #[inline(always)]
+    pub(super) fn take(&self, now_ms: u64, wanted: Wanted) -> Range<u64> {
         let start = if now_ms < END_OF_CLOCK_MS { now_ms << SEQUENCE_BITS } else { 0 };
-        let open_tick = |last| (last < start).then(|| start + count - 1);
-        let first = match self.last.fetch_update(Relaxed, Relaxed, open_tick) {
-            Ok(_) => start,
-            Err(_) => self.last.fetch_add(count, Relaxed) + 1,
-        };
+        let opening = start..start + wanted.count(0, PER_TICK);
+        let open_tick = |last| (last < start).then_some(opening.end - 1);
+        let Err(last) = self.last.fetch_update(Relaxed, Relaxed, open_tick) else { return opening };
+        // `last` may be out of date by now. No call fails for that, since a full tick carries.
+        let count = wanted.count(sequence_of(last + 1), PER_TICK);
+        let first = self.last.fetch_add(count, Relaxed) + 1;
         first..(first + count).min((first | MAX_SEQUENCE) + 1)
     }
 

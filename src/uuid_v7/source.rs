@@ -8,6 +8,7 @@ use super::bits::{self, COUNTER_BITS, RawUuid};
 use super::random::{Random, Stream};
 use super::slots::{self, END_OF_CLOCK_MS, OFFSET_BITS, Slots};
 use crate::clock::{ClockChoice, ClockSource, Stopwatch};
+use crate::engine::{Demand, Wanted};
 use crate::error::Error;
 use crate::os::{self, OnceBox, Shared, Unnested};
 use crate::sync::{const_fn, process_wide, thread_local};
@@ -25,6 +26,11 @@ impl Counters {
     #[inline(always)]
     pub(super) fn tick(&self) -> u64 {
         slots::tick_of(self.slots.start)
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> u64 {
+        self.slots.end - self.slots.start
     }
 
     #[inline(always)]
@@ -156,7 +162,7 @@ impl Source {
         Caller::with(
             #[inline(always)]
             |caller| {
-                let counters = self.take(now_ms, 1, &mut caller.random)?;
+                let counters = self.take(now_ms, Wanted::Count(1), &mut caller.random)?;
                 (caller.now_ms, caller.tick, caller.offset) =
                     (now_ms, counters.tick(), counters.offset);
                 Ok(counters.first_id(caller.random.stream.draw()))
@@ -169,7 +175,7 @@ impl Source {
     fn next_id_without_stopwatch(&self) -> Result<RawUuid, Error> {
         let now_ms = self.clock.now().unix_ms();
         Caller::with(|Caller { random, .. }| {
-            Ok(self.take(now_ms, 1, random)?.first_id(random.stream.draw()))
+            Ok(self.take(now_ms, Wanted::Count(1), random)?.first_id(random.stream.draw()))
         })
     }
 
@@ -177,7 +183,7 @@ impl Source {
     pub(super) fn reserve(&self, count: u64) -> Result<(Counters, Stream), Error> {
         let now_ms = self.clock.now().unix_ms();
         Caller::with(|Caller { random, .. }| {
-            Ok((self.take(now_ms, count, random)?, random.stream.split_off()))
+            Ok((self.take(now_ms, Wanted::Count(count), random)?, random.stream.split_off()))
         })
     }
 
@@ -200,18 +206,28 @@ impl Source {
         })
     }
 
-    /// Takes 1 to `count` counters, and leaves `random` ready for their IDs.
+    /// What a handle with this demand asks for. A seed promises the same IDs in every release, so they
+    /// must not depend on how a handle guesses.
+    #[inline(always)]
+    pub(super) fn block_for(&self, demand: Demand) -> Wanted {
+        match self.users_seed {
+            Some(_) => Wanted::Count(demand.safe_size().max(8)),
+            None => Wanted::Block(demand),
+        }
+    }
+
+    /// Takes 1 to `wanted` counters, and leaves `random` ready for their IDs.
     #[inline(always)]
     pub(super) fn take(
         &self,
         now_ms: u64,
-        count: u64,
+        wanted: Wanted,
         random: &mut Random,
     ) -> Result<Counters, Error> {
         self.seed_if_needed(random)?;
         loop {
             if let Some(counters) =
-                self.prepare(self.order.slots.take(now_ms, count), now_ms, random)
+                self.prepare(self.order.slots.take(now_ms, wanted), now_ms, random)
             {
                 return Ok(counters);
             }

@@ -12,7 +12,7 @@ use crate::{object_id, os};
 
 loom::lazy_static! {
     /// One call wakes it, and it stops after one millisecond.
-    static ref TICKER: Ticker = Ticker::new(os::process_words().unwrap(), Schedule { calls_to_wake: 1, run_ms: 1 });
+    static ref TICKER: Ticker = Ticker::new(os::process_words().unwrap(), Schedule { ids_to_wake: 1, run_ms: 1 });
 }
 
 /// The ticker's time is 11. The caller's is 10 and then 12, so a tick shows which clock was read.

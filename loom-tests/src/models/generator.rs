@@ -1,5 +1,6 @@
 //! The CAS loop, with blocks and handles.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -183,7 +184,7 @@ fn a_block_is_cut_short_at_the_end_of_its_tick() {
 fn a_handle_drops_its_block_when_the_tick_moves() {
     for builder in on_both_clocks(18) {
         let outcomes = explore(move || {
-            // With 18 sequence bits, a handle's first block holds four IDs.
+            // A new handle's first block holds four IDs. After it has used two, the next holds six.
             let ids = build(builder.clone(), &[]);
             race(2, move |thread| {
                 let mut local = ids.handle();
@@ -196,12 +197,41 @@ fn a_handle_drops_its_block_when_the_tick_moves() {
             })
         });
         let expected = [
-            [vec![(10, 0), (10, 1), (11, 0)], vec![(11, 4)]],
+            [vec![(10, 0), (10, 1), (11, 0)], vec![(11, 6)]],
             [vec![(10, 0), (10, 1), (11, 1)], vec![(11, 0)]],
             [vec![(11, 1), (11, 2), (11, 3)], vec![(11, 0)]],
         ];
         assert_eq!(outcomes, expected.map(Vec::from).into());
     }
+}
+
+/// Three handles that each made 20 IDs in an earlier tick wake in the same one, and each makes one ID.
+/// Gives the sequences of those IDs in order, and then the first one that no handle has reserved.
+fn handles_that_wake_together() -> BTreeSet<Vec<u32>> {
+    explore(|| {
+        let ids = build(builder(8), &[]);
+        let handles = [2, 3, 4].map(|time| {
+            os::set_wall(time);
+            let mut local = ids.handle();
+            (0..20).for_each(|_| assert!(local.try_next_id().is_ok()));
+            RefCell::new(local)
+        });
+        let first_ids = race(3, move |thread| {
+            os::set_wall(10);
+            handles[thread].borrow_mut().try_next_id().unwrap()
+        });
+        let mut sequences = Vec::from_iter(first_ids.into_iter().map(|id| slot(&ids, id).1));
+        sequences.sort_unstable();
+        sequences.push(take(&ids).unwrap().1);
+        sequences
+    })
+}
+
+/// Each takes an eighth of what the others have left of the tick's first 128 IDs. However many there
+/// are, their guesses therefore end within that half.
+#[test]
+fn handles_that_wake_together_do_not_count_on_the_same_room() {
+    assert_eq!(handles_that_wake_together(), [vec![0, 16, 16 + 14, 16 + 14 + 12]].into());
 }
 
 /// A handle on the default clock makes three calls in tick 10, so that it trusts its reading, and has
@@ -233,7 +263,7 @@ fn a_handle_with_a_fresh_reading_empties_its_block_without_the_clock() {
     let expected = [
         [vec![(10, 3), (10, 4), (11, 0)], vec![(10, 0)]],
         [vec![(10, 2), (10, 3), (11, 0)], vec![(10, 4)]],
-        [vec![(10, 2), (10, 3), (11, 0)], vec![(11, 4)]],
+        [vec![(10, 2), (10, 3), (11, 0)], vec![(11, 9)]],
     ];
     assert_eq!(after_a_trusted_reading(|| {}), expected.map(Vec::from).into());
 }
@@ -243,7 +273,7 @@ fn a_leap_of_the_counter_or_a_fork_ends_a_fresh_reading() {
     let expected = [
         [vec![(10, 3), (11, 0), (11, 1)], vec![(10, 0)]],
         [vec![(10, 2), (11, 0), (11, 1)], vec![(10, 4)]],
-        [vec![(10, 2), (11, 0), (11, 1)], vec![(11, 4)]],
+        [vec![(10, 2), (11, 0), (11, 1)], vec![(11, 7)]],
     ];
     for disturb in [os::counter::leap, || os::process_words().unwrap().wipe()] {
         assert_eq!(after_a_trusted_reading(disturb), expected.clone().map(Vec::from).into());

@@ -123,9 +123,11 @@ fn all_covered<const THREADS: usize>(
 
 #[test]
 fn no_id_passes_the_mark_until_the_extension_is_recorded() {
-    for caller in [Role::UsesAHandle, Role::Reserves] {
+    // A new handle reserves four IDs.
+    let after_a_handle: &[Id] = &[(111, 0, 4), (111, 0, 5)];
+    for (caller, later) in [(Role::UsesAHandle, after_a_handle), (Role::Reserves, HIGH)] {
         let outcomes = extension(|store| store, [Role::RenewsAndThenReserves, caller]);
-        assert_eq!(outcomes, all_covered(&[[LOW, NONE], [LOW, HIGH], [HIGH, LOW]]));
+        assert_eq!(outcomes, all_covered(&[[LOW, NONE], [LOW, HIGH], [later, LOW]]));
     }
 }
 

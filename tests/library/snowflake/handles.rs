@@ -8,83 +8,37 @@ use coreflake::{Generator, Handle, Layout, Snowflake};
 use crate::support::*;
 
 /// Takes an ID from each handle in turn, until one finds that the tick has no IDs left.
-fn drain(handles: &mut [Handle]) -> Vec<Snowflake> {
+pub(super) fn drain(handles: &mut [Handle]) -> Vec<Snowflake> {
     (0..).map_while(|turn| handles[turn % handles.len()].try_next_id().ok()).collect()
 }
 
 #[test]
-fn any_number_of_handles_can_use_nearly_all_of_a_tick() {
-    for layout in [Layout::TWITTER, Layout::SONYFLAKE] {
-        for count in 1..=128 {
-            let (clock, builder) = manual();
-            let ids = builder.layout(layout).build().unwrap();
-            let mut handles: Vec<_> = (0..count).map(|_| ids.handle()).collect();
-            let mut all = drain(&mut handles);
-            clock.advance(layout.tick());
-            all.extend(drain(&mut handles));
-            let total = all.len();
-            assert!(
-                total as u64 * 100 >= 2 * layout.ids_per_tick() * 93,
-                "{count} handles: {total}"
-            );
-            assert!(all.iter().all(|&id| layout.decode(id).node() == 7));
-            assert_distinct(all, total);
-        }
-    }
-}
-
-#[test]
-fn handles_that_were_busy_once_take_little_from_a_later_tick() {
-    let (clock, builder) = manual();
-    let ids = builder.build().unwrap();
-    let mut handles: Vec<_> = (0..1000).map(|_| ids.handle()).collect();
-    for handle in &mut handles {
-        clock.advance(MS);
-        (0..200).for_each(|_| assert!(handle.next_id().is_ok()));
-    }
-    clock.advance(MS);
-    handles.iter_mut().for_each(|handle| assert!(handle.next_id().is_ok()));
-    assert_eq!(drain(&mut [ids.handle()]).len(), 4096 - 1000);
-}
-
-/// How many IDs a handle has reserved but not used, after it has issued `count`.
-fn held_back(layout: &str, count: u32) -> u32 {
-    let ids = manual().1.layout(layout.parse().unwrap()).node(0).build().unwrap();
-    let mut local = ids.handle();
-    (0..count).for_each(|_| assert!(local.next_id().is_ok()));
-    ids.layout().decode(ids.next_id().unwrap()).sequence() - count
-}
-
-#[test]
-fn blocks_grow_with_demand_up_to_a_limit() {
-    assert_eq!(held_back("twitter", 32), 0);
-    assert_eq!(held_back("twitter", 33), 1);
-    assert_eq!(held_back("time=41,seq=21,epoch=0", 1), 31);
-    assert_eq!(held_back("time=31,seq=32,epoch=1704067100000", 1), 4095);
-}
-
-#[test]
-fn a_handle_keeps_a_block_that_is_ahead_only_as_far_as_the_generator_would() {
+fn a_handle_bears_a_step_back_only_as_far_as_the_generator_would() {
     let (clock, builder) = manual();
     let ids = builder.layout(WIDE).max_rollback(5 * MS).build().unwrap();
     clock.advance(Duration::from_secs(1));
     let mut local = ids.handle();
     let first = local.next_id().unwrap();
     clock.step_back(5 * MS);
-    assert_eq!(local.next_id().unwrap().to_u64(), first.to_u64() + 1);
+    let [second, third] = [(); 2].map(|()| local.next_id().unwrap());
+    assert!(first < second);
+    assert_eq!(third.to_u64(), second.to_u64() + 1);
     clock.step_back(MS);
-    assert_fails(local.next_id(), ClockWentBack, &["6 ms"]);
+    for _ in 0..2 {
+        assert_fails(local.next_id(), ClockWentBack, &["6 ms"]);
+    }
 }
 
+/// Each copy of a snapshot has such a block, and the copies' clocks have moved on.
 #[test]
-fn demand_in_one_tick_does_not_size_the_blocks_of_a_borrowed_one() {
-    let ids = manual().1.max_lead(MS).build().unwrap();
+fn a_block_that_is_ahead_of_the_clock_lasts_only_while_the_clock_stays_in_its_tick() {
+    let (clock, builder) = manual();
+    let ids = builder.max_lead(10 * MS).build().unwrap();
+    (0..5).for_each(|_| assert_eq!(ids.reserve(4096).unwrap().len(), 4096));
     let mut local = ids.handle();
-    (0..4096).for_each(|_| assert_eq!(slot(local.next_id().unwrap()).0, T));
-    let spare = slot(local.next_id().unwrap());
-    assert_eq!(spare, (T + 1, 0));
-    (0..256).for_each(|_| assert!(local.next_id().is_ok()));
-    assert_eq!(slot(ids.next_id().unwrap()), (T + 1, 256 + 16));
+    assert_eq!([(); 2].map(|()| slot(local.next_id().unwrap())), [(T + 5, 0), (T + 5, 1)]);
+    clock.advance(MS);
+    assert_eq!(slot(local.next_id().unwrap()), (T + 5, 4));
 }
 
 #[test]

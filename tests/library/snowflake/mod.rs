@@ -1,5 +1,6 @@
 //! Snowflakes through the public API. Tests on the system clock each have a node of their own.
 
+mod block_sizes;
 mod clock_steps;
 mod debug;
 mod exhaustion;
