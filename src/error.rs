@@ -61,6 +61,12 @@ pub enum ErrorKind {
     /// Another process was using the leased node, so IDs may have been repeated. The lease's status
     /// shows this, while the lease recovers by itself.
     NodeShared,
+    /// A store tells a holder that a copy of its process, as from a snapshot, has renewed the lease
+    /// first. The holder acts on this by itself, so only a store that wraps another sees it.
+    LeaseCopied,
+    /// A store tells a holder that a process on this host has taken its node as a fixed node. As with
+    /// [`LeaseCopied`](Self::LeaseCopied), only a store that wraps another sees it.
+    NodeFixed,
     /// A store did not answer, or failed in a way that may pass.
     StoreUnavailable,
     /// A store failed in a way that a retry cannot cure, such as a wrong password or a damaged

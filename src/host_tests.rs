@@ -59,11 +59,11 @@ fn two_copies_of_the_crate_in_one_process_share_a_word() {
 }
 
 #[test]
-fn a_node_can_be_reserved_only_while_nobody_has_it_open() {
+fn a_node_can_be_shared_with_another_lease_but_not_with_a_fixed_node() {
     let node = Node::new();
     let reservation = node.reserve().unwrap();
     assert_eq!(reservation.previous_mark(), Timestamp::UNIX_EPOCH);
-    assert!(node.reserve().is_none());
+    assert!(!reservation.is_shared() && node.reserve().unwrap().is_shared());
     drop(reservation);
 
     let fixed = node.fix();
@@ -100,4 +100,17 @@ fn a_fixed_node_that_starts_second_goes_above_the_mark_and_ends_the_renewals() {
     assert!(!reservation.extend(node.at(300)), "it may have issued IDs before it ended");
     reservation.release(node.at(50));
     assert_eq!(last_tick(&node.fix()), 200);
+}
+
+#[test]
+fn a_fixed_node_goes_above_every_lease_that_shares_the_node() {
+    for first_to_go in 0..2 {
+        let node = Node::new();
+        let mut leases = vec![node.reserve().unwrap(), node.reserve().unwrap()];
+        assert!(leases.iter().all(|lease| lease.extend(node.at(100))));
+        leases.remove(first_to_go).release(node.at(10));
+        assert_eq!(last_tick(&node.fix()), 100);
+        assert!(!leases[0].extend(node.at(200)));
+        assert_eq!(last_tick(&node.fix()), 100, "a refused lease moves no fixed node");
+    }
 }

@@ -35,10 +35,9 @@ mod lease {
 
     mod active;
     pub(crate) mod health;
-    mod known_namespace;
+    mod holder;
     mod renewal;
     pub(crate) mod settings;
-    mod state_machine;
     mod status;
     mod waiting;
 

@@ -56,13 +56,13 @@ pub(crate) mod counter {
 
 /// One opening of the only file that a model has. The mutex stands for the kernel's own lock.
 pub(crate) struct HostFile {
-    holds: [Cell<bool>; 2],
+    holds: [Cell<bool>; 3],
 }
 
 loom::lazy_static! {
     static ref HOST_WORDS: Shared<NodeWords> = Shared::new(NodeWords::new(0)).unwrap();
     /// How many openings hold the lock for each use.
-    static ref HOST_LOCKS: loom::sync::Mutex<[u32; 2]> = Default::default();
+    static ref HOST_LOCKS: loom::sync::Mutex<[u32; 3]> = Default::default();
 }
 
 impl HostFile {
@@ -70,13 +70,15 @@ impl HostFile {
         HAS_HOST_FILE.get().then(|| Self { holds: Default::default() })
     }
 
+    pub(crate) fn remove(_name: &str) {}
+
     pub(crate) fn words(&self) -> &Shared<NodeWords> {
         &HOST_WORDS
     }
 
     pub(crate) fn try_lock(&self, usage: NodeUse) -> bool {
         let holders = &mut HOST_LOCKS.lock().unwrap()[usage as usize];
-        let is_granted = usage == NodeUse::Fixed || *holders == 0;
+        let is_granted = usage != NodeUse::Leased || *holders == 0;
         *holders += u32::from(is_granted);
         self.holds[usage as usize].set(is_granted);
         is_granted

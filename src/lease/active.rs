@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::health::Health;
+use super::holder::Holder;
 use super::renewal::{Ending, Renewal};
 use super::settings::Lease;
-use super::state_machine::StateMachine;
 use super::waiting::{Latch, RetryDelay};
 use crate::engine::Renewer;
 use crate::error::{Error, ErrorKind};
@@ -15,7 +15,7 @@ use crate::os::{self, Shared};
 use crate::snowflake::Builder;
 use crate::snowflake::node_source::{NodeControl, NodeLease, NodeSource, Status};
 
-/// The longest that `build` waits for the renewal thread to start, and a drop for it to end.
+/// The longest that `build` waits for the renewal thread to start, and a release or a drop for it to end.
 const THREAD_WAIT: Duration = Duration::from_secs(10);
 const DEFAULT_CLAIM_WAIT: Duration = Duration::from_secs(30);
 
@@ -34,8 +34,8 @@ impl NodeSource for Lease {
                 ClaimWait { for_the_store: wait, for_a_node: wait }
             }
         };
-        let machine = StateMachine::new(control, settings);
-        Ok(Box::new(ActiveLease::start(machine, wait, self.renews_itself)?))
+        let holder = Holder::new(control, settings);
+        Ok(Box::new(ActiveLease::start(holder, wait, self.renews_itself)?))
     }
 }
 
@@ -64,11 +64,11 @@ struct ActiveLease {
 
 impl ActiveLease {
     /// Claims a node, and starts the renewal thread if `has_thread`.
-    fn start(mut machine: StateMachine, wait: ClaimWait, has_thread: bool) -> Result<Self, Error> {
+    fn start(mut holder: Holder, wait: ClaimWait, has_thread: bool) -> Result<Self, Error> {
         let health = Shared::new(Health::new())?;
-        claim(&mut machine, wait)?;
+        claim(&mut holder, wait)?;
         health.beat();
-        let renewal = Arc::new(Renewal::new(machine, health, has_thread));
+        let renewal = Arc::new(Renewal::new(holder, health, has_thread));
         // From here on, an error drops the lease, which releases the node.
         let mut lease = Self { renewal, thread_ended: None };
         if has_thread {
@@ -85,14 +85,23 @@ impl ActiveLease {
         }
         Ok(&self.renewal)
     }
+
+    fn wait_for_the_thread(&self) {
+        if self.thread_ended.as_ref().is_some_and(|ended| !ended.wait(THREAD_WAIT)) {
+            event!(
+                warn,
+                "the store has not answered; the renewal thread goes on in the background"
+            );
+        }
+    }
 }
 
 /// The waits are measured on the system's clock, because a user's clock may stand still.
-fn claim(machine: &mut StateMachine, wait: ClaimWait) -> Result<(), Error> {
-    let (started, mut retry) =
-        (os::monotonic(), RetryDelay::new(machine.settings().renewal_interval()));
+fn claim(holder: &mut Holder, wait: ClaimWait) -> Result<(), Error> {
+    let started = os::monotonic();
+    let mut retry = RetryDelay::new(holder.settings().renewal_interval());
     let mut last_kind = None;
-    while let Err(error) = machine.step() {
+    while let Err(error) = holder.step() {
         let wait = match error.kind() {
             ErrorKind::StoreUnavailable => wait.for_the_store,
             ErrorKind::NoFreeNode => wait.for_a_node,
@@ -112,21 +121,27 @@ fn claim(machine: &mut StateMachine, wait: ClaimWait) -> Result<(), Error> {
 
 /// Starts the renewal thread, and returns once it runs. The latch opens when it ends.
 fn spawn(renewal: Arc<Renewal>) -> Result<Arc<Latch>, Error> {
-    let (started, ended) = (Arc::new(Latch::new()), Arc::new(Latch::new()));
-    let latches = (Arc::clone(&started), Arc::clone(&ended));
-    let run = move || {
-        latches.0.open();
-        renewal.run();
-        // Whoever waits for the end expects this thread to have let go of the store.
-        drop(renewal);
-        latches.1.open();
+    let started = Arc::new(Latch::new());
+    let ended = Arc::new(Latch::new());
+    let run = {
+        let started = Arc::clone(&started);
+        let ended = Arc::clone(&ended);
+        move || {
+            started.open();
+            renewal.run();
+            // Whoever waits for the end expects this thread to have let go of the store.
+            drop(renewal);
+            ended.open();
+        }
     };
-    let cause = match os::spawn(c"coreflake-lease", run) {
-        Ok(()) if started.wait(THREAD_WAIT) => return Ok(ended),
-        Ok(()) => format!("it was not running after {THREAD_WAIT:?}"),
-        Err(cause) => format!("{cause}"),
-    };
-    Err(Error::new(ErrorKind::Os, format_args!("cannot start the renewal thread: {cause}")))
+    let failure = "cannot start the renewal thread";
+    os::spawn(c"coreflake-lease", run)
+        .map_err(|cause| Error::caused_by(ErrorKind::Os, failure, cause))?;
+    if !started.wait(THREAD_WAIT) {
+        let message = format_args!("{failure}: it was not running after {THREAD_WAIT:?}");
+        return Err(Error::new(ErrorKind::Os, message));
+    }
+    Ok(ended)
 }
 
 impl NodeLease for ActiveLease {
@@ -153,10 +168,13 @@ impl NodeLease for ActiveLease {
 
     fn release(&self) -> Result<(), Error> {
         let renewal = self.own_renewal()?;
-        match renewal.end(Ending::CallerReleases) {
+        let result = match renewal.end(Ending::CallerReleases) {
             Ending::Abandoned => Ok(()),
             _ => renewal.release(),
-        }
+        };
+        // A plug-in may be unloaded next, so its thread must be gone.
+        self.wait_for_the_thread();
+        result
     }
 
     fn abandon(&self) {
@@ -190,8 +208,6 @@ impl Drop for ActiveLease {
             Ending::ThreadReleases => {}
             Ending::Abandoned => return,
         }
-        if self.thread_ended.as_ref().is_some_and(|ended| !ended.wait(THREAD_WAIT)) {
-            event!(warn, "the store has not answered the release; it goes on in the background");
-        }
+        self.wait_for_the_thread();
     }
 }

@@ -35,6 +35,8 @@ pub(crate) struct Health {
     heartbeat: Statistic,
     /// When a child first asked for a renewal after that turn, on the same clock.
     asked_at: Statistic,
+    /// When the renewal first saw the jump of the wall clock that is now stopping calls, or else zero.
+    jumped_at: Statistic,
     /// Zero if the latest renewal worked. Otherwise its low byte is one more than an index into
     /// `KINDS`, and the rest is a hash of the message, by which a reader detects a torn read.
     failure: AtomicU64,
@@ -52,6 +54,7 @@ impl Health {
         Self {
             heartbeat: Statistic::new(now()),
             asked_at: Statistic::new(0),
+            jumped_at: Statistic::new(0),
             failure: AtomicU64::new(0),
             message: [0; MESSAGE_WORDS].map(Statistic::new),
             renewals: Statistic::new(0),
@@ -68,19 +71,33 @@ impl Health {
 
     /// How long ago the renewal last had a turn.
     pub(super) fn silence(&self) -> Duration {
-        Duration::from_nanos(now().saturating_sub(self.heartbeat.load(Relaxed)))
+        time_since(self.heartbeat.load(Relaxed))
+    }
+
+    pub(super) fn note_clock(&self, has_jumped: bool) {
+        if !has_jumped {
+            self.jumped_at.store(0, Relaxed);
+        } else if self.jumped_at.load(Relaxed) == 0 {
+            self.jumped_at.store(now(), Relaxed);
+        }
+    }
+
+    /// For how long a jump of the wall clock has been stopping calls, if one is.
+    pub(super) fn time_since_jump(&self) -> Option<Duration> {
+        Some(self.jumped_at.load(Relaxed)).filter(|&time| time != 0).map(time_since)
     }
 
     /// Whether a child may still expect its parent to renew. The heartbeat's age cannot tell, since
     /// the two may have been frozen together. So the time counts from when a child first asked.
     pub(super) fn may_parent_answer(&self) -> bool {
-        let (heartbeat, asked_at) = (self.heartbeat.load(Relaxed), self.asked_at.load(Relaxed));
+        let heartbeat = self.heartbeat.load(Relaxed);
+        let asked_at = self.asked_at.load(Relaxed);
         if asked_at <= heartbeat {
             // Children that race here store nearly the same time, so any of them may win.
             self.asked_at.store(now(), Relaxed);
             return true;
         }
-        Duration::from_nanos(now().saturating_sub(asked_at)) < PARENT_ANSWERS_WITHIN
+        time_since(asked_at) < PARENT_ANSWERS_WITHIN
     }
 
     pub(crate) fn set_last_error(&self, error: Option<&Error>) {
@@ -115,6 +132,10 @@ impl Health {
 
 fn now() -> u64 {
     os::monotonic().as_nanos() as u64
+}
+
+fn time_since(time: u64) -> Duration {
+    Duration::from_nanos(now().saturating_sub(time))
 }
 
 fn kind_in(failure: u64) -> Option<ErrorKind> {

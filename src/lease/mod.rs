@@ -8,7 +8,7 @@
 //! use coreflake::Generator;
 //! use coreflake::lease::{Lease, MemoryStore};
 //!
-//! let lease = Lease::new(MemoryStore::new()).namespace("orders");
+//! let lease = Lease::new(MemoryStore::new());
 //! let first = Generator::builder().lease(lease.clone()).build()?;
 //! let second = Generator::builder().lease(lease).build()?;
 //! assert_ne!(first.node(), second.node());
@@ -63,12 +63,11 @@ mod active;
 mod contract;
 mod environment;
 mod health;
-mod known_namespace;
+mod holder;
 #[cfg(feature = "metrics")]
 mod metrics;
 mod renewal;
 mod settings;
-mod state_machine;
 mod status;
 mod stores;
 #[cfg(test)]

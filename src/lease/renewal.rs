@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use super::health::Health;
-use super::state_machine::{StateMachine, Step};
-use super::waiting::{RetryDelay, lock};
+use super::holder::{Holder, Step};
+use super::waiting::{RetryDelay, lock, with_jitter};
 use crate::engine::Renewer;
 use crate::error::{Error, ErrorKind};
 use crate::os::Shared;
@@ -16,6 +16,8 @@ use crate::sync::{Condvar, Mutex, Ordering::Relaxed};
 /// How often the thread looks at the clock, which may jump. It calls the store far less often.
 const SYSTEM_CLOCK_POLL: Duration = Duration::from_millis(250);
 const CUSTOM_CLOCK_POLL: Duration = Duration::from_millis(5);
+/// How many attempts at least fit into the time for which calls wait after a jump of the clock.
+const RETRIES_AFTER_A_JUMP: u32 = 10;
 
 /// How a lease comes to its end.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,7 +41,7 @@ struct Progress {
 /// A forked child must not touch the locks: a thread that it lacks may have held them at the fork.
 pub(super) struct Renewal {
     pub(super) control: NodeControl,
-    machine: Mutex<StateMachine>,
+    holder: Mutex<Holder>,
     /// This has its own lock, which is never held during a request. A health check therefore never
     /// waits for the store.
     progress: Mutex<Progress>,
@@ -54,17 +56,17 @@ pub(super) struct Renewal {
 }
 
 impl Renewal {
-    pub(super) fn new(machine: StateMachine, health: Shared<Health>, has_thread: bool) -> Self {
+    pub(super) fn new(holder: Holder, health: Shared<Health>, has_thread: bool) -> Self {
         Self {
-            control: machine.control().clone(),
-            lease_time: machine.settings().time,
-            interval: machine.settings().renewal_interval(),
+            control: holder.control().clone(),
+            lease_time: holder.settings().time,
+            interval: holder.settings().renewal_interval(),
             #[cfg(feature = "metrics")]
             labels: super::metrics::Labels::new(
-                machine.control().granted().0,
-                Some(&machine.settings().name),
+                holder.control().node(),
+                Some(&holder.settings().name),
             ),
-            machine: Mutex::new(machine),
+            holder: Mutex::new(holder),
             progress: Mutex::new(Progress::default()),
             wake_up: Condvar::new(),
             health,
@@ -80,7 +82,7 @@ impl Renewal {
         } else {
             lock(&self.progress).last_error.clone()
         };
-        let (node, mark) = self.control.granted();
+        let mark = self.control.mark();
         let position = self.control.position().filter(|_| !self.control.has_clock_jumped());
         let time_left = position.map_or(Duration::ZERO, |now| mark.saturating_duration_since(now));
         let now = self.control.clock().true_now();
@@ -88,7 +90,7 @@ impl Renewal {
         let normal_mark = self.control.mark_at(now.saturating_add(self.lease_time));
         let ids_lead = position.map_or(Duration::ZERO, |it| it.saturating_duration_since(now));
         Status {
-            node,
+            node: self.control.node(),
             time_left,
             lead: ids_lead.max(mark.saturating_duration_since(normal_mark)),
             last_error,
@@ -107,16 +109,18 @@ impl Renewal {
 
     /// Renews the lease if that is due, and keeps the result for health checks.
     pub(super) fn renew(&self) -> Result<(), Error> {
-        let mut machine = lock(&self.machine);
+        let mut holder = lock(&self.holder);
         self.health.beat();
+        self.health.note_clock(self.control.has_clock_jumped());
         self.note_whether_ids_flow();
         // A user's store that panics once must not end renewal for good.
         let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
-        let result = catch_unwind(AssertUnwindSafe(|| machine.step())).unwrap_or(Err(panicked));
-        self.health.clashes.store(machine.clash_count(), Relaxed);
-        self.health.has_clashed.store(machine.clash().is_some().into(), Relaxed);
+        let result = catch_unwind(AssertUnwindSafe(|| holder.step())).unwrap_or(Err(panicked));
+        self.health.clashes.store(holder.clash_count(), Relaxed);
+        self.health.has_clashed.store(holder.clash().is_some().into(), Relaxed);
+        self.health.note_clock(self.control.has_clock_jumped());
         if !self.control.is_closed() {
-            self.note(&result, machine.clash());
+            self.note(&result, holder.clash());
         }
         result.map(drop)
     }
@@ -148,15 +152,15 @@ impl Renewal {
             return;
         }
         let Some(position) = self.control.position() else { return };
-        let (_node, mark) = self.control.granted();
+        let mark = self.control.mark();
         let have_stopped = position > mark;
         if mem::replace(&mut lock(&self.progress).have_ids_stopped, have_stopped) == have_stopped {
             return;
         }
         if have_stopped {
-            event!(error, node = _node, %mark, "IDs have stopped, because the lease ran out");
+            event!(error, node = self.control.node(), %mark, "IDs have stopped, because the lease ran out");
         } else {
-            event!(info, node = _node, "IDs have resumed");
+            event!(info, node = self.control.node(), "IDs have resumed");
         }
     }
 
@@ -177,6 +181,8 @@ impl Renewal {
             let pause = if turn.is_ok_and(|has_failed| !has_failed) {
                 retry = RetryDelay::new(self.interval);
                 poll
+            } else if self.is_just_after_a_jump() {
+                with_jitter(poll.min(self.control.max_wait() / RETRIES_AFTER_A_JUMP))
             } else {
                 retry.pause()
             };
@@ -197,10 +203,16 @@ impl Renewal {
         let _ = catch_unwind(AssertUnwindSafe(|| self.release_and_log()));
     }
 
+    /// A step of the clock can reach a whole fleet at once, and the store may turn some of the renewals
+    /// away. So for one `max_wait`, a failure brings a quick retry, and calls go on waiting.
+    fn is_just_after_a_jump(&self) -> bool {
+        self.health.time_since_jump().is_some_and(|time| time < self.control.max_wait())
+    }
+
     /// Stops all issuing and all renewals. It returns the ending that now holds, since an earlier
     /// one stays.
     pub(super) fn end(&self, ending: Ending) -> Ending {
-        // Calls stop now, even if a renewal keeps the state machine locked until its time-out.
+        // Calls stop now, even if a renewal keeps the holder locked until its time-out.
         self.control.close();
         let ending = *lock(&self.progress).ending.get_or_insert(ending);
         self.wake_up.notify_all();
@@ -208,12 +220,12 @@ impl Renewal {
     }
 
     pub(super) fn release(&self) -> Result<(), Error> {
-        lock(&self.machine).release()
+        lock(&self.holder).release()
     }
 
     pub(super) fn abandon(&self) {
         // If the store fails or panics, this process only keeps its locks for longer.
-        let _ = catch_unwind(AssertUnwindSafe(|| lock(&self.machine).abandon()));
+        let _ = catch_unwind(AssertUnwindSafe(|| lock(&self.holder).abandon()));
     }
 
     pub(super) fn release_and_log(&self) {
@@ -230,9 +242,12 @@ fn is_failure(kind: ErrorKind) -> bool {
 
 impl Renewer for Renewal {
     fn request_renewal(&self) -> bool {
-        let has_failed = self.health.last_error_kind().is_some_and(is_failure);
-        if !self.has_thread || has_failed || self.control.is_closed() {
+        if !self.has_thread || self.control.is_closed() {
             return false;
+        }
+        if self.health.last_error_kind().is_some_and(is_failure) {
+            // The thread is not woken, because its pause is what spreads a fleet's retries out.
+            return self.is_just_after_a_jump();
         }
         if self.control.is_inherited() {
             return self.health.may_parent_answer();
@@ -243,7 +258,10 @@ impl Renewer for Renewal {
     }
 
     fn is_silent(&self) -> bool {
-        self.health.silence() >= self.lease_time
+        // A child that was frozen with its parent wakes up to a long silence, so it asks first.
+        self.control.is_inherited()
+            && self.health.silence() >= self.lease_time
+            && !self.health.may_parent_answer()
     }
 
     fn has_clashed(&self) -> bool {

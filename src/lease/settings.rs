@@ -258,7 +258,7 @@ pub(super) struct CheckedSettings {
 
 impl CheckedSettings {
     pub(super) fn renewal_interval(&self) -> Duration {
-        self.time / RENEWALS_PER_LEASE
+        renewal_interval(self.time)
     }
 
     /// Whether the generator's clock must not be far ahead of the store's.
@@ -291,6 +291,10 @@ impl CheckedSettings {
         }
         Ok(())
     }
+}
+
+pub(super) fn renewal_interval(lease_time: Duration) -> Duration {
+    lease_time / RENEWALS_PER_LEASE
 }
 
 fn default_holder() -> String {

@@ -50,6 +50,21 @@ fn pauses_double_up_to_a_limit_and_vary() {
 }
 
 #[test]
+fn an_attempt_that_was_paused_brings_no_longer_wait() {
+    let mut waits = Vec::new();
+    let mut ended = None;
+    let attempt = || {
+        waits.extend(ended.map(|ended| os::monotonic() - ended));
+        sleep(Duration::from_millis(400));
+        ended = Some(os::monotonic());
+        Ok((waits.len() == 4).then_some(()))
+    };
+    until_no_conflict(Duration::from_secs(60), attempt).unwrap();
+    // With waits of up to eight times the attempt, these would come to 6.4 s on average.
+    assert!(waits.iter().sum::<Duration>() < Duration::from_secs(2), "{waits:?}");
+}
+
+#[test]
 fn a_conflict_is_retried_until_the_limit_and_no_longer() {
     let mut answers = [None, None, Some(7)].into_iter();
     assert_eq!(until_no_conflict(Duration::from_secs(60), || Ok(answers.next().flatten())), Ok(7));

@@ -9,6 +9,7 @@ use crate::sync::{Condvar, Mutex, MutexGuard};
 
 const FIRST: Duration = Duration::from_millis(4);
 const LONGEST: Duration = Duration::from_secs(2);
+const LONGEST_SPREAD: Duration = Duration::from_millis(250);
 
 /// Pauses that double, with jitter so that a fleet does not come back all at once.
 pub(super) struct RetryDelay {
@@ -22,13 +23,21 @@ impl RetryDelay {
         Self { next: FIRST, longest: (renewal_interval / 4).clamp(FIRST, LONGEST) }
     }
 
-    /// From half of the current step to all of it.
     pub(super) fn pause(&mut self) -> Duration {
-        let half = self.next / 2;
-        self.next = (self.next * 2).min(self.longest);
-        // Without random bytes, only the jitter is lost.
-        half + half * (os::random().unwrap_or(0) % 1024) as u32 / 1024
+        let step = self.next;
+        self.next = (step * 2).min(self.longest);
+        with_jitter(step)
     }
+}
+
+/// A random time from half of `pause` to all of it.
+pub(super) fn with_jitter(pause: Duration) -> Duration {
+    pause / 2 + random_up_to(pause / 2)
+}
+
+fn random_up_to(limit: Duration) -> Duration {
+    // Without random bytes, only the jitter is lost.
+    limit * (os::random().unwrap_or(0) % 1024) as u32 / 1024
 }
 
 /// Repeats a compare-and-set for up to `limit`. `attempt` returns `None` if another process changed
@@ -37,7 +46,8 @@ pub(super) fn until_no_conflict<T>(
     limit: Duration,
     mut attempt: impl FnMut() -> Result<Option<T>, Error>,
 ) -> Result<T, Error> {
-    let (started, mut retry) = (os::monotonic(), RetryDelay::new(limit));
+    let started = os::monotonic();
+    let mut retry = RetryDelay::new(limit);
     loop {
         let began = os::monotonic();
         if let Some(answer) = attempt()? {
@@ -48,10 +58,10 @@ pub(super) fn until_no_conflict<T>(
             let message = "other processes kept changing the store's records first";
             return Err(Error::fixed(ErrorKind::StoreUnavailable, message));
         }
-        // A slow attempt means that many processes are competing. To spread them out, wait a random
-        // time of up to eight times as long as the attempt took.
-        let spread = now.saturating_sub(began) * (os::random()? % 1024) as u32 / 128;
-        os::sleep((retry.pause() + spread).min(limit));
+        // A slow attempt usually means that many processes are competing, and a wait of several times
+        // its length spreads them out. But this process may only have been paused, so there is a limit.
+        let spread = (now.saturating_sub(began) * 8).min(LONGEST_SPREAD);
+        os::sleep(retry.pause() + random_up_to(spread));
     }
 }
 
@@ -78,7 +88,8 @@ impl Latch {
 
     /// Whether the latch was opened before `limit` had passed.
     pub(super) fn wait(&self, limit: Duration) -> bool {
-        let (started, mut is_open) = (os::monotonic(), lock(&self.is_open));
+        let started = os::monotonic();
+        let mut is_open = lock(&self.is_open);
         loop {
             let left = limit.saturating_sub(os::monotonic().saturating_sub(started));
             if *is_open || left.is_zero() {

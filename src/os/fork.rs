@@ -26,6 +26,8 @@ impl NodeWords {
 pub(crate) enum NodeUse {
     Fixed = 0,
     Leased = 1,
+    /// A lease that found the node reserved by one from another store or namespace.
+    SharedLease = 2,
 }
 
 /// Words that read zero again in a forked child. All zeroes is a valid value of this type.

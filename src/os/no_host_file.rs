@@ -13,6 +13,8 @@ impl HostFile {
         None
     }
 
+    pub(crate) fn remove(_name: &str) {}
+
     pub(crate) fn words(&self) -> &Shared<NodeWords> {
         match *self {}
     }

@@ -3,9 +3,9 @@
 
 use core::time::Duration;
 
-use super::host;
+use super::host::{self, WRONG_CLOCK_LEAD};
 use crate::clock::ClockSource;
-use crate::engine::{BitLayout, Field, Grant, Rules, State};
+use crate::engine::{BitLayout, Field, Grant, Rules, Slot, State};
 use crate::error::Error;
 use crate::os::OnceMap;
 use crate::sync::process_wide;
@@ -68,4 +68,26 @@ pub(crate) fn state_of(
         )));
     }
     Ok((entry.state.clone(), first_tick_ends))
+}
+
+/// Refuses a `floor`, from the setting `after`, that is far ahead of the clock while the node is in
+/// use on this host. All who share the node would take that time over, and at the end of the layout
+/// they would have no IDs left.
+///
+/// An earlier generator of this process counts too, because a forked child may be using it.
+pub(super) fn check_floor(
+    node: u32,
+    layout: &BitLayout,
+    rules: Rules,
+    floor: Slot,
+    now: Timestamp,
+) -> Result<(), Error> {
+    let time = layout.start_of(rules.tick_of(floor));
+    let is_far_ahead = time.saturating_duration_since(now) > WRONG_CLOCK_LEAD;
+    if is_far_ahead && host::is_in_use_below(layout, node, floor) {
+        return Err(Error::setting(format_args!(
+            "after is not allowed: its time, {time}, is more than an hour ahead of the clock, and would move the other generators of node {node} on this host there too. Check the ID and its layout, or use a node that no generator has yet"
+        )));
+    }
+    Ok(())
 }

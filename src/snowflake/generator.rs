@@ -308,8 +308,11 @@ impl Builder {
     /// Issues only IDs above `id`, to take a node over from another system.
     ///
     /// If the time in `id` is in the future, the generator behaves as if the clock had gone back.
-    /// So do the processes that share its fixed node. Until the clock passes that time, a restart with
-    /// the same `id` can repeat IDs. So look up the greatest stored ID at each start, or lease the node.
+    /// Until the clock passes that time, a restart with the same `id` can repeat IDs. So look up the
+    /// greatest stored ID at each start, or lease the node.
+    ///
+    /// The time also reaches every generator that shares a fixed node with this one. On Linux, `build`
+    /// therefore fails if that would put a node which is in use more than an hour ahead of the clock.
     pub fn after(self, id: Snowflake) -> Self {
         Self { after: Some(id), ..self }
     }
@@ -376,7 +379,12 @@ impl Builder {
         let unshared = |grant| State::new(grant, Slot(0)).map(|state| (state, None));
         let (state, usable_from) = match node {
             _ if self.node_source.is_some() => unshared(Grant::new(&layout, 0, 0))?,
-            Some(node) if clock.is_system() => fixed_node::state_of(node, &layout, rules, &clock)?,
+            Some(node) if clock.is_system() => {
+                if let Some(floor) = floor {
+                    fixed_node::check_floor(node, &layout, rules, floor, clock.true_now())?;
+                }
+                fixed_node::state_of(node, &layout, rules, &clock)?
+            }
             Some(node) => unshared(Grant::unlimited(&layout, node))?,
             None => {
                 let max = self.layout.max_node();

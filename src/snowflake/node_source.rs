@@ -88,6 +88,10 @@ impl NodeControl {
         self.engine.layout.span_of(self.engine.rules.max_lead)
     }
 
+    pub(crate) fn max_wait(&self) -> Duration {
+        self.engine.max_wait
+    }
+
     #[cfg(feature = "metrics")]
     pub(crate) fn stats(&self) -> crate::engine::Stats {
         self.engine.state.counters().snapshot(&self.engine.layout)
@@ -114,10 +118,20 @@ impl NodeControl {
         self.engine.layout.end_of(self.engine.layout.nearest_tick(time))
     }
 
-    /// The node that calls now use, and the mark up to which they may use it.
-    pub(crate) fn granted(&self) -> (u32, Timestamp) {
-        let (grant, layout) = (self.engine.state.grant(), &self.engine.layout);
-        (grant.node(layout), layout.end_of(grant.last_tick(layout)))
+    /// The first millisecond of the tick of `time`.
+    pub(crate) fn start_of_tick(&self, time: Timestamp) -> Timestamp {
+        self.engine.layout.start_of(self.engine.layout.nearest_tick(time))
+    }
+
+    /// The node that calls now use.
+    pub(crate) fn node(&self) -> u32 {
+        self.engine.state.grant().node(&self.engine.layout)
+    }
+
+    /// The mark up to which calls may go on.
+    pub(crate) fn mark(&self) -> Timestamp {
+        let layout = &self.engine.layout;
+        layout.end_of(self.engine.state.grant().last_tick(layout))
     }
 
     /// Lets calls use `node` up to `mark`. The store must have recorded that mark already.
@@ -125,16 +139,21 @@ impl NodeControl {
         self.engine.state.publish(self.grant_of(node, mark));
     }
 
-    /// Like `grant`, for a generator that has had a node before. Later IDs come after the new node's
-    /// `previous_mark`. It returns the mark of the last tick that was used on the old node.
+    /// Like `grant`, for another node than the one in use.
     #[cfg(feature = "std")]
-    pub(crate) fn change_node(
-        &self,
-        node: u32,
-        previous_mark: Timestamp,
-        mark: Timestamp,
-    ) -> Timestamp {
-        self.mark_of(self.engine.change_node(self.grant_of(node, mark), previous_mark))
+    pub(crate) fn begin_move(&self, node: u32, mark: Timestamp) {
+        self.engine.change_node(self.grant_of(node, mark), Timestamp::UNIX_EPOCH);
+    }
+
+    /// Whether the move is over, which it is once it has begun.
+    pub(crate) fn try_finish_move(&self) -> bool {
+        true
+    }
+
+    /// Returns a mark that no ID of the old node exceeds.
+    #[cfg(feature = "std")]
+    pub(crate) fn finish_move_now(&self) -> Timestamp {
+        self.mark_of(self.engine.state.last_even_if_closed())
     }
 
     fn grant_of(&self, node: u32, mark: Timestamp) -> Grant {
@@ -155,9 +174,13 @@ impl NodeControl {
         self.engine.has_clock_jumped()
     }
 
+    pub(crate) fn has_clock_stepped(&self) -> bool {
+        self.engine.has_clock_jumped()
+    }
+
     /// Notes that the store has confirmed the grant, in a request that began after `offset` was read.
     /// Any change to the grant must come before this.
-    pub(crate) fn trust_clock(&self, offset: Offset) {
+    pub(crate) fn trust_clock(&self, offset: Offset, _until: Duration) {
         self.engine.state.trust_offset(offset);
     }
 

@@ -19,12 +19,30 @@ fn nodes_of(count: usize, builder: &Builder) -> Vec<u32> {
 
 #[test]
 fn a_young_namespace_hands_out_its_upper_half_at_random_and_then_the_rest() {
-    let first_node = |_| on_nodes(&MemoryStore::new(), 7).1.build().unwrap().node();
+    let lease = || Lease::new(MemoryStore::new()).namespace_nodes(0..=7).renew_manually();
+    let first_node = |_| Generator::builder().lease(lease()).build().unwrap().node();
     assert_eq!(BTreeSet::from_iter((0..200).map(first_node)), [4, 5, 6, 7].into());
 
     let nodes = nodes_of(5, &on_nodes(&MemoryStore::new(), 4).1);
     assert!(nodes[..2].iter().all(|node| *node >= 3), "{nodes:?}");
     assert_distinct(nodes, 5);
+}
+
+#[test]
+fn a_manual_clock_and_a_memory_store_give_the_same_ids_in_each_run() {
+    let run = |_| {
+        let (clock, builder) = on_nodes(&MemoryStore::new(), 1023);
+        let holders = [(); 3].map(|()| builder.clone().build().unwrap());
+        let mut all = Vec::new();
+        // This is long enough for each holder to move.
+        for _ in 0..10 {
+            clock.advance(10 * SECOND);
+            holders.iter().for_each(|ids| ids.renew().unwrap());
+            all.extend(holders.iter().map(|ids| ids.next_id().unwrap()));
+        }
+        all
+    };
+    assert_eq!(BTreeSet::from_iter((0..20).map(run)).len(), 1);
 }
 
 #[test]

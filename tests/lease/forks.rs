@@ -49,14 +49,17 @@ fn a_child_issues_while_its_parent_renews_and_is_then_told_to_build_its_own() {
 }
 
 #[test]
-fn a_child_is_told_to_build_its_own_only_once_its_parent_has_been_silent_for_a_lease_time() {
+fn a_child_is_told_to_build_its_own_only_once_its_silent_parent_has_had_a_second_to_answer() {
     for (lease_time, kind) in [(3600 * SECOND, LeaseExpired), (100 * MS, LeaseInherited)] {
         let (clock, builder) = process(T, manual_lease(&MemoryStore::new()).time(lease_time));
         let ids = builder.build().unwrap();
         clock.advance(2 * lease_time);
         thread::sleep(100 * MS);
         fork(|| {
-            assert_fails(ids.next_id(), kind, &[]);
+            // For all that the child can tell, the two have just woken from the same pause.
+            assert_fails(ids.try_next_id(), LeaseExpired, &[]);
+            thread::sleep(SECOND);
+            assert_fails(ids.try_next_id(), kind, &[]);
             vec![]
         })
         .join();

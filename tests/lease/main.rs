@@ -15,6 +15,7 @@ mod events;
 mod fleet;
 #[cfg(unix)]
 mod forks;
+mod late_writes;
 mod losses;
 #[cfg(feature = "metrics")]
 mod metrics;
@@ -28,6 +29,7 @@ mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod waiting;
+mod wrapped;
 #[path = "../support/stores.rs"]
 mod wrappers;
 

@@ -1,6 +1,7 @@
 //! Calls on a leased node whose wall clock has jumped, while the lease asks the store.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use super::{IS_SEARCH_SHORT, explore, layout, race, sabotaged, with};
 use crate::os;
@@ -32,7 +33,7 @@ fn after_a_jump(now: u64, call: Call, answer: fn(&NodeControl)) -> BTreeSet<Opti
         let ids = Generator::from_parts(engine, layout(2), None);
         os::set_wall(BEFORE);
         control.grant(1, MARK);
-        control.trust_clock(control.clock().offset());
+        control.trust_clock(control.clock().offset(), Duration::ZERO);
         ids.try_next_id().unwrap();
 
         let mut threads = race(2, move |thread| {
@@ -49,12 +50,13 @@ fn after_a_jump(now: u64, call: Call, answer: fn(&NodeControl)) -> BTreeSet<Opti
 }
 
 fn confirm(control: &NodeControl) {
-    control.trust_clock(control.clock().offset());
+    control.trust_clock(control.clock().offset(), Duration::ZERO);
 }
 
 /// Another copy has renewed the lease, so this one moves to node 2.
 fn move_away(control: &NodeControl) {
-    control.change_node(2, Timestamp::UNIX_EPOCH, Timestamp::from_unix_ms(120_000));
+    control.begin_move(2, Timestamp::from_unix_ms(120_000));
+    control.finish_move_now();
     confirm(control);
 }
 

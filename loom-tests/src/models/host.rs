@@ -68,8 +68,10 @@ fn a_claim_and_a_fixed_node_that_start_together_keep_apart() {
 }
 
 #[test]
-fn one_of_two_racing_claims_reserves_the_node() {
-    let outcomes = on_one_host(|| race(2, |_| reserve()).iter().map(Option::is_some).collect());
+fn one_of_two_racing_claims_finds_the_node_shared() {
+    let outcomes = on_one_host(|| {
+        race(2, |_| reserve().unwrap()).iter().map(Reservation::is_shared).collect()
+    });
     assert_eq!(outcomes, [vec![true, false], vec![false, true]].into());
 }
 

@@ -282,7 +282,9 @@ fn change_of_node(now: u64, uses_up_the_tick: bool) -> BTreeSet<Vec<(u64, u32)>>
         let mut threads = race(2, move |thread| {
             os::set_wall([150, now][thread]);
             if thread == 0 {
-                control.change_node(0, Timestamp::from_unix_ms(140), Timestamp::from_unix_ms(250));
+                control.skip_past(Timestamp::from_unix_ms(140));
+                control.begin_move(0, Timestamp::from_unix_ms(250));
+                control.finish_move_now();
                 return None;
             }
             let check = |error: &Error| assert_eq!(error.kind(), ErrorKind::Exhausted, "{error}");

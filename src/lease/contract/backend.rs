@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::namespace::{Name, Namespace};
 use super::requests::{Claim, Hold};
-use super::token::Token;
+use super::token::{OwnTokens, Token};
 use crate::error::Error;
 use crate::timestamp::Timestamp;
 
@@ -45,10 +45,14 @@ pub(crate) trait Backend {
 
     fn write_node(&self, write: &NodeWrite<'_, Self::Version>) -> Result<bool, Error>;
 
-    /// Sets a free node aside for a claim, unless it is in use outside this store. Returns the last
-    /// time for which it was used there.
-    fn reserve(&self, _claim: &Claim, _node: u32) -> Result<Option<Timestamp>, Error> {
-        Ok(Some(Timestamp::UNIX_EPOCH))
+    /// Sets a node that is free in this store aside for a claim, unless it is in use outside the store.
+    fn reserve(&self, _claim: &Claim, _node: u32, _sharing: Sharing) -> Result<Reserved, Error> {
+        Ok(Reserved::After(Timestamp::UNIX_EPOCH))
+    }
+
+    /// Keeps the node set aside up to `mark`. It returns `false` if a fixed node has started on it.
+    fn extend_reservation(&self, _hold: &Hold, _mark: Timestamp) -> Result<bool, Error> {
+        Ok(true)
     }
 
     /// Drops whatever this process keeps for a hold that is over. `used` is the last time that its
@@ -56,6 +60,21 @@ pub(crate) trait Backend {
     fn forget(&self, _hold: &Hold, _used: Option<Timestamp>) -> Result<(), Error> {
         Ok(())
     }
+}
+
+/// Whether a claim accepts a node that a lease from another store or namespace has on this host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    Avoided,
+    Accepted,
+}
+
+/// The answer of [`Backend::reserve`].
+pub(crate) enum Reserved {
+    /// The node is set aside. It was used outside the store up to this time.
+    After(Timestamp),
+    ByAnotherLease,
+    ByAFixedNode,
 }
 
 pub(crate) struct Versioned<T, V> {
@@ -129,7 +148,11 @@ impl NodeRecord {
 
     /// Whether it has exactly a token that `hold` last recorded, or has tried to record since.
     pub(crate) fn is_held_by(&self, hold: &Hold) -> bool {
-        self.has_token(|own| hold.own_tokens.contains(own))
+        self.has_one_of(&hold.own_tokens)
+    }
+
+    pub(crate) fn has_one_of(&self, tokens: &OwnTokens) -> bool {
+        self.has_token(|own| tokens.contains(own))
     }
 
     pub(crate) fn is_from_claim(&self, token: Token) -> bool {

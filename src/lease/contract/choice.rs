@@ -11,6 +11,9 @@
 //!    A wiped store is young again, so its newcomers do not meet the holders that it has forgotten.
 //!    They move down once those holders' leases must have run out.
 //!
+//! Rule 2 comes before rule 3. So once every free node of the lower half has a vanished holder, each
+//! newcomer starts in the upper half and moves down, however old the namespace is.
+//!
 //! This file ranks the free nodes. `Rules::try_claim` then takes the first one that it can.
 
 use std::collections::BTreeMap;
@@ -28,11 +31,11 @@ const OLDEST_SHARE: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) struct Usage {
     pub(super) mark: Timestamp,
-    pub(super) holder: Holder,
+    pub(super) holder: HolderStatus,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holder {
+pub(super) enum HolderStatus {
     Live,
     Released,
     /// It stopped renewing without a release.
@@ -55,7 +58,7 @@ impl Claim {
     /// was read.
     pub fn choose<'a>(&self, records: impl IntoIterator<Item = &'a Record>) -> Claimed {
         let usage = |record: &Record| {
-            let holder = if record.live { Holder::Live } else { Holder::Released };
+            let holder = if record.live { HolderStatus::Live } else { HolderStatus::Released };
             (record.node, Usage { mark: record.mark, holder })
         };
         let records = records.into_iter().filter(|record| self.candidates.contains(&record.node));
@@ -74,11 +77,11 @@ impl Claim {
         let lower = lower_half(&self.candidates);
         let upper = (*lower.end()..=*self.candidates.end()).skip(1);
         let is_free = |node: &u32| {
-            used.get(node).is_none_or(|it| it.holder != Holder::Live && it.mark < self.now)
+            used.get(node).is_none_or(|it| it.holder != HolderStatus::Live && it.mark < self.now)
         };
         let lower_pool = lower.clone().filter(is_free).take(POOL).collect();
         let upper_pool = upper.filter(is_free).take(POOL).collect();
-        let pools: [Vec<u32>; 2] = if self.is_moving_down {
+        let pools: [Vec<u32>; 2] = if self.is_moving_down() {
             [self.candidates.clone().filter(is_free).take(POOL).collect(), Vec::new()]
         } else if self.finds_young(used, &lower) {
             [upper_pool, lower_pool]
@@ -89,7 +92,7 @@ impl Claim {
         let (mut free, mut vanished) = (Vec::new(), Vec::new());
         for pool in pools {
             let has_vanished =
-                |node: &u32| used.get(node).is_some_and(|it| it.holder == Holder::Vanished);
+                |node: &u32| used.get(node).is_some_and(|it| it.holder == HolderStatus::Vanished);
             let (left_behind, mut clean): (Vec<_>, Vec<_>) =
                 pool.into_iter().partition(has_vanished);
             self.start_at_random(&mut clean);

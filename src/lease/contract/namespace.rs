@@ -33,7 +33,6 @@ impl Name {
     ///
     /// A store creates no table or schema for such a call. Somebody may be loading a dump, which
     /// would fail if our tables were there first.
-    #[allow(dead_code, reason = "TEMPORARY: until the holder calls it")]
     pub(crate) fn for_recovery(&self) -> Self {
         Self { is_for_recovery: true, ..self.clone() }
     }

@@ -1,5 +1,6 @@
 //! The requests that a lease sends to a store, and the store's answers.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
@@ -38,10 +39,7 @@ pub struct Claim {
     pub is_exempt_from_fence: bool,
     /// A random number, by which [`choose`](Self::choose) picks among nodes that are equally good.
     pub seed: u64,
-    /// Whether the holder has a node, and only looks for a better one.
-    pub(crate) is_moving: bool,
-    /// Whether that node is in the upper half, and the candidates are the lower half.
-    pub(crate) is_moving_down: bool,
+    pub(crate) purpose: Purpose,
     /// The namespace's settings as the holder last saw them.
     pub(crate) settings: Option<Namespace>,
     /// Whether `now` is from the system's clock, which all the processes of a host share.
@@ -71,8 +69,7 @@ impl Claim {
             lease_time,
             is_exempt_from_fence: false,
             seed: os::random()?,
-            is_moving: false,
-            is_moving_down: false,
+            purpose: Purpose::GetANode,
             settings: None,
             is_on_system_clock: false,
         })
@@ -80,8 +77,31 @@ impl Claim {
 
     /// Whether the lease, if it gets no reply, tries to extend this claim as though it was granted.
     pub(crate) fn can_be_adopted(&self) -> bool {
-        self.candidates.start() == self.candidates.end() && !self.is_moving
+        self.candidates.start() == self.candidates.end() && !self.is_moving_down()
     }
+
+    pub(crate) fn is_moving_down(&self) -> bool {
+        matches!(self.purpose, Purpose::MoveDown)
+    }
+
+    pub(crate) fn no_free_node(&self, reason: impl fmt::Display) -> Error {
+        let (first, last) = self.candidates.clone().into_inner();
+        let name = &self.namespace;
+        Error::new(
+            ErrorKind::NoFreeNode,
+            format_args!("no node from {first} to {last} is free in namespace {name}: {reason}"),
+        )
+    }
+}
+
+/// Why a holder makes a [`Claim`].
+#[derive(Clone, Debug)]
+pub(crate) enum Purpose {
+    GetANode,
+    /// It has a node in the upper half, and the candidates are the lower half.
+    MoveDown,
+    /// The store has lost its record, but may still show one with any of these tokens.
+    RecordAgain(OwnTokens),
 }
 
 /// The answer to a [`Claim`].
@@ -123,8 +143,6 @@ pub struct Hold {
     pub(crate) time_to_check: Option<Timestamp>,
     /// Whether the holder stopped issuing when its clock jumped, and so shares no ID with a copy.
     pub(crate) has_stopped: bool,
-    /// Whether to stay beside a fixed node of this host, because no other node is free.
-    pub(crate) must_share: bool,
 }
 
 impl Hold {
@@ -139,7 +157,6 @@ impl Hold {
             own_tokens: OwnTokens::new(claim.token),
             time_to_check: None,
             has_stopped: false,
-            must_share: false,
         }
     }
 
@@ -217,31 +234,55 @@ impl Lapse {
     }
 }
 
-/// Why a renewal did not simply succeed or fail. It travels as an [`Error`], which every store that
-/// wraps another passes on.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Notice {
-    /// A copy of the holder, such as a snapshot makes, has renewed first and keeps the node.
-    CopyRenewedFirst,
+/// A store's answer to a renewal.
+///
+/// `Store::extend` returns a `bool`, so each of the last three travels as an error of its own kind.
+/// A store that wraps another may change an error's words, as long as it keeps the kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Extension {
+    Recorded,
+    /// The node's record is gone, or has another holder's token.
+    NotHeld,
     /// The holder keeps its node, but another one has reported that it was using the node too.
     ClashReported,
+    /// A copy of the holder, such as a snapshot makes, has renewed first and keeps the node.
+    CopyRenewedFirst,
     /// A fixed node on this host will go on from the holder's mark.
     FixedNodeStarted,
 }
 
-impl Notice {
-    pub(crate) fn to_error(self) -> Error {
-        let message = match self {
-            Self::CopyRenewedFirst => "a copy of this process has renewed the lease",
-            Self::ClashReported => "another process has reported that it was using the node too",
-            Self::FixedNodeStarted => "a process on this host has taken the node as a fixed one",
+impl Extension {
+    /// What `Store::extend` returns for this answer.
+    pub(crate) fn into_result(self) -> Result<bool, Error> {
+        let (kind, message) = match self {
+            Self::Recorded => return Ok(true),
+            Self::NotHeld => return Ok(false),
+            Self::ClashReported => (
+                ErrorKind::NodeShared,
+                "another process has reported that it was using the node too",
+            ),
+            Self::CopyRenewedFirst => {
+                (ErrorKind::LeaseCopied, "a copy of this process has renewed the lease")
+            }
+            Self::FixedNodeStarted => {
+                (ErrorKind::NodeFixed, "a process on this host has taken the node as a fixed one")
+            }
         };
-        Error::fixed(ErrorKind::NodeShared, message)
+        Err(Error::fixed(kind, message))
     }
 
-    pub(crate) fn from_error(error: &Error) -> Option<Self> {
-        let all = [Self::CopyRenewedFirst, Self::ClashReported, Self::FixedNodeStarted];
-        all.into_iter().find(|notice| notice.to_error() == *error)
+    /// The opposite of `into_result`. An error of any other kind is a failure, and no answer.
+    pub(crate) fn from_result(result: Result<bool, Error>) -> Result<Self, Error> {
+        match result {
+            Ok(true) => Ok(Self::Recorded),
+            Ok(false) => Ok(Self::NotHeld),
+            Err(error) => match error.kind() {
+                ErrorKind::NodeShared => Ok(Self::ClashReported),
+                ErrorKind::LeaseCopied => Ok(Self::CopyRenewedFirst),
+                ErrorKind::NodeFixed => Ok(Self::FixedNodeStarted),
+                _ => Err(error),
+            },
+        }
     }
 }
 

@@ -4,12 +4,17 @@
 //! any [`Backend`], however its requests are delayed or interleaved.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter;
 use std::time::Duration;
 
-use super::backend::{Backend, Change, Found, Liveness, NodeRecord, NodeWrite, Nodes, Stored};
-use super::choice::{Holder, Usage};
+use super::backend::{
+    Backend, Change, Found, Liveness, NodeRecord, NodeWrite, Nodes, Reserved, Sharing, Stored,
+};
+use super::choice::{HolderStatus, Usage};
 use super::namespace::{Name, Namespace};
-use super::requests::{Claim, Claimed, Hold, Lapse, Notice, Record, Survey, check_clock};
+use super::requests::{
+    Claim, Claimed, Extension, Hold, Lapse, Purpose, Record, Survey, check_clock,
+};
 use crate::error::{Error, ErrorKind};
 use crate::lease::waiting::until_no_conflict;
 use crate::timestamp::Timestamp;
@@ -106,16 +111,25 @@ impl<B: Backend> Rules<'_, B> {
     }
 
     /// The first of the `free` nodes that is not in use outside this store either, and the last time
-    /// for which it was. That is only a preference, since there may be no such node.
+    /// for which it was. If there is none, a claim may share a node with another store's lease, as
+    /// parallel tests must. It never shares one with a fixed node.
     fn reserve_one(&self, claim: &Claim, free: &[u32]) -> Result<Option<(u32, Timestamp)>, Error> {
-        for &node in free {
-            if let Some(used_elsewhere) = self.0.reserve(claim, node)? {
-                return Ok(Some((node, used_elsewhere)));
+        // A holder that has a node already does not take, or take back, one that it would share.
+        let may_share = !claim.is_moving_down() && !claim.is_exempt_from_fence;
+        let mut fixed_node = None;
+        for sharing in iter::once(Sharing::Avoided).chain(may_share.then_some(Sharing::Accepted)) {
+            for &node in free {
+                match self.0.reserve(claim, node, sharing)? {
+                    Reserved::After(used_elsewhere) => return Ok(Some((node, used_elsewhere))),
+                    Reserved::ByAnotherLease => {}
+                    Reserved::ByAFixedNode => fixed_node = Some(node),
+                }
             }
         }
-        // A holder that has a node already does not take, or take back, one that it would share.
-        let may_share = !claim.is_moving && !claim.is_exempt_from_fence;
-        Ok(free.first().filter(|_| may_share).map(|&node| (node, Timestamp::UNIX_EPOCH)))
+        let Some(node) = fixed_node else { return Ok(None) };
+        Err(claim.no_free_node(format_args!(
+            "node {node} is in use as a fixed node on this host. Lease it in that process too, or use another node"
+        )))
     }
 
     /// No candidate is free. If a damaged record is among them, that is the better answer.
@@ -133,7 +147,7 @@ impl<B: Backend> Rules<'_, B> {
     }
 
     pub(crate) fn extend(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
-        until_no_conflict(LONGEST_CONFLICT, || {
+        let answer = until_no_conflict(LONGEST_CONFLICT, || {
             let (stored, store_now) = self.read_node(hold)?;
             let Some(old) = stored.as_ref().filter(|stored| stored.record.is_held_by(hold)) else {
                 return self.refuse_renewal(hold, stored.map(|stored| stored.record)).map(Some);
@@ -147,28 +161,30 @@ impl<B: Backend> Rules<'_, B> {
                 token: Some(hold.own_tokens.newest().to_string()),
                 holder: before_report.unwrap_or(&old.record.holder).into(),
             };
+            if !self.0.extend_reservation(hold, new.mark)? {
+                return Ok(Some(Extension::FixedNodeStarted));
+            }
+            let answer = before_report.map_or(Extension::Recorded, |_| Extension::ClashReported);
             // This writes even if nothing changes, since the call before may have failed to sync.
             let write = NodeWrite { hold, change: Change::Renewal, old: Some(old), new, store_now };
-            match self.0.write_node(&write)? {
-                true if before_report.is_some() => Err(Notice::ClashReported.to_error()),
-                is_written => Ok(is_written.then_some(true)),
-            }
-        })
+            Ok(self.0.write_node(&write)?.then_some(answer))
+        });
+        answer?.into_result()
     }
 
     /// The node's `record` does not have the hold's token.
-    fn refuse_renewal(&self, hold: &Hold, record: Option<NodeRecord>) -> Result<bool, Error> {
+    fn refuse_renewal(&self, hold: &Hold, record: Option<NodeRecord>) -> Result<Extension, Error> {
         self.0.forget(hold, None)?;
         let is_a_copys = |record: NodeRecord| {
             record.is_from_claim(hold.token) && !record.precedes(hold.own_tokens.confirmed)
         };
         if !record.is_some_and(is_a_copys) {
-            return Ok(false);
+            return Ok(Extension::NotHeld);
         }
         if !hold.has_stopped {
             self.report_clash(hold);
         }
-        Err(Notice::CopyRenewedFirst.to_error())
+        Ok(Extension::CopyRenewedFirst)
     }
 
     /// Tells whoever has the node's record that `hold` was using the node too. Safety does not
@@ -301,16 +317,27 @@ fn readable<V>(found: Found<V>) -> Result<Option<Stored<V>>, Error> {
 /// What a node's record means to a claim.
 fn usage_for<V>(claim: &Claim, found: &Found<V>) -> Usage {
     let Found::Stored(Stored { record, liveness, .. }) = found else {
-        return Usage { mark: claim.mark, holder: Holder::Live };
+        return Usage { mark: claim.mark, holder: HolderStatus::Live };
     };
-    // A holder that records itself again may find its own old record, which a backup brought back.
-    if claim.is_exempt_from_fence && record.precedes(claim.token) {
-        return Usage { mark: Timestamp::UNIX_EPOCH, holder: Holder::Released };
+    if claim.is_exempt_from_fence && is_own_record(claim, record) {
+        return Usage { mark: Timestamp::UNIX_EPOCH, holder: HolderStatus::Released };
     }
     let holder = match (liveness, &record.token) {
-        (Liveness::Alive, _) => Holder::Live,
-        (_, None) => Holder::Released,
-        (_, Some(_)) => Holder::Vanished,
+        (Liveness::Alive, _) => HolderStatus::Live,
+        (_, None) => HolderStatus::Released,
+        (_, Some(_)) => HolderStatus::Vanished,
     };
     Usage { mark: record.mark, holder }
+}
+
+/// A holder that records itself again may find a record of its own: an old one that a backup brought
+/// back, or one from an earlier request that has landed late.
+fn is_own_record(claim: &Claim, record: &NodeRecord) -> bool {
+    match &claim.purpose {
+        Purpose::RecordAgain(tokens) => {
+            record.precedes(tokens.confirmed) || record.has_one_of(tokens)
+        }
+        // A wrapper that builds a new claim passes on only the latest token.
+        Purpose::GetANode | Purpose::MoveDown => record.precedes(claim.token),
+    }
 }

@@ -31,6 +31,9 @@ use crate::timestamp::Timestamp;
 /// [`StoreRefused`](crate::ErrorKind::StoreRefused) if it cannot. For a damaged record, return
 /// `StoreRefused` with a message that names the record, and leave the record unchanged. Never treat
 /// it as a node that was not used before: its mark would be lost, and IDs could repeat.
+///
+/// A store that wraps another must keep the [kind](Error::kind) of each error that it passes on,
+/// though it may change the message. The holder learns from the kind that it has to leave its node.
 pub trait Store: Send + Sync + 'static {
     /// Creates the namespace `name` with the settings in `proposed`, unless it already exists.
     /// Returns the recorded settings, which may differ from `proposed`.

@@ -9,6 +9,7 @@ use crate::lease::contract::backend::{
     Backend, Change, Found, Header, Liveness, NodeRecord, NodeWrite, Nodes, Stored, Versioned,
 };
 use crate::lease::contract::namespace::{Name, Namespace};
+use crate::lease::contract::requests::{Claim, Claimed};
 use crate::lease::contract::rules::Rules;
 use crate::lease::contract::store::{Store, pass_every_call_on};
 use crate::timestamp::Timestamp;
@@ -20,7 +21,8 @@ use crate::timestamp::Timestamp;
 /// behaves when the store fails.
 ///
 /// The store reads no clock, so it works with a [`ManualClock`](crate::ManualClock). A held node
-/// can be claimed again as soon as the claiming generator's clock is past the node's mark.
+/// can be claimed again as soon as the claiming generator's clock is past the node's mark. On a clock of
+/// your own, the choice of a node is not random, so a test gets the same IDs in each run.
 ///
 /// ```
 /// use std::time::Duration;
@@ -131,7 +133,17 @@ fn set_if_unchanged<T: PartialEq>(
 }
 
 impl Store for MemoryStore {
-    pass_every_call_on!(this => Rules(this));
+    pass_every_call_on!(this => Rules(this), claim => Repeatable(this));
+}
+
+/// Makes the choice of a node the same in each run of a test that has a clock of its own.
+struct Repeatable<'a>(&'a MemoryStore);
+
+impl Repeatable<'_> {
+    fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+        let seed = if claim.is_on_system_clock { claim.seed } else { 0 };
+        Rules(self.0).claim(&Claim { seed, ..claim.clone() })
+    }
 }
 
 impl Backend for MemoryStore {

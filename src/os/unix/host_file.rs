@@ -3,11 +3,11 @@
 //! Anyone may create files in its directory, so nothing that is found there is trusted. Nothing here
 //! ever waits, so a process that is frozen holds up no other.
 
-use std::fs::{File, OpenOptions};
+use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
 
 use super::memory::Shared;
 use crate::os::fork::{NodeUse, NodeWords};
@@ -26,9 +26,12 @@ pub(crate) struct HostFile {
 impl HostFile {
     /// Opens or creates this user's file of that name. `None` if it cannot be had, for any reason.
     pub(crate) fn open(name: &str) -> Option<Self> {
-        // SAFETY: the call has no arguments, and cannot fail.
-        let user = unsafe { libc::geteuid() };
-        Self::open_at(&Path::new(DIRECTORY).join(format!("{name}.user{user}")), user)
+        Self::open_at(&path_of(name), own_user())
+    }
+
+    pub(crate) fn remove(name: &str) {
+        // A file that stays only takes up its memory until the next reboot.
+        let _ = fs::remove_file(path_of(name));
     }
 
     fn open_at(path: &Path, user: libc::uid_t) -> Option<Self> {
@@ -41,7 +44,7 @@ impl HostFile {
         // Even a reader could take locks. A second link may be someone's way to make this process
         // write to another of its user's files.
         let is_private = found.uid() == user && found.mode() & 0o077 == 0 && found.nlink() == 1;
-        if !found.is_file() || !is_private || !allocate(&file) {
+        if !found.is_file() || !is_private || !(has_its_memory(&found) || allocate(&file)) {
             return None;
         }
         // SAFETY: the file is long enough, any bytes are valid `NodeWords`, and only this user's
@@ -54,10 +57,10 @@ impl HostFile {
         &self.words
     }
 
-    /// Takes the lock for `usage`, and returns `false` if another opening prevents that. Any number
-    /// can hold the lock for a fixed node, but only one that for a lease.
+    /// Takes the lock for `usage`, and returns `false` if another opening prevents that. Only one
+    /// opening can hold the lock `Leased`, and any number can hold the others.
     pub(crate) fn try_lock(&self, usage: NodeUse) -> bool {
-        let kind = if usage == NodeUse::Fixed { libc::F_RDLCK } else { libc::F_WRLCK };
+        let kind = if usage == NodeUse::Leased { libc::F_WRLCK } else { libc::F_RDLCK };
         let taken = self.request(libc::F_OFD_SETLK, kind, usage);
         !taken.is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
     }
@@ -76,28 +79,66 @@ impl HostFile {
     /// Each use of a node locks a byte of its own. This returns the kind of lock that the kernel
     /// leaves in the request.
     fn request(&self, command: i32, kind: i32, usage: NodeUse) -> io::Result<i32> {
-        // SAFETY: all zeroes is a valid `flock`.
-        let mut lock: libc::flock = unsafe { std::mem::zeroed() };
-        (lock.l_type, lock.l_start, lock.l_len) = (kind as _, usage as _, 1);
-        // SAFETY: these commands read and write one `flock`, and the descriptor is open.
-        match unsafe { libc::fcntl(self.file.as_raw_fd(), command, &raw mut lock) } {
+        // SAFETY: all zeroes is a valid `Flock`.
+        let mut lock: kernel::Flock = unsafe { std::mem::zeroed() };
+        lock.l_type = kind as _;
+        lock.l_start = usage as _;
+        lock.l_len = 1;
+        // SAFETY: these commands read and write one `Flock`, and the descriptor is open.
+        match unsafe { kernel::fcntl(self.file.as_raw_fd(), command, &raw mut lock) } {
             0 => Ok(lock.l_type.into()),
             _ => Err(io::Error::last_os_error()),
         }
     }
 }
 
+/// These locks always have 64-bit offsets, while `flock` has short ones in a 32-bit glibc. Only newer
+/// versions of its `fcntl` convert them, so there the kernel is called directly.
+#[cfg(all(
+    target_env = "gnu",
+    any(target_arch = "x86", target_arch = "arm", target_arch = "powerpc")
+))]
+mod kernel {
+    pub(super) use libc::flock64 as Flock;
+
+    /// # Safety
+    /// As for `libc::fcntl`.
+    pub(super) unsafe fn fcntl(descriptor: i32, command: i32, lock: *mut Flock) -> libc::c_long {
+        // SAFETY: the caller's promise.
+        unsafe { libc::syscall(libc::SYS_fcntl64, descriptor, command, lock) }
+    }
+}
+
+#[cfg(not(all(
+    target_env = "gnu",
+    any(target_arch = "x86", target_arch = "arm", target_arch = "powerpc")
+)))]
+mod kernel {
+    pub(super) use libc::{fcntl, flock as Flock};
+}
+
+fn own_user() -> libc::uid_t {
+    // SAFETY: the call has no arguments, and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+fn path_of(name: &str) -> PathBuf {
+    Path::new(DIRECTORY).join(format!("{name}.user{}", own_user()))
+}
+
+fn has_its_memory(found: &Metadata) -> bool {
+    found.len() >= SIZE as u64 && found.blocks() > 0
+}
+
 /// Makes the file long enough, and gives it its memory now: on a full file system, the first write
-/// to a hole would end the process with SIGBUS. It keeps what the file holds, so racing creators
-/// need no order.
+/// to a hole would end the process with SIGBUS. It writes only the last byte, which is padding, so
+/// racing creators need no order.
 fn allocate(file: &File) -> bool {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: the pointer is valid for one `rlimit`, and the descriptor is open.
-    unsafe {
-        // Growing a file past this limit would end the process with SIGXFSZ.
-        libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit);
-        limit.rlim_cur >= SIZE as _ && libc::fallocate(file.as_raw_fd(), 0, 0, SIZE as _) == 0
-    }
+    // SAFETY: the pointer is valid for one `rlimit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    // Writing past this limit would end the process with SIGXFSZ.
+    limit.rlim_cur >= SIZE as _ && file.write_all_at(&[0], SIZE as u64 - 1).is_ok()
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use coreflake::{Builder, Generator, Snowflake};
+use coreflake::{Builder, ErrorKind, Generator, Snowflake};
 
 use crate::support::fork::{Child, fork};
 use crate::support::host::OwnLayout;
@@ -142,6 +142,43 @@ fn a_newcomer_leaves_the_statistics_and_the_lead_of_a_running_process_alone() {
     };
     let first = beside(exhaust, || fork(newcomer).join()[0]);
     assert!(time_of(&own, first) <= now() + 1);
+}
+
+#[test]
+fn after_cannot_put_a_node_that_is_in_use_over_an_hour_ahead() {
+    let own = own_layout();
+    let after = |lead: Duration| {
+        let id = own.0.compose(at(now()).saturating_add(lead), 1, 0).unwrap();
+        own.node(1).after(id)
+    };
+    let refused = || {
+        for builder in [own.node(1).after(Snowflake::MAX), after(HOUR + MINUTE)] {
+            assert_fails(builder.build(), ErrorKind::InvalidSetting, &["more than an hour ahead"]);
+        }
+        vec![]
+    };
+    let running = || own.node(1).build().unwrap();
+    beside(running, || {
+        fork(refused).join();
+        assert!(starts_on_time(&own, || {}));
+        assert!(time_of(&own, process(after(HOUR / 2), 1, || {}).join()[0]) > now());
+    });
+
+    // Alone it may, and a second process with the same setting then changes nothing.
+    let far_ahead = after(2 * HOUR);
+    let second = || process(far_ahead.clone(), 1, || {}).join()[0];
+    let id = beside(|| far_ahead.clone().build().unwrap(), second);
+    assert!(time_of(&own, id) > now() + 3_600_000);
+}
+
+#[test]
+fn a_file_that_has_its_memory_is_used_by_a_process_that_could_not_give_it_any() {
+    let own = own_layout();
+    file_that_is_ahead(&own);
+    let none = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the pointer is valid, and the limit applies only to the child.
+    let confine = || assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &none) }, 0);
+    assert!(!starts_on_time(&own, confine));
 }
 
 #[test]

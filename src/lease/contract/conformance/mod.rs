@@ -3,13 +3,15 @@
 //! Leased IDs are unique only if the store follows the rules in that trait's documentation.
 //! Call [`check`] from a test, with your store connected to a
 //! real server. The suite covers each method, calls that race, requests that arrive late, extreme
-//! values, and holders that die without releasing their nodes.
+//! values, and holders that die without releasing their nodes. It also checks that a store which wraps
+//! another keeps the kinds of the errors that a holder acts on.
 //!
 //! The suite cannot cause faults in your server, so test these yourself: that every call has a
 //! time-out, that a damaged record is refused, and that a write survives a power cut.
 
 mod calls;
 mod fixture;
+mod notices;
 mod races;
 
 use std::panic::AssertUnwindSafe;
@@ -34,6 +36,9 @@ const RULES: &[(&str, Check)] = &[
     ("survey shows the namespace and its highest fence", calls::survey),
     ("a fence is a floor for every node", calls::fence),
     ("has_lost tells a loss from a handover", calls::has_lost),
+    ("a holder hears that a copy has renewed first", notices::copy),
+    ("a holder hears of a clash", notices::clash),
+    ("a holder hears that a fixed node has started", notices::fixed_node),
     ("racing opens agree", races::opens),
     ("racing claims get different nodes", races::claims),
     ("racing extensions keep the highest mark", races::extensions),

@@ -19,12 +19,31 @@ pub(super) fn cannot<'a>(action: &'a str, path: &'a Path) -> impl Fn(io::Error) 
     use io::ErrorKind::*;
     move |cause| {
         let kind = match cause.kind() {
+            _ if is_out_of_descriptors(&cause) => {
+                let message = format!(
+                    "cannot {action} {path:?}: {cause}. Each leased node keeps two files open, so raise the limit on open files, as with `ulimit -n`, or lease fewer nodes"
+                );
+                return Error::new(ErrorKind::Os, message).with_source(cause);
+            }
+            // On Windows, this is also the answer while a virus scanner has the file open.
+            PermissionDenied if cfg!(windows) => ErrorKind::StoreUnavailable,
             AlreadyExists | InvalidFilename | InvalidInput | IsADirectory | NotADirectory
             | PermissionDenied | ReadOnlyFilesystem | Unsupported => ErrorKind::StoreRefused,
             _ => ErrorKind::StoreUnavailable,
         };
-        Error::new(kind, format_args!("cannot {action} {path:?}: {cause}"))
+        Error::caused_by(kind, format_args!("cannot {action} {path:?}"), cause)
     }
+}
+
+/// Whether this process has reached its own limit, which no wait cures.
+#[cfg(unix)]
+fn is_out_of_descriptors(cause: &io::Error) -> bool {
+    cause.raw_os_error() == Some(libc::EMFILE)
+}
+
+#[cfg(not(unix))]
+fn is_out_of_descriptors(_: &io::Error) -> bool {
+    false
 }
 
 /// Turns a "not found" error into `Ok(None)`.

@@ -10,8 +10,9 @@ use std::time::Duration;
 
 use super::lock::Lock;
 use crate::error::Error;
+use crate::lease::contract::backend::{Reserved, Sharing};
 use crate::lease::contract::namespace::Name;
-use crate::lease::contract::requests::{Claim, Hold, Notice};
+use crate::lease::contract::requests::{Claim, Hold};
 use crate::os::PerProcess;
 use crate::snowflake::host::Reservation;
 use crate::timestamp::Timestamp;
@@ -37,33 +38,43 @@ impl Holds {
     }
 
     /// Reserves the node on this host up to the claim's mark, as `Backend::reserve` describes.
-    pub(super) fn reserve(&self, claim: &Claim, node: u32) -> Result<Option<Timestamp>, Error> {
+    pub(super) fn reserve(
+        &self,
+        claim: &Claim,
+        node: u32,
+        sharing: Sharing,
+    ) -> Result<Reserved, Error> {
         // The times of any other clock mean nothing to the host's other processes.
         let Some(settings) = claim.settings.as_ref().filter(|_| claim.is_on_system_clock) else {
-            return Ok(Some(Timestamp::UNIX_EPOCH));
+            return Ok(Reserved::After(Timestamp::UNIX_EPOCH));
         };
-        let Some(reservation) = Reservation::new(settings.layout, node) else { return Ok(None) };
-        // A holder that records itself again finds its own mark here, so only fixed nodes count.
-        let (used, in_the_way) = match claim.is_exempt_from_fence {
-            true => (Timestamp::UNIX_EPOCH, reservation.fixed_mark()),
-            false => (reservation.previous_mark(), reservation.previous_mark()),
+        let reservation = Reservation::new(settings.layout, node);
+        let Some(reservation) = reservation.filter(|it| it.fixed_mark() < claim.now) else {
+            return Ok(Reserved::ByAFixedNode);
         };
-        if in_the_way >= claim.now || !reservation.extend(claim.mark) {
-            return Ok(None);
+        let used = match sharing {
+            Sharing::Accepted => reservation.fixed_mark(),
+            Sharing::Avoided if reservation.is_shared() => return Ok(Reserved::ByAnotherLease),
+            // A holder that records itself again would find its own mark here.
+            Sharing::Avoided if claim.is_exempt_from_fence => Timestamp::UNIX_EPOCH,
+            Sharing::Avoided => reservation.previous_mark(),
+        };
+        if used >= claim.now {
+            return Ok(Reserved::ByAnotherLease);
+        }
+        if !reservation.extend(claim.mark) {
+            return Ok(Reserved::ByAFixedNode);
         }
         let key = key_of(&Hold::new(claim, node));
         self.0.lock()?.entry(key).or_default().reservation = Some(reservation);
-        Ok(Some(used))
+        Ok(Reserved::After(used))
     }
 
-    /// Fails if a fixed node has started on the hold's node, unless the holder must share it.
-    pub(super) fn extend_reservation(&self, hold: &Hold, mark: Timestamp) -> Result<(), Error> {
+    /// As `Backend::extend_reservation` describes.
+    pub(super) fn extend_reservation(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
         let holds = self.0.lock()?;
         let reservation = holds.get(&key_of(hold)).and_then(|kept| kept.reservation.as_ref());
-        if reservation.is_none_or(|it| it.extend(mark)) || hold.must_share {
-            return Ok(());
-        }
-        Err(Notice::FixedNodeStarted.to_error())
+        Ok(reservation.is_none_or(|it| it.extend(mark)))
     }
 
     /// Takes the liveness lock at `path`, unless this hold has it already.

@@ -21,7 +21,8 @@ use self::holds::Holds;
 use self::lock::Lock;
 use crate::error::Error;
 use crate::lease::contract::backend::{
-    Backend, Change, Found, Header, Liveness, NodeRecord, NodeWrite, Nodes, Stored, Versioned,
+    Backend, Change, Found, Header, Liveness, NodeRecord, NodeWrite, Nodes, Reserved, Sharing,
+    Stored, Versioned,
 };
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::record_text::{self, Unreadable};
@@ -48,8 +49,8 @@ const STATE_HOMES: &[(&str, &str)] = if cfg!(windows) {
 ///
 /// The store needs no server. A generator keeps its node for as long as its process exists, even while
 /// that process is paused. After a crash, the node can be claimed again once the clock has passed its
-/// mark. On Linux, a claim also passes over the nodes that this user's processes have as fixed nodes
-/// or from another directory, while others are free.
+/// mark. On Linux, a claim never takes a node that one of this user's processes has as a fixed node.
+/// It also passes over those that they have leased from another directory, while others are free.
 ///
 /// Choose a directory that survives a reboot, and do not delete its files: they are what stops IDs
 /// from repeating after a restart. Do not share it between hosts. One `DirectoryStore` can serve
@@ -243,9 +244,6 @@ impl Backend for DirectoryStore {
         if lock.is_none() || self.read_record(&hold.namespace, hold.node)?.as_ref() != old {
             return Ok(false);
         }
-        if *change == Change::Renewal {
-            self.holds.extend_reservation(hold, new.mark)?;
-        }
         files::replace(&file("record"), &encode_node(new, hold.node))?;
         if matches!(change, Change::Claim | Change::Renewal) {
             self.holds.keep_alive(hold, &file("live"))?;
@@ -253,8 +251,12 @@ impl Backend for DirectoryStore {
         Ok(true)
     }
 
-    fn reserve(&self, claim: &Claim, node: u32) -> Result<Option<Timestamp>, Error> {
-        self.holds.reserve(claim, node)
+    fn reserve(&self, claim: &Claim, node: u32, sharing: Sharing) -> Result<Reserved, Error> {
+        self.holds.reserve(claim, node, sharing)
+    }
+
+    fn extend_reservation(&self, hold: &Hold, mark: Timestamp) -> Result<bool, Error> {
+        self.holds.extend_reservation(hold, mark)
     }
 
     fn forget(&self, hold: &Hold, used: Option<Timestamp>) -> Result<(), Error> {

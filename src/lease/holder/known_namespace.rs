@@ -4,11 +4,11 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::contract::namespace::{Namespace, check_within};
-use super::contract::requests::{check_clock, is_far_ahead};
-use super::contract::store::survey_of;
-use super::settings::CheckedSettings;
 use crate::error::{Error, ErrorKind};
+use crate::lease::contract::namespace::{Name, Namespace, check_within};
+use crate::lease::contract::requests::{Claim, check_clock, is_far_ahead};
+use crate::lease::contract::store::survey_of;
+use crate::lease::settings::CheckedSettings;
 use crate::snowflake::node_source::NodeControl;
 use crate::timestamp::Timestamp;
 
@@ -20,6 +20,21 @@ pub(super) struct Candidates {
     pub(super) nodes: RangeInclusive<u32>,
     pub(super) fence: Timestamp,
     pub(super) recorded: Namespace,
+}
+
+impl Candidates {
+    pub(super) fn check_fence(&self, claim: &Claim) -> Result<(), Error> {
+        check_fence(&claim.namespace, self.fence, claim.now)
+    }
+}
+
+/// Fails unless the fence lies before `now`.
+pub(super) fn check_fence(name: &Name, fence: Timestamp, now: Timestamp) -> Result<(), Error> {
+    if fence == Timestamp::UNIX_EPOCH || fence < now {
+        return Ok(());
+    }
+    let message = format_args!("no node is free in namespace {name}: it is fenced until {fence}");
+    Err(Error::new(ErrorKind::NoFreeNode, message))
 }
 
 /// The namespace as the store first showed it. It is `None` until then.
@@ -50,7 +65,7 @@ impl KnownNamespace {
 
         // After a loss, a newcomer may have created the namespace again with more nodes.
         let known = &self.0.get_or_insert_with(|| recorded.clone()).nodes;
-        let (first, last) = (*recorded.nodes.start(), *recorded.nodes.end());
+        let (first, last) = recorded.nodes.clone().into_inner();
         let nodes = match settings.wanted.clone() {
             Some(wanted) => wanted,
             None => first.max(*known.start())..=last.min(*known.end()),
@@ -70,7 +85,8 @@ impl KnownNamespace {
     ) -> Result<(Namespace, Timestamp), Error> {
         let CheckedSettings { store, name, .. } = settings;
         let now = control.clock().true_now();
-        let (survey, mark) = (survey_of(&**store, name)?, control.granted().1);
+        let survey = survey_of(&**store, name)?;
+        let mark = control.mark();
         // Holders that were frozen across a loss wake one by one, and must not each fence it anew.
         if let Some(recorded) = survey.namespace
             && mark < now
@@ -87,6 +103,8 @@ impl KnownNamespace {
         let fence = latest_mark(settings, control, now);
         // If a clock has stepped back, other holders' marks may be as far ahead as ours.
         let fence = if is_far_ahead(mark, fence) { fence } else { fence.max(mark) };
+        // A database without its tables may be in the middle of a restore, which new tables would break.
+        let name = &name.for_recovery();
         // The fence goes first, so that whoever finds the namespace also finds the fence.
         store.fence(name, fence)?;
         let recorded = store.open(name, self.0.as_ref().unwrap_or(&settings.proposed))?;
@@ -107,7 +125,8 @@ pub(super) fn latest_mark(
 }
 
 fn not_found(settings: &CheckedSettings) -> Error {
-    let (name, flags) = (&settings.name, settings.init_flags());
+    let name = &settings.name;
+    let flags = settings.init_flags();
     let seconds = settings.time.as_secs_f64().ceil();
     Error::new(
         ErrorKind::StoreRefused,

@@ -1,0 +1,90 @@
+//! What a holder has in every state, and the steps that several of its tasks share.
+
+use super::known_namespace::KnownNamespace;
+use super::state::{Attempt, Tenure};
+use crate::error::{Error, ErrorKind};
+use crate::lease::settings::CheckedSettings;
+use crate::snowflake::node_source::NodeControl;
+
+pub(super) struct Context {
+    pub(super) control: NodeControl,
+    pub(super) settings: CheckedSettings,
+    pub(super) namespace: KnownNamespace,
+    pub(super) clashes: Clashes,
+}
+
+impl Context {
+    pub(super) fn new(control: NodeControl, settings: CheckedSettings) -> Self {
+        Self {
+            control,
+            settings,
+            namespace: KnownNamespace::default(),
+            clashes: Clashes::default(),
+        }
+    }
+
+    /// Reads the clocks for a step. It fails once the generator is closed.
+    pub(super) fn attempt(&self) -> Result<Attempt, Error> {
+        let clock = self.control.clock();
+        let offset = clock.offset();
+        let monotonic = clock.monotonic();
+        let now = clock.true_now();
+        let position = self.control.last_used().ok_or(Error::lease_released())?.max(now);
+        let mark = self.control.mark_at(position.saturating_add(self.settings.time));
+        let has_clock_stepped = self.control.has_clock_stepped();
+        Ok(Attempt { mark, now, monotonic, offset, has_clock_stepped })
+    }
+
+    /// Whether the lease has run out by now, on the wall clock or on the monotonic one.
+    pub(super) fn has_run_out(&self, tenure: &Tenure) -> bool {
+        let clock = self.control.clock();
+        clock.true_now() > tenure.mark
+            || clock.monotonic().abs_diff(tenure.renewed_at) >= self.settings.time
+    }
+
+    /// Lets calls use the node up to the mark of `attempt`, which the store has just recorded.
+    pub(super) fn grant(&self, tenure: &mut Tenure, attempt: Attempt) {
+        tenure.confirm(attempt);
+        self.control.grant(tenure.hold.node, tenure.mark);
+        self.trust_clock(attempt);
+    }
+
+    /// Lets calls that a jump of the clock has stopped go on. The grant must be up to date.
+    pub(super) fn trust_clock(&self, attempt: Attempt) {
+        self.control
+            .trust_clock(attempt.offset, attempt.monotonic.saturating_add(self.settings.time));
+    }
+
+    /// Ends the grant at once, because another process is using the node.
+    pub(super) fn stop_issuing(&self, tenure: &Tenure) {
+        let end = self.control.position().map_or(tenure.mark, |position| position.min(tenure.mark));
+        self.control.grant(tenure.hold.node, end);
+        self.control.skip_past(end);
+    }
+}
+
+/// The times that another process was found on the holder's node.
+#[derive(Default)]
+pub(super) struct Clashes {
+    pub(super) count: u64,
+    /// It stays until a renewal finds nothing wrong.
+    pub(super) latest: Option<Error>,
+}
+
+impl Clashes {
+    pub(super) fn note(&mut self, node: u32, cause: &str) {
+        let message = format_args!("IDs may have been repeated on node {node}: {cause}");
+        let clash = Error::new(ErrorKind::NodeShared, message);
+        event!(error, node, "{clash}");
+        self.latest = Some(clash);
+        self.count += 1;
+    }
+
+    /// Puts the clash before a later `error`, which would otherwise hide it in the lease's status.
+    pub(super) fn explain(&self, error: Error) -> Error {
+        match &self.latest {
+            Some(clash) => error.reworded(format_args!("{clash}; {error}")),
+            None => error,
+        }
+    }
+}

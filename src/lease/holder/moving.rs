@@ -1,0 +1,50 @@
+//! The planned move from the upper half of the nodes to the lower. It fails no call and makes none wait.
+
+use super::claiming::Answer;
+use super::context::Context;
+use super::state::{Attempt, Tenure};
+use crate::error::Error;
+use crate::lease::contract::choice::lower_half;
+use crate::lease::contract::requests::{Claim, Purpose};
+
+impl Context {
+    /// Claims a node in the lower half, and offers it to the call that opens the next tick. It returns
+    /// `None` if the holder must stay where it is for now, which does no harm.
+    pub(super) fn move_down(&mut self, old: &mut Tenure, attempt: Attempt) -> Option<Tenure> {
+        let claimed = self.claim_below(old, attempt).inspect_err(|_error| {
+            event!(debug, error = %_error, "cannot move to another node yet");
+        });
+        let new = claimed.ok()??;
+
+        // Holders that the store has forgotten may have used any time up to `move_at`. Both times lie
+        // before the current tick, so to skip them takes no ID away from a call.
+        self.control.skip_past(new.previous_mark.max(old.move_at?));
+        self.control.begin_move(new.hold.node, new.mark);
+        Some(new)
+    }
+
+    fn claim_below(&mut self, old: &mut Tenure, attempt: Attempt) -> Result<Option<Tenure>, Error> {
+        let candidates = self.namespace.candidates(&self.settings, &self.control, attempt.now)?;
+        let claim = Claim {
+            candidates: lower_half(&candidates.nodes),
+            purpose: Purpose::MoveDown,
+            // This passes over a node whose mark lies in the current tick.
+            now: self.control.start_of_tick(attempt.now),
+            ..self.new_claim(attempt.mark, &candidates)?
+        };
+        candidates.check_fence(&claim)?;
+        let Answer::Granted(granted) = self.ask(&claim)? else {
+            // The half is full, and to look again means reading every record.
+            old.move_at = Some(claim.mark);
+            return Ok(None);
+        };
+        Ok(Some(self.new_tenure(granted, attempt, &candidates)))
+    }
+
+    /// Takes the generator off the old node, if no call has done that yet, and hands the node back.
+    pub(super) fn leave(&self, old: &Tenure) {
+        let used = self.control.finish_move_now();
+        // If this fails, the node only rests until its mark.
+        let _ = self.hand_back(old, used);
+    }
+}
