@@ -30,7 +30,8 @@ macro_rules! __declare_tag {
     };
 }
 
-/// Implements the standard traits for `struct $typed<T>($plain, PhantomData<…>)`, where a `Tag` is in scope.
+/// Implements the standard traits for `struct $typed<T>($plain, PhantomData<…>)`, which has a
+/// `to_text`, where a `Tag` is in scope.
 ///
 /// They are written out because deriving them would require the tag to have the same traits.
 macro_rules! impl_tagged {
@@ -46,6 +47,13 @@ macro_rules! impl_tagged {
             #[inline]
             fn from(id: $typed<T>) -> Self {
                 id.0
+            }
+        }
+
+        impl<T: Tag> core::fmt::Display for $typed<T> {
+            #[inline]
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                f.pad(&self.to_text())
             }
         }
 

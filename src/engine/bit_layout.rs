@@ -103,8 +103,10 @@ impl BitLayout {
     }
 
     /// The first millisecond of `tick`.
+    #[inline]
     pub(crate) const fn start_of(&self, tick: u64) -> Timestamp {
-        self.epoch.saturating_add(self.span_of(tick))
+        let since_epoch_ms = tick.saturating_mul(self.tick_ms as u64);
+        Timestamp::from_unix_ms(self.epoch.unix_ms().saturating_add(since_epoch_ms))
     }
 
     /// The last millisecond of `tick`.

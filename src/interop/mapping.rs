@@ -15,7 +15,7 @@ use crate::object_id::{self, ObjectId, TypedObjectId};
 #[cfg(feature = "public-id")]
 use crate::public_id::{Hideable, Public};
 use crate::snowflake::{Id, Snowflake, Tag};
-use crate::text::Prefixed;
+use crate::text::Format;
 #[cfg(feature = "uuid")]
 use crate::uuid_v7::{self, TypeId, Ulid, Uuid};
 
@@ -72,14 +72,17 @@ impl Column for Snowflake {
     type Stored = i64;
     type Inner = u64;
 
+    #[inline]
     fn as_stored(&self) -> &u64 {
         self.as_u64()
     }
 
+    #[inline]
     fn to_stored(&self) -> i64 {
         self.to_i64()
     }
 
+    #[inline]
     fn from_stored(stored: i64) -> Result<Self, Error> {
         stored.try_into()
     }
@@ -89,8 +92,9 @@ impl AsText for Snowflake {
     const EXPECTED: &'static str = "a Snowflake ID, as a string";
     const IS_DECIMAL: bool = true;
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        read(itoa::Buffer::new().format(self.to_u64()))
+        read(&self.encode(Format::Decimal))
     }
 }
 
@@ -98,14 +102,17 @@ impl<T> Column for Id<T> {
     type Stored = i64;
     type Inner = u64;
 
+    #[inline]
     fn as_stored(&self) -> &u64 {
         self.0.as_u64()
     }
 
+    #[inline]
     fn to_stored(&self) -> i64 {
         self.to_snowflake().to_stored()
     }
 
+    #[inline]
     fn from_stored(stored: i64) -> Result<Self, Error> {
         Snowflake::from_stored(stored).map(Self::from_snowflake)
     }
@@ -114,8 +121,9 @@ impl<T> Column for Id<T> {
 impl<T: Tag> AsText for Id<T> {
     const EXPECTED: &'static str = Snowflake::EXPECTED;
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        Prefixed { prefix: T::PREFIX, digits: self.to_snowflake().encode(T::FORMAT) }.with_str(read)
+        read(&self.to_text())
     }
 }
 
@@ -123,14 +131,17 @@ impl Column for ObjectId {
     type Stored = Bytes;
     type Inner = [u8];
 
+    #[inline]
     fn as_stored(&self) -> &[u8] {
         self.as_ref()
     }
 
+    #[inline]
     fn to_stored(&self) -> Bytes {
         self.to_bytes().into()
     }
 
+    #[inline]
     fn from_stored(stored: Bytes) -> Result<Self, Error> {
         stored.as_slice().try_into()
     }
@@ -139,6 +150,7 @@ impl Column for ObjectId {
 impl AsText for ObjectId {
     const EXPECTED: &'static str = "an ObjectId, as a string of 24 hex digits";
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
         read(&self.to_hex())
     }
@@ -148,14 +160,17 @@ impl<T> Column for TypedObjectId<T> {
     type Stored = Bytes;
     type Inner = [u8];
 
+    #[inline]
     fn as_stored(&self) -> &[u8] {
         self.0.as_ref()
     }
 
+    #[inline]
     fn to_stored(&self) -> Bytes {
         self.0.to_stored()
     }
 
+    #[inline]
     fn from_stored(stored: Bytes) -> Result<Self, Error> {
         ObjectId::from_stored(stored).map(Self::from)
     }
@@ -164,8 +179,9 @@ impl<T> Column for TypedObjectId<T> {
 impl<T: object_id::Tag> AsText for TypedObjectId<T> {
     const EXPECTED: &'static str = "an ObjectId with its prefix, as a string";
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        self.text().with_str(read)
+        read(&self.to_text())
     }
 }
 
@@ -174,8 +190,9 @@ impl<T: object_id::Tag> AsText for TypedObjectId<T> {
 impl<I: Hideable> AsText for Public<I> {
     const EXPECTED: &'static str = "a public ID, as a string";
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        self.with_str(read)
+        read(&self.to_text())
     }
 }
 
@@ -184,14 +201,17 @@ impl<T> Column for TypeId<T> {
     type Stored = Uuid;
     type Inner = Uuid;
 
+    #[inline]
     fn as_stored(&self) -> &Uuid {
         &self.0
     }
 
+    #[inline]
     fn to_stored(&self) -> Uuid {
         self.to_uuid()
     }
 
+    #[inline]
     fn from_stored(stored: Uuid) -> Result<Self, Error> {
         Ok(stored.into())
     }
@@ -201,8 +221,9 @@ impl<T> Column for TypeId<T> {
 impl<T: uuid_v7::Tag> AsText for TypeId<T> {
     const EXPECTED: &'static str = "a TypeID, as a string";
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        T::PREFIX.with_str(self.to_uuid(), read)
+        read(&self.to_text())
     }
 }
 
@@ -211,14 +232,17 @@ impl Column for Ulid {
     type Stored = Uuid;
     type Inner = Uuid;
 
+    #[inline]
     fn as_stored(&self) -> &Uuid {
         &self.0
     }
 
+    #[inline]
     fn to_stored(&self) -> Uuid {
         self.to_uuid()
     }
 
+    #[inline]
     fn from_stored(stored: Uuid) -> Result<Self, Error> {
         Ok(stored.into())
     }
@@ -228,7 +252,8 @@ impl Column for Ulid {
 impl AsText for Ulid {
     const EXPECTED: &'static str = "a ULID, as a string";
 
+    #[inline]
     fn with_text<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        self.with_str(read)
+        read(&self.to_text())
     }
 }

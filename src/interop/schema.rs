@@ -15,7 +15,8 @@ use crate::object_id::{self, ObjectId, TypedObjectId};
 #[cfg(feature = "public-id")]
 use crate::public_id::{Hideable, Public};
 use crate::snowflake::{Id, Snowflake, Tag};
-use crate::text::{Format, Prefix};
+use crate::text::Format;
+use crate::text::prefixed::SEPARATOR;
 #[cfg(feature = "uuid")]
 use crate::uuid_v7::{self, TypeId, Ulid, Uuid};
 
@@ -57,7 +58,7 @@ impl Description {
 
     /// A type without a name of its own is named after its prefix: `LINE_ITEM` gives `LineItemId`.
     fn typed(name: Option<&'static str>, prefix: &str, digits: &str, example: String) -> Self {
-        let words = prefix.split(Prefix::SEPARATOR).filter_map(|word| word.split_at_checked(1));
+        let words = prefix.split(SEPARATOR).filter_map(|word| word.split_at_checked(1));
         let words =
             words.map(|(first, rest)| first.to_ascii_uppercase() + &rest.to_ascii_lowercase());
         let name = name.map_or_else(|| (String::from_iter(words) + "Id").into(), Cow::Borrowed);

@@ -1,11 +1,13 @@
 //! The ID itself.
 
+use core::cmp::Ordering;
 use core::fmt;
+use core::hash::{Hash, Hasher};
 use core::ops::RangeInclusive;
 use core::str::FromStr;
 
 use crate::error::{Error, ErrorKind};
-use crate::os;
+use crate::os::{self, Ascii};
 use crate::text::{Text, hex};
 use crate::timestamp::Timestamp;
 
@@ -27,7 +29,7 @@ const LAST_TIME: Timestamp = Timestamp::from_unix_ms(u32::MAX as u64 * 1000 + 99
 /// assert!(ObjectId::new() > id);
 /// # Ok::<(), coreflake::Error>(())
 /// ```
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(
     feature = "diesel-2",
     derive(diesel::expression::AsExpression, diesel::deserialize::FromSqlRow)
@@ -78,10 +80,11 @@ impl ObjectId {
             let digits = |word: usize| hex::encode(u32::from_be_bytes(self.0.as_chunks().0[word]));
             [0, 1, 2].map(|word| u64::from_le_bytes(digits(word)))
         };
-        Text::from_words(os::hex::encode(self.0).unwrap_or_else(portable), 24)
+        Text(Ascii::from_words(os::hex::encode(self.0).unwrap_or_else(portable), 24))
     }
 
     /// The second in which the ID was made, from 1970 to 2106.
+    #[inline]
     pub const fn time(self) -> Timestamp {
         let [a, b, c, d, ..] = self.0;
         Timestamp::from_unix_ms(u32::from_be_bytes([a, b, c, d]) as u64 * 1000)
@@ -103,8 +106,16 @@ impl ObjectId {
     /// If the range runs backwards, or starts after 2106.
     pub fn bounds(times: RangeInclusive<Timestamp>) -> Result<RangeInclusive<Self>, Error> {
         let (from, to) = Timestamp::ends_of(times)?;
-        let (first, last) = (second_of(from)?, second_of(to.min(LAST_TIME))?);
+        let first = second_of(from)?;
+        let last = second_of(to.min(LAST_TIME))?;
         Ok(Self::from_parts(first, 0)..=Self::from_parts(last, u64::MAX))
+    }
+
+    /// A number that sorts as the bytes do: the first eight in its high half, and the rest in its low.
+    #[inline]
+    const fn sort_key(self) -> u128 {
+        let [head @ .., a, b, c, d] = self.0;
+        (u64::from_be_bytes(head) as u128) << 64 | u32::from_be_bytes([a, b, c, d]) as u128
     }
 
     /// `suffix` is the random field above the counter.
@@ -131,8 +142,32 @@ pub(super) const fn head_of(second: u32, suffix: u64) -> [u8; 8] {
     ((second as u64) << 32 | suffix >> 32).to_be_bytes()
 }
 
+#[inline]
 pub(super) fn second_of(time: Timestamp) -> Result<u32, Error> {
     (time.unix_ms() / 1000).try_into().map_err(|_| Error::after_end(time, LAST_TIME))
+}
+
+/// The order of the bytes. Comparing them as numbers needs no branch, which makes sorting faster.
+impl Ord for ObjectId {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.sort_key().cmp(&other.sort_key())
+    }
+}
+
+impl PartialOrd for ObjectId {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for ObjectId {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // An array would hash its length too, which is always the same.
+        state.write(&self.0);
+    }
 }
 
 impl FromStr for ObjectId {
@@ -180,6 +215,7 @@ impl From<ObjectId> for [u8; 12] {
 impl TryFrom<&[u8]> for ObjectId {
     type Error = Error;
 
+    #[inline]
     fn try_from(bytes: &[u8]) -> Result<Self, Error> {
         bytes.try_into().map(Self).map_err(|_| {
             let len = bytes.len();
@@ -199,6 +235,7 @@ impl AsRef<[u8]> for ObjectId {
 }
 
 impl fmt::Display for ObjectId {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.to_hex())
     }

@@ -1,13 +1,12 @@
 //! ObjectIds whose prefix is part of their type.
 
-use core::fmt;
 use core::marker::PhantomData;
 use core::str::FromStr;
 
 use super::id::ObjectId;
 use crate::error::Error;
 use crate::tagged::impl_tagged;
-use crate::text::{Prefix, Prefixed};
+use crate::text::{Prefix, Text, prefixed};
 use crate::timestamp::Timestamp;
 
 /// Declares a prefixed ObjectId that cannot be mixed up with any other.
@@ -65,6 +64,11 @@ pub trait Tag: 'static {
 pub struct TypedObjectId<T>(pub(crate) ObjectId, PhantomData<fn() -> T>);
 
 impl<T> TypedObjectId<T> {
+    /// The least ID, all zeroes.
+    pub const MIN: Self = Self::from_object_id(ObjectId::MIN);
+    /// The greatest ID, all ones.
+    pub const MAX: Self = Self::from_object_id(ObjectId::MAX);
+
     /// A new ID of this kind, from [`ObjectId::new`].
     ///
     /// # Panics
@@ -97,8 +101,10 @@ impl<T> TypedObjectId<T> {
 impl_tagged!(TypedObjectId of ObjectId);
 
 impl<T: Tag> TypedObjectId<T> {
-    pub(crate) fn text(self) -> Prefixed {
-        Prefixed { prefix: T::PREFIX, digits: self.0.to_hex() }
+    /// The text that `Display` prints, on the stack. This is the fastest way to a `&str`.
+    #[inline]
+    pub fn to_text(self) -> Text<96> {
+        prefixed::join(&T::PREFIX.0, &self.0.to_hex().0)
     }
 }
 
@@ -107,12 +113,10 @@ impl<T: Tag> FromStr for TypedObjectId<T> {
 
     #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
-        text[T::PREFIX.skip(text)?..].parse().map(Self::from_object_id)
-    }
-}
-
-impl<T: Tag> fmt::Display for TypedObjectId<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.text().fmt(f)
+        match prefixed::digits_after(T::PREFIX.as_str(), text).map(ObjectId::from_str) {
+            Some(Ok(id)) => Ok(Self::from_object_id(id)),
+            // A wrong prefix is the better explanation, so that is looked for first.
+            _ => text[T::PREFIX.check(text)?..].parse().map(Self::from_object_id),
+        }
     }
 }

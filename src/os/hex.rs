@@ -12,12 +12,14 @@ mod arch {
     /// Lower-case digits, eight a word, the first in the lowest bits.
     #[inline]
     pub(crate) fn encode(bytes: [u8; 12]) -> Option<[u64; 3]> {
-        let (head, tail) = (*bytes.first_chunk()?, *bytes.last_chunk()?);
+        let head = *bytes.first_chunk()?;
+        let tail = *bytes.last_chunk()?;
         // SAFETY: the build has SSE2, and any 16 bytes are both a vector and two words.
         let [[first, second], [third, _]] = unsafe {
             let bytes = _mm_set_epi64x(u32::from_le_bytes(tail).into(), i64::from_le_bytes(head));
             let nibble = |vector| _mm_and_si128(vector, _mm_set1_epi8(0x0f));
-            let (high, low) = (nibble(_mm_srli_epi16(bytes, 4)), nibble(bytes));
+            let high = nibble(_mm_srli_epi16(bytes, 4));
+            let low = nibble(bytes);
             let digits = |nibbles| {
                 let is_letter = _mm_cmpgt_epi8(nibbles, _mm_set1_epi8(9));
                 let to_letter = _mm_and_si128(is_letter, _mm_set1_epi8((b'a' - b'0' - 10) as i8));
@@ -52,7 +54,8 @@ mod arch {
                 (valid, _mm_srli_epi16(_mm_mullo_epi16(nibbles, _mm_set1_epi16(0x1001)), 8))
             };
             // The second load overlaps the first by eight digits, and those are dropped.
-            let (front, back) = (pairs(*text.first_chunk()?), pairs(*text.last_chunk()?));
+            let front = pairs(*text.first_chunk()?);
+            let back = pairs(*text.last_chunk()?);
             let bytes = _mm_packus_epi16(front.1, _mm_srli_si128(back.1, 8));
             (
                 _mm_movemask_epi8(_mm_and_si128(front.0, back.0)),

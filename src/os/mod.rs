@@ -41,4 +41,4 @@ pub(crate) use random::random_bytes;
 #[cfg(feature = "std")]
 pub(crate) use signal::Unnested;
 pub(crate) use spin::spin_for;
-pub(crate) use unchecked::{Exclusive, StaticRef, ascii_prefix};
+pub(crate) use unchecked::{Ascii, Exclusive, StaticRef};

@@ -3,17 +3,67 @@
 
 use core::ptr::NonNull;
 
-/// The first `len` bytes as a `str`, without the cost of checking for UTF-8. It is empty if
-/// the array is shorter or holds anything but ASCII.
-#[inline]
-pub(crate) fn ascii_prefix<const LEN: usize>(bytes: &[u8; LEN], len: usize) -> &str {
-    const { assert!(LEN.is_multiple_of(8)) };
-    let words = bytes.as_chunks().0.iter().map(|word| u64::from_ne_bytes(*word));
-    let is_ascii = words.fold(0, |all, word| all | word) & 0x8080_8080_8080_8080 == 0;
-    match bytes.get(..len) {
-        // SAFETY: every byte is ASCII, and so any prefix is valid UTF-8.
-        Some(prefix) if is_ascii => unsafe { str::from_utf8_unchecked(prefix) },
-        _ => "",
+/// A short string on the stack. It holds only ASCII, so reading it needs no check for UTF-8.
+///
+/// Every byte either has its top bit cleared on the way in, or is copied from another `Ascii`.
+/// The bytes after the text are zero, so the derived traits compare as the strings do.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Ascii<const CAPACITY: usize> {
+    bytes: [u8; CAPACITY],
+    len: u8,
+}
+
+impl<const CAPACITY: usize> Ascii<CAPACITY> {
+    pub(crate) const EMPTY: Self = Self { bytes: [0; CAPACITY], len: 0 };
+
+    /// `text` must fit.
+    #[inline]
+    pub(crate) const fn from_bytes(text: &[u8]) -> Self {
+        let mut bytes = [0; CAPACITY];
+        let mut index = 0;
+        while index < text.len() {
+            bytes[index] = text[index] & 0x7f;
+            index += 1;
+        }
+        Self { bytes, len: text.len() as u8 }
+    }
+
+    /// Each word holds eight characters, the first in its lowest bits, and zeroes after `len`.
+    ///
+    /// Encoders build whole words because a CPU stalls when it copies a word that was just stored
+    /// in smaller pieces.
+    #[inline(always)]
+    pub(crate) fn from_words<const WORDS: usize>(words: [u64; WORDS], len: usize) -> Self {
+        const { assert!(WORDS * 8 <= CAPACITY) };
+        let mut bytes = [0; CAPACITY];
+        for (eight, word) in bytes.as_chunks_mut().0.iter_mut().zip(words) {
+            *eight = (word & 0x7f7f_7f7f_7f7f_7f7f).to_le_bytes();
+        }
+        Self { bytes, len: len as u8 }
+    }
+
+    /// The same text with more room.
+    #[inline(always)]
+    pub(crate) fn widen<const WIDER: usize>(&self) -> Ascii<WIDER> {
+        let text = self.as_str().as_bytes();
+        let mut wider = Ascii { len: self.len, ..Ascii::EMPTY };
+        wider.bytes[..text.len()].copy_from_slice(text);
+        wider
+    }
+
+    /// There must be room for the whole capacity of `tail`, since a copy of a fixed size takes only
+    /// a few instructions.
+    #[inline(always)]
+    pub(crate) fn push<const TAIL: usize>(&mut self, tail: &Ascii<TAIL>) {
+        self.bytes[usize::from(self.len)..][..TAIL].copy_from_slice(&tail.bytes);
+        self.len += tail.len;
+    }
+
+    #[inline(always)]
+    pub(crate) const fn as_str(&self) -> &str {
+        let (text, _) = self.bytes.split_at(self.len as usize);
+        // SAFETY: every byte is ASCII, so any run of them is valid UTF-8.
+        unsafe { str::from_utf8_unchecked(text) }
     }
 }
 

@@ -37,7 +37,7 @@ pub trait Plain: Sized {
 pub(super) const fn constant(kind: &str, prefix: Option<Prefix>) -> [u8; 8] {
     let mut hash = Sha256::new().update(kind.as_bytes()).update(b":");
     if let Some(prefix) = prefix {
-        hash = hash.update(prefix.as_bytes());
+        hash = hash.update(prefix.as_str().as_bytes());
     }
     let [a, b, c, d, e, f, g, h, ..] = hash.finalize();
     [a, b, c, d, e, f, g, h]

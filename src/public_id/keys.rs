@@ -109,7 +109,7 @@ impl Keys {
             AnyId::Snowflake(id) => to_block(id, prefix),
             AnyId::ObjectId(id) => to_block(id, prefix),
         };
-        self.encrypt(block).with_str(prefix, |text| text.into())
+        self.encrypt(block).to_text(prefix).as_str().into()
     }
 
     /// Reveals a public ID of any type, and returns its prefix too.
@@ -173,7 +173,8 @@ impl FromStr for Keys {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let (mut first, mut revealing) = (None, [const { None }; KEY_NUMBERS]);
+        let mut first = None;
+        let mut revealing = [const { None }; KEY_NUMBERS];
         let is_gap = |found: char| found.is_whitespace() || matches!(found, ',' | '\u{feff}');
         for (key, position) in text.split(is_gap).filter(|key| !key.is_empty()).zip(1_usize..) {
             let (number, cipher) = parse_key(key).ok_or_else(|| {

@@ -7,9 +7,9 @@ use core::str::FromStr;
 
 use super::block::{Block, Hideable};
 use crate::error::{Error, ErrorKind};
-use crate::os;
-use crate::text::Prefix;
-use crate::text::base32_wide::{self, Case, WIDTH};
+use crate::os::Ascii;
+use crate::text::base32_wide::{self, Case};
+use crate::text::{Prefix, Text, prefixed};
 
 /// The public form of the ID type `I`, such as `ORDER_177jdxn896asc75fn5cgj9nja60`.
 ///
@@ -43,9 +43,10 @@ impl<I: Hideable> Public<I> {
         self.0.key_number
     }
 
+    /// The text that `Display` prints, on the stack. This is the fastest way to a `&str`.
     #[inline]
-    pub(crate) fn with_str<R>(self, read: impl FnOnce(&str) -> R) -> R {
-        self.0.with_str(I::PREFIX, read)
+    pub fn to_text(self) -> Text<96> {
+        self.0.to_text(I::PREFIX)
     }
 }
 
@@ -61,7 +62,7 @@ impl<I: Hideable> FromStr for Public<I> {
 impl<I: Hideable> fmt::Display for Public<I> {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.with_str(|text| f.pad(text))
+        f.pad(&self.to_text())
     }
 }
 
@@ -95,7 +96,6 @@ impl<I> Hash for Public<I> {
 
 /// A key's number is one base32 digit.
 pub(super) const KEY_NUMBERS: usize = 32;
-const LONGEST_TEXT: usize = Prefix::MAX_LEN + 2 + WIDTH;
 
 /// A public ID without its type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -106,28 +106,18 @@ pub(super) struct Hidden {
 }
 
 impl Hidden {
-    /// Writes the text on the stack, and hands it to `read`.
     #[inline(always)]
-    pub(super) fn with_str<R>(self, prefix: Option<Prefix>, read: impl FnOnce(&str) -> R) -> R {
-        let mut ascii = [Prefix::SEPARATOR as u8; LONGEST_TEXT.next_multiple_of(8)];
-        let word = prefix.as_ref().map_or(&[][..], Prefix::as_bytes);
-        let start = word.len() + usize::from(prefix.is_some());
-        ascii[..word.len()].copy_from_slice(word);
-        ascii[start] = base32_wide::lower_digit(self.key_number);
-        let digits = base32_wide::encode(u128::from_be_bytes(self.block), Case::Lower);
-        ascii[start + 1..][..WIDTH].copy_from_slice(&digits);
-        read(os::ascii_prefix(&ascii, start + 1 + WIDTH))
+    pub(super) fn to_text(self, prefix: Option<Prefix>) -> Text<96> {
+        let prefix = prefix.map_or(Ascii::EMPTY, |prefix| prefix.0);
+        let mut digits = Ascii::<33>::from_bytes(&[base32_wide::lower_digit(self.key_number)]);
+        digits.push(&base32_wide::encode(u128::from_be_bytes(self.block), Case::Lower));
+        prefixed::join(&prefix, &digits)
     }
 
     /// Reads a text that must have this prefix, or none.
     #[inline(always)]
     pub(super) fn parse(text: &str, prefix: Option<Prefix>) -> Result<Self, Error> {
-        let digits = match prefix {
-            Some(prefix) => text
-                .strip_prefix(prefix.as_str())
-                .and_then(|rest| rest.strip_prefix(Prefix::SEPARATOR)),
-            None => Some(text),
-        };
+        let digits = prefixed::digits_after(prefix.as_ref().map_or("", Prefix::as_str), text);
         digits.and_then(Self::from_digits).ok_or_else(|| explain(text, prefix))
     }
 
@@ -143,7 +133,7 @@ impl Hidden {
 
 #[cold]
 fn explain(text: &str, prefix: Option<Prefix>) -> Error {
-    prefix.and_then(|prefix| prefix.skip(text).err()).unwrap_or(Error::fixed(
+    prefix.and_then(|prefix| prefix.check(text).err()).unwrap_or(Error::fixed(
         ErrorKind::InvalidId,
         "this is not a public ID: it must end in 27 lower-case base32 digits, and the second of those must be 0 to 7",
     ))

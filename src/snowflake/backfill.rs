@@ -1,6 +1,8 @@
 //! IDs for rows that are older than the generator.
 
 use alloc::collections::BTreeMap;
+use alloc::collections::btree_map::Entry;
+use core::cmp::Reverse;
 use core::fmt;
 
 use super::id::Snowflake;
@@ -19,7 +21,8 @@ use crate::timestamp::Timestamp;
 ///
 /// let mut backfill = Backfill::new(Layout::TWITTER, 1023)?;
 /// let created = Timestamp::from_unix_ms(1_500_000_000_000);
-/// let (first, second) = (backfill.next_id_at(created)?, backfill.next_id_at(created)?);
+/// let first = backfill.next_id_at(created)?;
+/// let second = backfill.next_id_at(created)?;
 /// assert!(first < second);
 /// assert_eq!(Layout::TWITTER.decode(second).time(), created);
 /// # Ok::<(), coreflake::Error>(())
@@ -27,8 +30,9 @@ use crate::timestamp::Timestamp;
 pub struct Backfill {
     layout: Layout,
     node: u32,
-    /// The greatest sequence that has been taken in each tick.
-    taken: BTreeMap<u64, u32>,
+    /// The greatest sequence that has been taken in each tick. The map searches its keys from the
+    /// least, so the reversed order makes it fastest for rows that are sorted by time.
+    taken: BTreeMap<Reverse<u64>, u32>,
 }
 
 impl Backfill {
@@ -51,12 +55,15 @@ impl Backfill {
     /// has no IDs left in that tick.
     pub fn next_id_at(&mut self, time: Timestamp) -> Result<Snowflake, Error> {
         let tick = self.layout.bits.checked_tick_at(time)?;
-        let sequence = match self.taken.get(&tick) {
-            None => 0,
-            Some(&last) if u64::from(last) < self.layout.bits.sequence.max() => last + 1,
-            Some(_) => return Err(self.full(tick)),
+        let max = self.layout.bits.sequence.max();
+        let sequence = match self.taken.entry(Reverse(tick)) {
+            Entry::Vacant(unused) => *unused.insert(0),
+            Entry::Occupied(mut last) if u64::from(*last.get()) < max => {
+                *last.get_mut() += 1;
+                *last.get()
+            }
+            Entry::Occupied(_) => return Err(self.full(tick)),
         };
-        self.taken.insert(tick, sequence);
         self.layout.compose(time, self.node, sequence)
     }
 
@@ -65,15 +72,16 @@ impl Backfill {
     pub fn skip(&mut self, id: Snowflake) {
         let parts = self.layout.decode(id);
         if parts.node() == self.node {
-            let last = self.taken.entry(self.layout.tick_of(id)).or_default();
+            let last = self.taken.entry(Reverse(self.layout.tick_of(id))).or_default();
             *last = parts.sequence().max(*last);
         }
     }
 
     #[cold]
     fn full(&self, tick: u64) -> Error {
-        let (node, count, time) =
-            (self.node, self.layout.ids_per_tick(), self.layout.bits.start_of(tick));
+        let node = self.node;
+        let count = self.layout.ids_per_tick();
+        let time = self.layout.bits.start_of(tick);
         Error::new(
             ErrorKind::BackfillFull,
             format_args!(

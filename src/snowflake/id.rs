@@ -4,7 +4,7 @@ use core::fmt;
 use core::str::FromStr;
 
 use crate::error::{Error, ErrorKind};
-use crate::text::{Format, Prefix, Prefixed, Text};
+use crate::text::{Format, Prefix, Text, prefixed};
 
 /// A 63-bit ID that sorts by the time at which it was made.
 ///
@@ -63,6 +63,29 @@ impl Snowflake {
         self.0 as i64
     }
 
+    /// The ID as eight big-endian bytes. They sort as the IDs do, so they suit the keys of an ordered
+    /// store such as RocksDB.
+    ///
+    /// ```
+    /// use coreflake::Snowflake;
+    ///
+    /// let id: Snowflake = "1741610183685074945".parse()?;
+    /// assert_eq!(id.to_be_bytes(), [0x18, 0x2b, 0x71, 0x3c, 0x0f, 0xc0, 0x70, 0x01]);
+    /// assert_eq!(Snowflake::from_be_bytes(id.to_be_bytes()), Some(id));
+    /// # Ok::<(), coreflake::Error>(())
+    /// ```
+    #[inline]
+    pub const fn to_be_bytes(self) -> [u8; 8] {
+        self.0.to_be_bytes()
+    }
+
+    /// The inverse of [`to_be_bytes`](Self::to_be_bytes). It is `None` if the sign bit is set.
+    #[inline]
+    pub const fn from_be_bytes(bytes: [u8; 8]) -> Option<Self> {
+        Self::from_u64(u64::from_be_bytes(bytes))
+    }
+
+    #[inline]
     pub(crate) const fn as_u64(&self) -> &u64 {
         &self.0
     }
@@ -119,7 +142,23 @@ impl From<Snowflake> for i64 {
 impl fmt::Display for Snowflake {
     #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad_integral(true, "", itoa::Buffer::new().format(self.0))
+        f.pad_integral(true, "", &self.encode(Format::Decimal))
+    }
+}
+
+/// As for a `u64`, so without leading zeroes. `{:016x}` gives the text of [`Format::Hex`].
+impl fmt::LowerHex for Snowflake {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::LowerHex::fmt(&self.0, f)
+    }
+}
+
+/// As for a `u64`, so without leading zeroes.
+impl fmt::UpperHex for Snowflake {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::UpperHex::fmt(&self.0, f)
     }
 }
 
@@ -157,10 +196,12 @@ impl Snowflake {
     /// Reads the digits that begin at the byte `start`, after any prefix.
     #[inline(always)]
     fn parse_from(text: &str, start: usize, format: Format) -> Result<Self, Error> {
-        match format.decode(&text.as_bytes()[start..]).and_then(Self::from_u64) {
-            Some(id) => Ok(id),
-            None => Err(format.explain(text, start)),
-        }
+        Self::from_digits(&text[start..], format).ok_or_else(|| format.explain(text, start))
+    }
+
+    #[inline(always)]
+    fn from_digits(digits: &str, format: Format) -> Option<Self> {
+        format.decode(digits.as_bytes()).and_then(Self::from_u64)
     }
 }
 
@@ -177,16 +218,26 @@ impl Prefix {
     /// This prefix, an underscore and `id`. Printing it allocates nothing.
     #[inline]
     pub fn display(self, id: Snowflake, format: Format) -> impl fmt::Display + Copy {
-        Prefixed { prefix: self, digits: id.encode(format) }
+        prefixed::join(&self.0, &id.encode(format).0)
     }
 
     /// Reads an ID that has this prefix.
     ///
     /// # Errors
     /// If the prefix is missing or another, or the rest is not an ID in `format`.
-    #[inline]
+    #[inline(always)]
     pub fn parse(self, text: &str, format: Format) -> Result<Snowflake, Error> {
-        Snowflake::parse_from(text, self.skip(text)?, format)
+        let digits = prefixed::digits_after(self.as_str(), text);
+        let id = digits.and_then(|digits| Snowflake::from_digits(digits, format));
+        id.ok_or_else(|| self.explain_snowflake(text, format))
+    }
+
+    #[cold]
+    fn explain_snowflake(self, text: &str, format: Format) -> Error {
+        match self.check(text) {
+            Ok(start) => format.explain(text, start),
+            Err(wrong_prefix) => wrong_prefix,
+        }
     }
 
     /// Reads an ID whose prefix is not known beforehand. The last underscore divides the two.
@@ -206,6 +257,6 @@ impl Prefix {
         let Some(prefix) = Self::of(text)? else {
             return Err(Error::fixed(ErrorKind::InvalidId, "the ID has no prefix and underscore"));
         };
-        Ok((prefix, Snowflake::parse_from(text, prefix.as_bytes().len() + 1, format)?))
+        Ok((prefix, Snowflake::parse_from(text, prefix.as_str().len() + 1, format)?))
     }
 }

@@ -84,6 +84,7 @@ impl Layout {
     }
 
     /// The fields of `id`. An ID that is [too wide](Self::contains) gives a time past the end.
+    #[inline]
     pub const fn decode(&self, id: Snowflake) -> Parts {
         Parts {
             time: self.bits.start_of(self.tick_of(id)),
@@ -116,7 +117,8 @@ impl Layout {
         let (from, to) = Timestamp::ends_of(times)?;
         let first = self.bits.checked_tick_at(from.max(self.bits.epoch))?;
         let last = self.bits.checked_tick_at(to.min(self.last_time()))?;
-        let (least, above) = (self.bits.time.place(first), self.bits.time.place(last + 1));
+        let least = self.bits.time.place(first);
+        let above = self.bits.time.place(last + 1);
         Ok(Snowflake::from_fields(least)..=Snowflake::from_fields(above - 1))
     }
 
@@ -140,6 +142,7 @@ impl Layout {
         check_range("node", node, self.bits.node.max())
     }
 
+    #[inline]
     pub(crate) const fn tick_of(&self, id: Snowflake) -> u64 {
         self.bits.tick_of(id.to_u64())
     }

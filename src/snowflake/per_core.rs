@@ -11,7 +11,7 @@ use crossbeam_utils::CachePadded;
 
 use super::generator::{Block, Builder, Generator};
 use super::id::Snowflake;
-use crate::engine::{Engine, IfExhausted, Timing, Waitable, batch};
+use crate::engine::{Engine, IfExhausted, Stats, Timing, Waitable, batch};
 use crate::error::Error;
 use crate::sync::{AtomicU64, Ordering};
 
@@ -23,7 +23,10 @@ use crate::sync::{AtomicU64, Ordering};
 /// stop the set. Clones share the set.
 ///
 /// ```
-/// let set = coreflake::Generator::builder().node(8).build_per_core(4)?; // nodes 8 to 11
+/// use coreflake::{Generator, lease::Lease};
+///
+/// # let store = coreflake::lease::MemoryStore::new();
+/// let set = Generator::builder().lease(Lease::new(store)).build_per_core(4)?; // four nodes
 /// let id = set.next_id()?;
 ///
 /// let mut keys: Vec<i64> = Vec::new();
@@ -70,7 +73,8 @@ impl PerCore {
         };
         let mut nodes = BTreeSet::new();
         for generator in &generators {
-            let (node, other) = (generator.node(), generator.layout());
+            let node = generator.node();
+            let other = generator.layout();
             if other != layout {
                 return Err(Error::setting(format_args!(
                     "a per-core set takes one layout, not both {layout} and {other}"
@@ -85,7 +89,8 @@ impl PerCore {
     }
 
     fn of(generators: Box<[Generator]>) -> Self {
-        let (turn, current) = (AtomicU64::new(0), CachePadded::new(AtomicU64::new(0)));
+        let turn = AtomicU64::new(0);
+        let current = CachePadded::new(AtomicU64::new(0));
         Self(Arc::new(Members { generators, turn, current }))
     }
 
@@ -148,6 +153,21 @@ impl PerCore {
     #[inline]
     pub fn generators(&self) -> &[Generator] {
         &self.0.generators
+    }
+
+    /// The [statistics](Generator::stats) of the whole set: the sum of each count over its nodes, and
+    /// the largest lead of any.
+    ///
+    /// A node that runs out counts an exhaustion even if the next node serves the call, so watch
+    /// `waits` to see whether the set is too small. A step back counts on each node that sees it.
+    pub fn stats(&self) -> Stats {
+        let nodes = self.generators().iter().map(Generator::stats);
+        nodes.fold(Stats::default(), |total, node| Stats {
+            exhaustions: total.exhaustions + node.exhaustions,
+            waits: total.waits + node.waits,
+            steps_back: total.steps_back + node.steps_back,
+            largest_lead: total.largest_lead.max(node.largest_lead),
+        })
     }
 
     #[inline]
@@ -213,7 +233,8 @@ impl Builder {
     /// # Errors
     /// If `count` is 0, or as [`build`](Self::build) for any of the nodes.
     pub fn build_per_core(self, count: u32) -> Result<PerCore, Error> {
-        let (fixed, max) = (self.fixed_node()?, self.layout.max_node());
+        let fixed = self.fixed_node()?;
+        let max = self.layout.max_node();
         let first = fixed.unwrap_or(0);
         if count.saturating_sub(1) > max - first {
             return Err(Error::setting(format_args!(

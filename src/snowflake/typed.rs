@@ -1,6 +1,5 @@
 //! IDs whose prefix is part of their type.
 
-use core::fmt;
 use core::marker::PhantomData;
 use core::str::FromStr;
 
@@ -8,7 +7,7 @@ use super::id::Snowflake;
 use super::layout::{Layout, Parts};
 use crate::error::Error;
 use crate::tagged::impl_tagged;
-use crate::text::{Format, Prefix};
+use crate::text::{Format, Prefix, Text, prefixed};
 
 /// Declares a prefixed ID that cannot be mixed up with any other.
 ///
@@ -109,6 +108,33 @@ pub trait Tag: 'static {
 pub struct Id<T>(pub(crate) Snowflake, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {
+    /// The least ID, 0. No generator issues it.
+    pub const MIN: Self = Self::from_snowflake(Snowflake::MIN);
+    /// The greatest ID, `i64::MAX`.
+    pub const MAX: Self = Self::from_snowflake(Snowflake::MAX);
+
+    /// The ID with this number, or `None` if the sign bit is set.
+    ///
+    /// ```
+    /// coreflake::typed_id!(UserId: UserTag = "USER");
+    ///
+    /// const ADMIN: UserId = UserId::from_u64(1).unwrap();
+    /// assert_eq!(ADMIN.to_string(), "USER_1");
+    /// ```
+    #[inline]
+    pub const fn from_u64(value: u64) -> Option<Self> {
+        match Snowflake::from_u64(value) {
+            Some(id) => Some(Self::from_snowflake(id)),
+            None => None,
+        }
+    }
+
+    /// The ID with this number, or `None` if it is negative.
+    #[inline]
+    pub const fn from_i64(value: i64) -> Option<Self> {
+        Self::from_u64(value as u64)
+    }
+
     /// `id`, as an ID of this kind.
     #[inline]
     pub const fn from_snowflake(id: Snowflake) -> Self {
@@ -134,8 +160,25 @@ impl<T> Id<T> {
     }
 
     /// The ID's time, node and sequence, as [`Layout::decode`] gives them.
+    #[inline]
     pub fn decode(self, layout: Layout) -> Parts {
         layout.decode(self.0)
+    }
+}
+
+impl<T: Tag> Id<T> {
+    /// The text that `Display` prints, on the stack. This is the fastest way to a `&str`.
+    ///
+    /// ```
+    /// coreflake::typed_id!(UserId: UserTag = "USER");
+    ///
+    /// let mut path = String::from("/users/");
+    /// path.push_str(&UserId::MAX.to_text());
+    /// assert_eq!(path, "/users/USER_9223372036854775807");
+    /// ```
+    #[inline]
+    pub fn to_text(self) -> Text<96> {
+        prefixed::join(&T::PREFIX.0, &self.0.encode(T::FORMAT).0)
     }
 }
 
@@ -179,11 +222,5 @@ impl<T: Tag> FromStr for Id<T> {
     #[inline]
     fn from_str(text: &str) -> Result<Self, Error> {
         T::PREFIX.parse(text, T::FORMAT).map(Self::from_snowflake)
-    }
-}
-
-impl<T: Tag> fmt::Display for Id<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::PREFIX.display(self.0, T::FORMAT).fmt(f)
     }
 }

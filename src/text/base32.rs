@@ -1,7 +1,7 @@
 //! Crockford's base32 in 13 digits, as the TSID libraries write it. The first digit holds four
 //! bits, and each of the other twelve holds five.
 
-use super::buffer::Text;
+use crate::os::Ascii;
 
 pub(super) const WIDTH: usize = 13;
 pub(super) const DIGITS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
@@ -56,12 +56,12 @@ pub(super) const fn value_of(byte: u8) -> Option<u64> {
 }
 
 #[inline]
-pub(super) fn encode(value: u64) -> Text {
+pub(super) fn encode(value: u64) -> Ascii<24> {
     let pair = |shift: u32| u64::from(PAIRS[(value >> shift) as usize & 1023]);
     let last = u64::from(DIGITS[value as usize & 31]);
     let head = pair(55) | pair(45) << 16 | pair(35) << 32 | pair(25) << 48;
     let tail = pair(15) | pair(5) << 16 | last << 32;
-    Text::from_words([head, tail, 0], WIDTH)
+    Ascii::from_words([head, tail], WIDTH)
 }
 
 /// Returns `None` if a byte is not a digit, or if the number is above `i64::MAX`.

@@ -7,6 +7,7 @@ use alloc::format;
 use alloc::string::String;
 
 use super::base32::{DIGITS, PAIRS};
+use crate::os::Ascii;
 
 pub(crate) const WIDTH: usize = 26;
 
@@ -27,7 +28,8 @@ static VALUES: [[i8; 256]; 2] = {
     let mut values = [[INVALID; 256]; 2];
     let mut value = 0;
     while value < DIGITS.len() {
-        let (lower, upper) = (DIGITS[value].to_ascii_lowercase() as usize, DIGITS[value] as usize);
+        let lower = DIGITS[value].to_ascii_lowercase() as usize;
+        let upper = DIGITS[value] as usize;
         values[Case::Lower as usize][lower] = value as i8;
         values[Case::Upper as usize][lower] = value as i8;
         values[Case::Upper as usize][upper] = value as i8;
@@ -49,19 +51,14 @@ pub(crate) fn lower_digit(value: u8) -> u8 {
 
 /// The digits are made two at a time, and stored eight at a time.
 #[inline(always)]
-pub(crate) fn encode(value: u128, case: Case) -> [u8; WIDTH] {
+pub(crate) fn encode(value: u128, case: Case) -> Ascii<32> {
     // This bit is set in lower-case letters, and already in all the decimal digits.
     let case_bits = if case == Case::Lower { 0x2020 } else { 0 };
     let pair = |shift: u32| u64::from(PAIRS[(value >> shift) as usize & 1023] | case_bits);
     let eight = |shift: u32| {
         pair(shift + 30) | pair(shift + 20) << 16 | pair(shift + 10) << 32 | pair(shift) << 48
     };
-    let mut digits = [0; WIDTH];
-    digits[..8].copy_from_slice(&eight(90).to_le_bytes());
-    digits[8..16].copy_from_slice(&eight(50).to_le_bytes());
-    digits[16..24].copy_from_slice(&eight(10).to_le_bytes());
-    digits[24..].copy_from_slice(&pair(0).to_le_bytes()[..2]);
-    digits
+    Ascii::from_words([eight(90), eight(50), eight(10), pair(0)], WIDTH)
 }
 
 /// After a failure, [`explain`] finds the cause.
@@ -73,7 +70,9 @@ pub(crate) fn decode(digits: &str, case: Case) -> Option<u128> {
         digits.iter().fold(0, |sum, &digit| sum << 5 | value(digit))
     };
     // The groups do not wait for each other, and a byte that is not a digit makes its group negative.
-    let (top, high, low) = (group(&digits[..2]), group(&digits[2..14]), group(&digits[14..]));
+    let top = group(&digits[..2]);
+    let high = group(&digits[2..14]);
+    let low = group(&digits[14..]);
     let is_valid = (top | high | low) >= 0 && top >> 8 == 0;
     is_valid.then_some((top as u128) << 120 | (high as u128) << 60 | low as u128)
 }

@@ -3,60 +3,31 @@
 use core::fmt;
 use core::ops::Deref;
 
-use crate::os;
+use crate::os::Ascii;
 
 /// The text of an ID, stored inline so that making it allocates nothing.
 ///
-/// [`Snowflake::encode`](crate::Snowflake::encode) and
-/// [`ObjectId::to_hex`](crate::ObjectId::to_hex) return a `Text`. It is `Copy`, holds up to 24
-/// ASCII characters, and dereferences to `str`, so you can use it wherever a `&str` is expected.
-/// Call `to_string` if you need a `String`.
+/// [`Snowflake::encode`](crate::Snowflake::encode), [`ObjectId::to_hex`](crate::ObjectId::to_hex)
+/// and each typed ID's [`to_text`](crate::Id::to_text) return a `Text`. It is `Copy`, and
+/// dereferences to `str`, so you can use it wherever a `&str` is expected. Call `to_string` if you
+/// need a `String`. `CAPACITY` is its room in bytes, which is larger where an ID can have a prefix.
 ///
 /// ```
 /// let text = coreflake::ObjectId::from_bytes([0xab; 12]).to_hex();
 /// assert_eq!(text.as_str(), "abababababababababababab");
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Text {
-    /// The unused bytes are zero, so the derived `Ord` compares as the strings do.
-    ascii: [u8; Self::CAPACITY],
-    len: u8,
-}
+pub struct Text<const CAPACITY: usize = 24>(pub(crate) Ascii<CAPACITY>);
 
-impl Text {
-    /// The length of the longest text, an ObjectId's 24 hex digits.
-    pub(crate) const CAPACITY: usize = 24;
-
-    #[inline]
-    pub(crate) const fn from_ascii(text: &[u8]) -> Self {
-        let mut ascii = [0; Self::CAPACITY];
-        ascii.split_at_mut(text.len()).0.copy_from_slice(text);
-        Self { ascii, len: text.len() as u8 }
-    }
-
-    /// Builds the text from words of eight ASCII bytes each, the first byte in the lowest bits.
-    ///
-    /// This is faster than `from_ascii`, for two reasons. `as_str` reads whole words, and a CPU
-    /// stalls when it reads a word that was just written in smaller pieces. And masking off each
-    /// byte's top bit proves that the text is ASCII, so the compiler removes that check from
-    /// `as_str`.
-    #[inline]
-    pub(crate) fn from_words(words: [u64; 3], len: usize) -> Self {
-        let mut ascii = [0; Self::CAPACITY];
-        for (bytes, word) in ascii.as_chunks_mut().0.iter_mut().zip(words) {
-            *bytes = (word & 0x7f7f_7f7f_7f7f_7f7f).to_le_bytes();
-        }
-        Self { ascii, len: len as u8 }
-    }
-
+impl<const CAPACITY: usize> Text<CAPACITY> {
     /// Returns the text as a string slice.
     #[inline]
-    pub fn as_str(&self) -> &str {
-        os::ascii_prefix(&self.ascii, self.len.into())
+    pub const fn as_str(&self) -> &str {
+        self.0.as_str()
     }
 }
 
-impl Deref for Text {
+impl<const CAPACITY: usize> Deref for Text<CAPACITY> {
     type Target = str;
 
     #[inline]
@@ -65,20 +36,21 @@ impl Deref for Text {
     }
 }
 
-impl AsRef<str> for Text {
+impl<const CAPACITY: usize> AsRef<str> for Text<CAPACITY> {
     #[inline]
     fn as_ref(&self) -> &str {
         self.as_str()
     }
 }
 
-impl fmt::Display for Text {
+impl<const CAPACITY: usize> fmt::Display for Text<CAPACITY> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self)
     }
 }
 
-impl fmt::Debug for Text {
+impl<const CAPACITY: usize> fmt::Debug for Text<CAPACITY> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self.as_str(), f)
     }

@@ -5,10 +5,10 @@ use alloc::string::String;
 use core::fmt;
 use core::str::FromStr;
 
-use super::base32;
 use super::buffer::Text;
-use super::hex::{self, lanes};
+use super::{base32, base62, decimal, hex};
 use crate::error::{Error, ErrorKind};
+use crate::os::Ascii;
 
 /// A way to write a [`Snowflake`](crate::Snowflake) as text.
 ///
@@ -66,21 +66,20 @@ impl Format {
             Self::Decimal => None,
             Self::Hex => Some(16),
             Self::Base32 => Some(base32::WIDTH),
-            Self::Base62 => Some(BASE62_WIDTH),
+            Self::Base62 => Some(base62::WIDTH),
         }
     }
 
     // Always inlined, so that the `match` disappears when the format is a constant.
     #[inline(always)]
     pub(crate) fn encode(self, value: u64) -> Text {
-        match self {
-            Self::Decimal => encode_decimal(value),
-            Self::Hex => Text::from_ascii(
-                [(value >> 32) as u32, value as u32].map(hex::encode).as_flattened(),
-            ),
+        let eight_hex = |half: u64| u64::from_le_bytes(hex::encode(half as u32));
+        Text(match self {
+            Self::Decimal => decimal::encode(value),
+            Self::Hex => Ascii::from_words([eight_hex(value >> 32), eight_hex(value)], 16),
             Self::Base32 => base32::encode(value),
-            Self::Base62 => Text::from_ascii(&encode_base62(value)),
-        }
+            Self::Base62 => base62::encode(value),
+        })
     }
 
     /// Returns `None` for invalid digits. Call [`explain`](Self::explain) to get the error for
@@ -88,13 +87,13 @@ impl Format {
     #[inline(always)]
     pub(crate) fn decode(self, digits: &[u8]) -> Option<u64> {
         match self {
-            Self::Decimal => decode_decimal(digits),
+            Self::Decimal => decimal::decode(digits),
             Self::Hex => {
                 let (&[high, low], []) = digits.as_chunks() else { return None };
                 Some(u64::from(hex::decode(high)?) << 32 | u64::from(hex::decode(low)?))
             }
             Self::Base32 => base32::decode(digits.try_into().ok()?),
-            Self::Base62 => decode_base62(digits.try_into().ok()?),
+            Self::Base62 => base62::decode(digits.try_into().ok()?),
         }
     }
 }
@@ -115,72 +114,6 @@ impl fmt::Display for Format {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
-}
-
-/// The number of digits in `i64::MAX`. No number of this length overflows a `u64`.
-const MAX_DECIMAL_WIDTH: usize = 19;
-
-#[inline]
-fn encode_decimal(value: u64) -> Text {
-    Text::from_ascii(itoa::Buffer::new().format(value).as_bytes())
-}
-
-#[inline]
-fn decode_decimal(digits: &[u8]) -> Option<u64> {
-    if matches!(digits, [] | [b'0', _, ..]) || digits.len() > MAX_DECIMAL_WIDTH {
-        return None;
-    }
-    let (head, eights) = digits.as_rchunks();
-    let head = head.iter().try_fold(0, |value, digit| {
-        digit.is_ascii_digit().then(|| value * 10 + u64::from(digit - b'0'))
-    })?;
-    eights.iter().try_fold(head, |value, &eight| Some(value * 100_000_000 + decode_eight(eight)?))
-}
-
-/// Decodes eight digits at once, one in each byte of a `u64`. Each step combines neighbouring
-/// numbers: eight of one digit become four of two digits, then two of four, then the result.
-#[inline]
-fn decode_eight(digits: [u8; 8]) -> Option<u64> {
-    let ones = u64::from_be_bytes(digits) ^ lanes(b'0');
-    // A byte was a digit if it is now 0 to 9, that is, if it stays below 16 when 6 is added.
-    if (ones | ones.wrapping_add(lanes(6))) & lanes(0xf0) != 0 {
-        return None;
-    }
-    let twos = ((ones >> 8) * 10 + ones) & 0x00ff_00ff_00ff_00ff;
-    let fours = ((twos >> 16) * 100 + twos) & 0x0000_ffff_0000_ffff;
-    Some((fours >> 32) * 10_000 + (fours & 0xffff))
-}
-
-const BASE62_WIDTH: usize = 11;
-/// They are in ASCII order, so that texts sort as their numbers do.
-const BASE62_DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-
-/// The value of each byte that is a digit.
-static BASE62_VALUES: [Option<u8>; 256] = {
-    let mut values = [None; 256];
-    let mut value = 0;
-    while value < BASE62_DIGITS.len() {
-        values[BASE62_DIGITS[value] as usize] = Some(value as u8);
-        value += 1;
-    }
-    values
-};
-
-#[inline]
-fn encode_base62(mut value: u64) -> [u8; BASE62_WIDTH] {
-    let mut digits = [0; BASE62_WIDTH];
-    for digit in digits.iter_mut().rev() {
-        *digit = BASE62_DIGITS[(value % 62) as usize];
-        value /= 62;
-    }
-    digits
-}
-
-#[inline]
-fn decode_base62(digits: &[u8; BASE62_WIDTH]) -> Option<u64> {
-    digits.iter().try_fold(0_u64, |value, &digit| {
-        value.checked_mul(62)?.checked_add(BASE62_VALUES[usize::from(digit)]?.into())
-    })
 }
 
 /// The longest input that an error message quotes.
@@ -222,7 +155,8 @@ impl Format {
     }
 
     fn out_of_range(self, shown: &str) -> String {
-        let (min, max) = (self.encode(0), self.encode(i64::MAX as u64));
+        let min = self.encode(0);
+        let max = self.encode(i64::MAX as u64);
         format!("{shown} is out of range: a {self} Snowflake is {min} to {max}")
     }
 

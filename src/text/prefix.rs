@@ -1,11 +1,11 @@
-//! The word in front of an ID: checking it, joining it to the digits, and taking it off again.
+//! The word in front of a Snowflake or an ObjectId, and the errors for a wrong one.
 
 use core::fmt;
 use core::str::FromStr;
 
-use super::buffer::Text;
+use super::prefixed::SEPARATOR;
 use crate::error::{Error, ErrorKind};
-use crate::os;
+use crate::os::Ascii;
 
 /// A word in front of a Snowflake that says what the ID is for, such as the `USER` in
 /// `USER_6791951648483729408`.
@@ -31,15 +31,10 @@ use crate::os;
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Prefix {
-    /// The unused bytes are zero, so the derived `Ord` compares as the strings do.
-    ascii: [u8; Self::MAX_LEN],
-    len: u8,
-}
+pub struct Prefix(pub(crate) Ascii<{ Prefix::MAX_LEN }>);
 
 impl Prefix {
-    pub(crate) const MAX_LEN: usize = 32;
-    pub(crate) const SEPARATOR: char = '_';
+    const MAX_LEN: usize = 32;
 
     /// Creates a prefix, or returns `None` if `text` is not a valid one. This works in a `const`.
     /// Use [`str::parse`] instead to get an error that says what is wrong.
@@ -56,13 +51,8 @@ impl Prefix {
 
     /// The prefix, without the underscore that follows it.
     #[inline]
-    pub fn as_str(&self) -> &str {
-        os::ascii_prefix(&self.ascii, self.len.into())
-    }
-
-    #[inline]
-    pub(crate) const fn as_bytes(&self) -> &[u8] {
-        self.ascii.split_at(self.len as usize).0
+    pub const fn as_str(&self) -> &str {
+        self.0.as_str()
     }
 
     /// Like [`new`](Self::new), but `word` must not include the trailing underscore.
@@ -71,16 +61,14 @@ impl Prefix {
         {
             return None;
         }
-        let mut ascii = [0; Self::MAX_LEN];
         let mut index = 0;
         while index < word.len() {
             if !is_allowed(word[index] as char) {
                 return None;
             }
-            ascii[index] = word[index];
             index += 1;
         }
-        Some(Self { ascii, len: word.len() as u8 })
+        Some(Self(Ascii::from_bytes(word)))
     }
 
     /// Why [`from_word`](Self::from_word) refused `word`.
@@ -91,7 +79,7 @@ impl Prefix {
             (Some((found, position)), _) => alloc::format!("has {found:?} at position {position}"),
             (None, 0) => "is empty".into(),
             (None, len) if len > Self::MAX_LEN => alloc::format!("has {len} characters"),
-            (None, _) if word.ends_with(Self::SEPARATOR) => "ends in two underscores".into(),
+            (None, _) if word.ends_with(SEPARATOR) => "ends in two underscores".into(),
             (None, _) => alloc::format!("starts with '{}'", &word[..1]),
         };
         alloc::format!(
@@ -102,46 +90,36 @@ impl Prefix {
     /// The prefix that `text` has before its last underscore, or `None` if it has no underscore.
     #[inline]
     pub(crate) fn of(text: &str) -> Result<Option<Self>, Error> {
-        let Some((word, _)) = text.rsplit_once(Self::SEPARATOR) else { return Ok(None) };
+        let Some((word, _)) = text.rsplit_once(SEPARATOR) else { return Ok(None) };
         let invalid = || Error::new(ErrorKind::InvalidId, Self::explain(word));
         Self::from_word(word.as_bytes()).map(Some).ok_or_else(invalid)
     }
 
-    /// Checks that `text` has this prefix, and returns the byte at which its digits begin.
-    #[inline(always)]
-    pub(crate) fn skip(self, text: &str) -> Result<usize, Error> {
-        const SEPARATOR: u8 = Prefix::SEPARATOR as u8;
-        // The search has no early exit, so that the compiler can compare many bytes at once.
-        let has_separator =
-            |digits: &[u8]| digits.iter().fold(false, |has, it| has | (*it == SEPARATOR));
-        match text.as_bytes().strip_prefix(self.as_bytes()) {
-            Some([SEPARATOR, digits @ ..]) if !has_separator(digits) => {
-                Ok(text.len() - digits.len())
-            }
-            _ => Err(self.mismatch(text.rsplit_once(Self::SEPARATOR).map(|(word, _)| word))),
-        }
-    }
-
+    /// Checks that all of `text` before its last underscore is this prefix, and returns the byte at
+    /// which the digits begin. Parsers call it only after a failure, to find which part is wrong.
     #[cold]
-    fn mismatch(self, word: Option<&str>) -> Error {
+    pub(crate) fn check(self, text: &str) -> Result<usize, Error> {
+        let word = text.rsplit_once(SEPARATOR).map(|(word, _)| word);
         let found = match word.map(|word| (word, Self::from_word(word.as_bytes()))) {
-            None => "the ID has none".into(),
+            Some((word, Some(found))) if found == self => return Ok(word.len() + 1),
             Some((_, Some(other))) => alloc::format!("found {other}_"),
             Some((word, None)) => alloc::format!("{}", Self::explain(word)),
+            None => "the ID has none".into(),
         };
-        Error::new(ErrorKind::InvalidId, format_args!("expected the prefix {self}_, but {found}"))
+        let message = format_args!("expected the prefix {self}_, but {found}");
+        Err(Error::new(ErrorKind::InvalidId, message))
     }
 }
 
 const fn is_allowed(found: char) -> bool {
-    found.is_ascii_alphanumeric() || found == Prefix::SEPARATOR
+    found.is_ascii_alphanumeric() || found == SEPARATOR
 }
 
 impl FromStr for Prefix {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let word = text.strip_suffix(Self::SEPARATOR).unwrap_or(text);
+        let word = text.strip_suffix(SEPARATOR).unwrap_or(text);
         Self::new(text).ok_or_else(|| Error::setting(Self::explain(word)))
     }
 }
@@ -155,33 +133,5 @@ impl fmt::Display for Prefix {
 impl fmt::Debug for Prefix {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Prefix({self})")
-    }
-}
-
-/// The text of an ID behind a prefix.
-#[derive(Clone, Copy)]
-pub(crate) struct Prefixed {
-    pub(crate) prefix: Prefix,
-    pub(crate) digits: Text,
-}
-
-impl Prefixed {
-    /// Joins the prefix and the digits on the stack, and hands the text to `read`.
-    #[inline]
-    pub(crate) fn with_str<R>(&self, read: impl FnOnce(&str) -> R) -> R {
-        let mut ascii =
-            [Prefix::SEPARATOR as u8; (Prefix::MAX_LEN + 1 + Text::CAPACITY).next_multiple_of(8)];
-        let (word, digits) = (self.prefix.as_bytes(), self.digits.as_bytes());
-        let len = word.len() + 1 + digits.len();
-        ascii[..word.len()].copy_from_slice(word);
-        ascii[word.len() + 1..len].copy_from_slice(digits);
-        read(os::ascii_prefix(&ascii, len))
-    }
-}
-
-impl fmt::Display for Prefixed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // The parts are joined first, so that a width or an alignment applies to the whole.
-        self.with_str(|text| f.pad(text))
     }
 }

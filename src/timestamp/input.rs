@@ -79,7 +79,8 @@ fn days(date: &str) -> Option<i128> {
     let (month, day) = month_and_day.split_once('-')?;
     let is_year = (4..=9).contains(&year.len()) && !year.starts_with('+');
     let year: u64 = year.parse().ok().filter(|year| is_year && *year > 0)?;
-    let (lengths, month) = (month_lengths(year), two_digits(month, 12)?.checked_sub(1)? as usize);
+    let lengths = month_lengths(year);
+    let month = two_digits(month, 12)?.checked_sub(1)? as usize;
     let day = two_digits(day, lengths[month])?.checked_sub(1)?;
     let days_before = |year: u64| i128::from(year * 365 + year / 4 - year / 100 + year / 400);
     let in_year = lengths[..month].iter().sum::<u64>() + day;

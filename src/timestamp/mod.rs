@@ -15,6 +15,31 @@ const DAYS_IN_400_YEARS: u64 = 146_097;
 /// assert_eq!(time.to_string(), "2024-01-01T00:00:00.000Z");
 /// assert_eq!("2024-01-01T01:00:00+01:00".parse(), Ok(time));
 /// ```
+///
+/// # With `chrono`, `time` or `jiff`
+///
+/// Each of those crates converts to and from the standard library's `SystemTime`, and so does this
+/// type. So the way between them needs no Cargo feature:
+///
+/// ```
+/// # #[cfg(feature = "std")] {
+/// use std::time::{Duration, SystemTime};
+///
+/// let made = coreflake::ObjectId::from_hex("56e1fc72e0c917e9c4714161").unwrap().time();
+/// let system = SystemTime::from(made);
+/// assert_eq!(system, SystemTime::UNIX_EPOCH + Duration::from_secs(1_457_650_802));
+/// assert_eq!(coreflake::Timestamp::from(system), made);
+/// # }
+/// ```
+///
+/// | Crate | From that `SystemTime` | Back to a `Timestamp` |
+/// |---|---|---|
+/// | `chrono` | `DateTime::<Utc>::from(system)` | `Timestamp::from(SystemTime::from(value))` |
+/// | `time` | `OffsetDateTime::from(system)` | The same |
+/// | `jiff` | `jiff::Timestamp::try_from(system)?` | The same |
+///
+/// An ID from a client can carry any time. `time` and `jiff` end with the year 9999, and `chrono` with
+/// 262142. Past that, `jiff` returns an error but the other two panic, so check such a time first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(u64);
 
@@ -94,9 +119,12 @@ impl From<Timestamp> for std::time::SystemTime {
 
 impl fmt::Display for Timestamp {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (seconds, ms) = (self.0 / 1000, self.0 % 1000);
+        let seconds = self.0 / 1000;
+        let ms = self.0 % 1000;
         let (year, month, day) = civil_date(seconds / 86_400);
-        let (hour, minute, second) = (seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+        let hour = seconds / 3600 % 24;
+        let minute = seconds / 60 % 60;
+        let second = seconds % 60;
         if year > 9999 {
             write!(f, "{}", year / 10_000)?;
         }
@@ -142,7 +170,8 @@ fn civil_date(days: u64) -> (u64, u64, u64) {
         if days < length {
             break;
         }
-        (month, days) = (month + 1, days - length);
+        month += 1;
+        days -= length;
     }
     (year, month, days + 1)
 }

@@ -9,9 +9,11 @@ use uuid::Uuid;
 use super::bits::time_of;
 use super::process_wide::now;
 use crate::error::{Error, ErrorKind};
-use crate::os;
+use crate::os::Ascii;
 use crate::tagged::impl_tagged;
-use crate::text::base32_wide::{self, Case, WIDTH};
+use crate::text::Text;
+use crate::text::base32_wide::{self, Case};
+use crate::text::prefixed::{self, SEPARATOR};
 use crate::timestamp::Timestamp;
 
 /// Declares a TypeID: a prefixed UUID that cannot be mixed up with any other.
@@ -79,6 +81,11 @@ pub trait Tag: 'static {
 pub struct TypeId<T>(pub(crate) Uuid, PhantomData<fn() -> T>);
 
 impl<T> TypeId<T> {
+    /// The least ID, all zeroes.
+    pub const MIN: Self = Self::from_uuid(Uuid::nil());
+    /// The greatest ID, all ones.
+    pub const MAX: Self = Self::from_uuid(Uuid::max());
+
     /// A new ID of this kind, from [`uuid_v7::now`](super::now).
     ///
     /// # Panics
@@ -106,6 +113,14 @@ impl<T> TypeId<T> {
     }
 }
 
+impl<T: Tag> TypeId<T> {
+    /// The text that `Display` prints, on the stack. This is the fastest way to a `&str`.
+    #[inline]
+    pub fn to_text(self) -> Text<96> {
+        T::PREFIX.text_of(self.0)
+    }
+}
+
 impl_tagged!(TypeId of Uuid);
 
 impl<T: Tag> FromStr for TypeId<T> {
@@ -117,14 +132,7 @@ impl<T: Tag> FromStr for TypeId<T> {
     }
 }
 
-impl<T: Tag> fmt::Display for TypeId<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        T::PREFIX.display(self.0).fmt(f)
-    }
-}
-
 const MAX_LEN: usize = 63;
-const SEPARATOR: char = '_';
 
 /// The word that says what a TypeID is for: the `user` of `user_01h455vb4pex5vsknk084sn02q`.
 ///
@@ -144,11 +152,7 @@ const SEPARATOR: char = '_';
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Prefix {
-    /// Zeroes follow the word, so the derived order is that of the strings.
-    ascii: [u8; MAX_LEN + 1],
-    len: u8,
-}
+pub struct Prefix(Ascii<MAX_LEN>);
 
 impl Prefix {
     /// The prefix, or `None` if `word` is not one. [`str::parse`] also says what is wrong.
@@ -157,41 +161,37 @@ impl Prefix {
         if word.len() > MAX_LEN || matches!(word, [b'_', ..] | [.., b'_']) {
             return None;
         }
-        let (mut ascii, mut index) = ([0; MAX_LEN + 1], 0);
+        let mut index = 0;
         while index < word.len() {
             if !is_allowed(word[index] as char) {
                 return None;
             }
-            ascii[index] = word[index];
             index += 1;
         }
-        Some(Self { ascii, len: word.len() as u8 })
+        Some(Self(Ascii::from_bytes(word)))
     }
 
     /// The prefix, without the underscore that follows it.
     #[inline]
-    pub fn as_str(&self) -> &str {
-        os::ascii_prefix(&self.ascii, self.len.into())
+    pub const fn as_str(&self) -> &str {
+        self.0.as_str()
     }
 
     /// The TypeID with this prefix for `id`, which may be a UUID of any version. Printing it
     /// allocates nothing.
     #[inline]
     pub fn display(self, id: Uuid) -> impl fmt::Display + Copy {
-        Prefixed(self, id)
+        self.text_of(id)
     }
 
     /// Reads a TypeID that has this prefix.
     ///
     /// # Errors
     /// If the prefix is missing or is another one, or if the rest is not a TypeID's 26 digits.
-    #[inline]
+    #[inline(always)]
     pub fn parse(self, text: &str) -> Result<Uuid, Error> {
-        let (word, start) = word_of(text)?;
-        if word != self.as_str() {
-            return Err(self.mismatch(word));
-        }
-        digits_of(text, start)
+        let id = prefixed::digits_after(self.as_str(), text).and_then(decode);
+        id.ok_or_else(|| self.explain_id(text))
     }
 
     /// Reads a TypeID whose prefix is not known beforehand.
@@ -201,29 +201,28 @@ impl Prefix {
     pub fn split(text: &str) -> Result<(Self, Uuid), Error> {
         let (word, start) = word_of(text)?;
         let prefix = Self::new(word).ok_or_else(|| invalid(explain(word)))?;
-        Ok((prefix, digits_of(text, start)?))
+        let id = decode(&text[start..]).ok_or_else(|| explain_digits(text, start))?;
+        Ok((prefix, id))
     }
 
-    /// Writes the TypeID for `id` on the stack, and hands it to `read`.
-    #[inline]
-    pub(crate) fn with_str<R>(&self, id: Uuid, read: impl FnOnce(&str) -> R) -> R {
-        let mut ascii = [SEPARATOR as u8; (MAX_LEN + 1 + WIDTH).next_multiple_of(8)];
-        let word = self.as_str().as_bytes();
-        let start = word.len() + usize::from(!word.is_empty());
-        ascii[..word.len()].copy_from_slice(word);
-        ascii[start..start + WIDTH]
-            .copy_from_slice(&base32_wide::encode(id.as_u128(), Case::Lower));
-        read(os::ascii_prefix(&ascii, start + WIDTH))
+    #[inline(always)]
+    fn text_of(self, id: Uuid) -> Text<96> {
+        prefixed::join(&self.0, &base32_wide::encode(id.as_u128(), Case::Lower))
     }
 
+    /// Why [`parse`](Self::parse) refused `text`.
     #[cold]
-    fn mismatch(self, word: &str) -> Error {
-        let expected =
-            if self.len == 0 { "no prefix".into() } else { format!("the prefix {self}_") };
-        let found = match Self::new(word) {
-            Some(_) if word.is_empty() => "the ID has none".into(),
-            Some(other) => format!("found {other}_"),
-            None => explain(word),
+    fn explain_id(self, text: &str) -> Error {
+        let found = match word_of(text) {
+            Err(error) => return error,
+            Ok((word, start)) if word == self.as_str() => return explain_digits(text, start),
+            Ok(("", _)) => "the ID has none".into(),
+            Ok((word, _)) if Self::new(word).is_some() => format!("found {word}_"),
+            Ok((word, _)) => explain(word),
+        };
+        let expected = match self.as_str() {
+            "" => "no prefix".into(),
+            word => format!("the prefix {word}_"),
         };
         invalid(format_args!("expected {expected}, but {found}"))
     }
@@ -249,12 +248,16 @@ fn word_of(text: &str) -> Result<(&str, usize), Error> {
     }
 }
 
-#[inline]
-fn digits_of(text: &str, start: usize) -> Result<Uuid, Error> {
-    base32_wide::decode(&text[start..], Case::Lower).map(Uuid::from_u128).ok_or_else(|| {
-        let cause = base32_wide::explain(&text[start..], start, Case::Lower);
-        invalid(format_args!("a TypeID ends in 26 lower-case base32 digits, but {cause}"))
-    })
+#[inline(always)]
+fn decode(digits: &str) -> Option<Uuid> {
+    base32_wide::decode(digits, Case::Lower).map(Uuid::from_u128)
+}
+
+/// Why [`decode`] refused the digits of `text`, which begin at the byte `start`.
+#[cold]
+fn explain_digits(text: &str, start: usize) -> Error {
+    let cause = base32_wide::explain(&text[start..], start, Case::Lower);
+    invalid(format_args!("a TypeID ends in 26 lower-case base32 digits, but {cause}"))
 }
 
 /// Why [`Prefix::new`] refused `word`.
@@ -269,15 +272,6 @@ fn explain(word: &str) -> String {
     format!(
         "the prefix {cause}: a TypeID takes up to 63 lower-case ASCII letters and underscores, with a letter at each end"
     )
-}
-
-#[derive(Clone, Copy)]
-struct Prefixed(Prefix, Uuid);
-
-impl fmt::Display for Prefixed {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.with_str(self.1, |text| f.pad(text))
-    }
 }
 
 impl FromStr for Prefix {

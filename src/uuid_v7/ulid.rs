@@ -7,8 +7,8 @@ use uuid::Uuid;
 
 use super::bits;
 use crate::error::{Error, ErrorKind};
-use crate::os;
-use crate::text::base32_wide::{self, Case, WIDTH};
+use crate::text::Text;
+use crate::text::base32_wide::{self, Case};
 use crate::timestamp::Timestamp;
 
 /// Any UUID, written as a ULID: 26 digits of Crockford's base32, which sort as the UUIDs do.
@@ -55,12 +55,10 @@ impl Ulid {
         bits::leading_time(self.0)
     }
 
-    /// Writes the text on the stack, and hands it to `read`.
+    /// The text that `Display` prints, on the stack. This is the fastest way to a `&str`.
     #[inline]
-    pub(crate) fn with_str<R>(self, read: impl FnOnce(&str) -> R) -> R {
-        let mut ascii = [0; WIDTH.next_multiple_of(8)];
-        ascii[..WIDTH].copy_from_slice(&base32_wide::encode(self.0.as_u128(), Case::Upper));
-        read(os::ascii_prefix(&ascii, WIDTH))
+    pub fn to_text(self) -> Text<32> {
+        Text(base32_wide::encode(self.0.as_u128(), Case::Upper))
     }
 }
 
@@ -95,8 +93,9 @@ impl FromStr for Ulid {
 }
 
 impl fmt::Display for Ulid {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.with_str(|text| f.pad(text))
+        f.pad(&self.to_text())
     }
 }
 

@@ -1,3 +1,5 @@
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use coreflake::ErrorKind::{InvalidId, InvalidSetting, TimeOutOfRange};
 use coreflake::ObjectId;
 
@@ -18,6 +20,18 @@ fn seconds_are_unsigned_and_big_endian() {
         id
     });
     assert_increasing(&ids);
+}
+
+#[test]
+fn ids_compare_and_hash_by_every_byte() {
+    let with_byte = |place: usize, byte| {
+        ObjectId::from_bytes(std::array::from_fn(|index| if index == place { byte } else { 0 }))
+    };
+    let places = (0..12).rev();
+    let ids = Vec::from_iter(places.flat_map(|it| [1, 0x80, 0xff].map(|byte| with_byte(it, byte))));
+    assert_increasing(&ids);
+    let hasher = BuildHasherDefault::<DefaultHasher>::new();
+    assert_distinct(ids.iter().map(|id| hasher.hash_one(id)).collect::<Vec<_>>(), ids.len());
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use coreflake::ErrorKind::{Exhausted, InvalidSetting, TimedOut};
-use coreflake::{Error, Generator, Layout, PerCore, Snowflake};
+use coreflake::{Error, Generator, Layout, PerCore, Snowflake, Stats};
 
 use crate::support::host::OwnLayout;
 use crate::support::*;
@@ -66,6 +66,29 @@ fn a_waiting_call_times_out_only_when_the_whole_set_is_used_up() {
         let (ids, error) = until_it_fails(&mut way(set, true));
         assert_eq!((ids.len(), error.kind()), (2 * PER_TICK, TimedOut));
     }
+}
+
+#[test]
+fn a_sets_statistics_add_up_its_nodes() {
+    let (clock, builder) = manual();
+    let set = builder.max_wait(3 * MS).build_per_core(2).unwrap();
+    assert_eq!(set.stats(), Stats::default());
+    for (generator, behind) in set.generators().iter().zip([5 * MS, 2 * MS]) {
+        clock.set_wall(at(T));
+        while generator.try_reserve(PER_TICK).is_ok() {}
+        assert_eq!(generator.next_id().unwrap_err().kind(), TimedOut);
+        clock.set_wall(at(T + 1));
+        generator.next_id().unwrap();
+        clock.step_back(behind);
+        generator.next_id().unwrap();
+    }
+
+    let [first, second] = [0, 1].map(|index| set.generators()[index].stats());
+    let total = set.stats();
+    assert!(first.exhaustions.min(second.exhaustions) > 0 && first.waits.min(second.waits) > 0);
+    assert_eq!(total.exhaustions, first.exhaustions + second.exhaustions);
+    assert_eq!(total.waits, first.waits + second.waits);
+    assert_eq!((total.steps_back, total.largest_lead), (2, 5 * MS));
 }
 
 #[test]

@@ -25,6 +25,7 @@ fn writing_and_reading_allocate_nothing() {
             buffer.clear();
         }
         write!(buffer, "{}", UserId::from(id)).unwrap();
+        assert_eq!(UserId::from(id).to_text().as_bytes(), buffer);
         assert_eq!(str::from_utf8(&buffer).unwrap().parse(), Ok(UserId::from(id)));
     });
     assert_eq!(count, 0);

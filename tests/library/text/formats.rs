@@ -71,6 +71,35 @@ fn decimal_covers_exactly_a_bigints_range() {
     }
 }
 
+/// The encoders work on groups of digits, so a mistake would show where one group carries into the next.
+#[test]
+fn every_digit_in_every_place_is_written_rightly() {
+    for (format, base) in Format::ALL.iter().zip([10_u64, 16, 32, 62]) {
+        let units = (0..).map_while(|place| base.checked_pow(place));
+        let rounds = units.flat_map(|unit| (1..base).filter_map(move |it| it.checked_mul(unit)));
+        for id in rounds.flat_map(|it| [it - 1, it, it + 1]).filter_map(Snowflake::from_u64) {
+            assert_eq!(reference_parse(&id.encode(*format), *format), Some(id), "{format}");
+        }
+    }
+    for three in 0..1000 {
+        for value in [three, three * 1_001_001_001_001_001, three * 10_u64.pow(16) / 2] {
+            assert_eq!(id(value).encode(Format::Decimal).as_str(), value.to_string());
+        }
+    }
+}
+
+#[test]
+fn a_snowflake_takes_the_flags_of_a_number() {
+    macro_rules! with_flags {
+        ($value:expr) => {
+            format!("{0} {0:7} {0:<7}| {0:+07} {0:.1} {0:x} {0:X} {0:#x} {0:016x}", $value)
+        };
+    }
+    for value in [0, 0xabc, i64::MAX as u64] {
+        assert_eq!(with_flags!(id(value)), with_flags!(value));
+    }
+}
+
 #[test]
 fn fixed_width_texts_sort_where_decimal_does_not() {
     let (less, more) = (id(999_999_999_999_999_999), id(1_000_000_000_000_000_000));
@@ -157,6 +186,13 @@ proptest! {
             prop_assert_eq!(a_text.as_str().cmp(&b_text), a.cmp(&b));
             prop_assert_eq!(a_text.cmp(&b_text), a.cmp(&b));
         }
+    }
+
+    #[test]
+    fn bytes_round_trip_and_sort_as_their_numbers(a in any_id(), b in any_id()) {
+        prop_assert_eq!(Snowflake::from_be_bytes(a.to_be_bytes()), Some(a));
+        prop_assert_eq!(a.to_be_bytes().cmp(&b.to_be_bytes()), a.cmp(&b));
+        prop_assert_eq!(Snowflake::from_be_bytes((a.to_u64() | 1 << 63).to_be_bytes()), None);
     }
 
     #[test]

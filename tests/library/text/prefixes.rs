@@ -27,6 +27,36 @@ fn typed_texts_never_change() {
 }
 
 #[test]
+fn a_typed_id_is_made_from_a_number_in_a_constant() {
+    const IDS: [Option<UserId>; 4] =
+        [UserId::from_u64(7), UserId::from_i64(7), UserId::from_u64(1 << 63), UserId::from_i64(-1)];
+    assert_eq!(IDS, [Some(id(7).into()), Some(id(7).into()), None, None]);
+    assert_eq!([UserId::MIN.to_i64(), UserId::MAX.to_i64()], [0, i64::MAX]);
+}
+
+#[test]
+fn a_typed_ids_text_compares_as_a_string() {
+    let texts = [10, 9, 1, 10].map(|value| UserId::from(id(value)).to_text());
+    let sorted = Vec::from_iter(BTreeSet::from(texts));
+    assert_eq!(format!("{sorted:?}"), r#"["USER_1", "USER_10", "USER_9"]"#);
+}
+
+#[test]
+fn a_typed_object_id_names_the_part_that_is_wrong() {
+    coreflake::typed_object_id!(PostId: PostTag = "post");
+    let digits = "f".repeat(24);
+    assert_eq!(PostId::MAX.to_text().as_str(), format!("post_{digits}"));
+    assert_eq!(PostId::MIN.to_string(), format!("post_{}", "0".repeat(24)));
+    for (text, cause) in [
+        (format!("post_draft_{digits}"), "expected the prefix post_, but found post_draft_"),
+        (digits, "expected the prefix post_, but the ID has none"),
+        ("post_ff".into(), "an ObjectId is 24 hex digits, but its length is 2"),
+    ] {
+        assert_eq!(message(text.parse::<PostId>(), ErrorKind::InvalidId), cause);
+    }
+}
+
+#[test]
 fn a_prefix_may_hold_underscores() {
     let item: LineItemId = "LINE_ITEM_123".parse().unwrap();
     assert_eq!((Snowflake::from(item), item.to_string().as_str()), (id(123), "LINE_ITEM_123"));

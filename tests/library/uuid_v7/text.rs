@@ -27,6 +27,16 @@ fn a_type_id_is_its_prefix_and_26_digits() {
 }
 
 #[test]
+fn the_longest_and_the_shortest_text_are_whole() {
+    const LONGEST: &str = "a_prefix_that_is_as_long_as_the_specification_allows_it_to_be_z";
+    typed_uuid!(LongId: LongTag = LONGEST);
+    assert_eq!(LONGEST.len(), 63);
+    assert_eq!(LongId::MAX.to_text().as_str(), format!("{LONGEST}_7{}", "z".repeat(25)));
+    assert_eq!(BareId::MIN.to_text().as_str(), "0".repeat(26));
+    assert_eq!(Ulid::from(ID).to_text().as_str(), DIGITS.to_uppercase());
+}
+
+#[test]
 fn a_bad_type_id_is_refused_with_its_cause() {
     let long = "a".repeat(64);
     for (text, cause) in [
