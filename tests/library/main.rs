@@ -2,6 +2,7 @@
 
 #[cfg(feature = "std")]
 mod api;
+mod features;
 mod manual;
 #[cfg(feature = "std")]
 mod object_id;
