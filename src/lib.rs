@@ -44,7 +44,7 @@ mod clock;
 mod clock_tests;
 mod engine;
 mod error;
-#[cfg(all(test, feature = "std", target_os = "linux"))]
+#[cfg(all(test, feature = "std", target_os = "linux", not(miri)))]
 mod host_tests;
 mod interop;
 #[cfg(feature = "std")]

@@ -45,3 +45,16 @@ jobs:
       - name: Install the toolchain of rust-toolchain.toml
         run: rustup toolchain install
       - run: ${{ matrix.command }}
+
+  # The scripts do not run this, because Miri needs a nightly toolchain from rustup.
+  miri:
+    name: Miri
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    env:
+      # Miri otherwise refuses to read the wall clock.
+      MIRIFLAGS: -Zmiri-disable-isolation
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install nightly --profile minimal --component miri,rust-src
+      - run: cargo +nightly miri test --locked -p coreflake --features public-id,uuid --test miri

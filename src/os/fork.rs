@@ -112,7 +112,7 @@ impl ProcessWords {
     }
 
     /// What `fork` does to these words.
-    #[cfg(all(feature = "std", unix))]
+    #[cfg(all(feature = "std", unix, not(miri)))]
     pub(crate) fn wipe(&self) {
         // Relaxed: a new child has one thread.
         self.generation.store(0, Ordering::Relaxed);

@@ -1,4 +1,4 @@
-//! Platforms without `fork`: Windows, WebAssembly and bare metal.
+//! Platforms without `fork`: Windows, WebAssembly, bare metal and Miri.
 
 use alloc::sync::Arc;
 use core::ops::Deref;
@@ -48,6 +48,7 @@ pub(crate) fn spawn(
     name: &'static core::ffi::CStr,
     work: impl FnOnce() + Send + 'static,
 ) -> std::io::Result<()> {
+    super::library::keep_loaded();
     std::thread::Builder::new().name(name.to_string_lossy().into()).spawn(work).map(drop)
 }
 

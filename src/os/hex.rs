@@ -1,10 +1,10 @@
 //! An ObjectId's 24 hex digits in two SSE2 registers, which every x86-64 CPU has.
 //!
-//! Each function gives `None` on other CPUs, where the caller has a portable way.
+//! Each function gives `None` on other CPUs and under Miri, where the caller has a portable way.
 
 pub(crate) use arch::{decode, encode};
 
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(miri)))]
 mod arch {
     use core::arch::x86_64::*;
     use core::mem::transmute;
@@ -66,7 +66,7 @@ mod arch {
     }
 }
 
-#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2", not(miri))))]
 mod arch {
     #[inline]
     pub(crate) fn encode(_: [u8; 12]) -> Option<[u64; 3]> {

@@ -3,7 +3,9 @@
 pub(crate) mod counter;
 mod fork;
 pub(crate) mod hex;
-#[cfg(not(all(feature = "std", target_os = "linux")))]
+#[cfg(feature = "std")]
+mod library;
+#[cfg(not(all(feature = "std", target_os = "linux", not(miri))))]
 mod no_host_file;
 mod once;
 #[cfg(feature = "std")]
@@ -14,19 +16,20 @@ mod signal;
 mod spin;
 mod unchecked;
 
-#[cfg_attr(all(feature = "std", unix), path = "unix/mod.rs")]
-#[cfg_attr(not(all(feature = "std", unix)), path = "forkless.rs")]
+// Miri has no `fork`, and no memory that is shared with another process.
+#[cfg_attr(all(feature = "std", unix, not(miri)), path = "unix/mod.rs")]
+#[cfg_attr(not(all(feature = "std", unix, not(miri))), path = "forkless.rs")]
 mod platform;
 
 pub(crate) use fork::{Generation, NodeUse, NodeWords, ProcessWords};
-#[cfg(not(all(feature = "std", target_os = "linux")))]
+#[cfg(not(all(feature = "std", target_os = "linux", not(miri))))]
 pub(crate) use no_host_file::HostFile;
 #[cfg(feature = "std")]
 pub(crate) use once::AtomicRef;
 pub(crate) use once::{OnceBox, OnceMap};
 #[cfg(feature = "std")]
 pub(crate) use per_process::PerProcess;
-#[cfg(all(feature = "std", target_os = "linux"))]
+#[cfg(all(feature = "std", target_os = "linux", not(miri)))]
 pub(crate) use platform::host_file::HostFile;
 pub(crate) use platform::{
     HAS_CLOCK, Shared, coarse_monotonic, coarse_second, monotonic, process_words, sleep, wall,

@@ -1,4 +1,4 @@
-//! Off Linux, processes share no file, and each has its nodes to itself.
+//! Off Linux and under Miri, processes share no file, and each has its nodes to itself.
 
 // Only leases use some of this, and they need `std`.
 #![cfg_attr(not(feature = "std"), allow(dead_code))]

@@ -45,17 +45,14 @@ fn from_processor() -> Option<u64> {
 #[cfg(all(feature = "std", not(target_os = "unknown")))]
 fn fill(bytes: &mut [u8]) -> Result<(), Error> {
     rand::TryRng::try_fill_bytes(&mut rand::rngs::SysRng, bytes).map_err(|cause| {
-        Error::new(
-            ErrorKind::Os,
-            format_args!("the operating system gave no random bytes: {cause}"),
-        )
+        Error::caused_by(ErrorKind::Os, "the operating system gave no random bytes", cause)
     })
 }
 
 #[cfg(all(feature = "js", target_arch = "wasm32", target_os = "unknown"))]
 fn fill(bytes: &mut [u8]) -> Result<(), Error> {
     getrandom::fill(bytes).map_err(|cause| {
-        Error::new(ErrorKind::Os, format_args!("the JavaScript host gave no random bytes: {cause}"))
+        Error::caused_by(ErrorKind::Os, "the JavaScript host gave no random bytes", cause)
     })
 }
 

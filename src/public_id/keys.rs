@@ -71,7 +71,7 @@ impl Keys {
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
         // The path stays out of the message, because it may be a key in the wrong place.
         let bytes = fs::read(path).map_err(|cause| {
-            Error::setting(format_args!("cannot read the file of keys: {cause}"))
+            Error::caused_by(ErrorKind::InvalidSetting, "cannot read the file of keys", cause)
         })?;
         Self::from_bytes(Zeroizing::new(bytes), "the file of keys")
     }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, ErrorKind};
 use crate::os::fork::ProcessWords;
+use crate::os::library;
 use crate::os::once::OnceBox;
 
 /// One value in a mapping of its own. The value is never dropped.
@@ -36,7 +37,7 @@ impl<T> Mapping<T> {
         let address =
             unsafe { libc::mmap(ptr::null_mut(), size_of::<T>(), access, flags, file, 0) };
         let place = NonNull::new(address.cast::<T>()).filter(|_| address != libc::MAP_FAILED);
-        place.map(Self).ok_or_else(|| refused("map a page of memory", &io::Error::last_os_error()))
+        place.map(Self).ok_or_else(|| refused("map a page of memory", io::Error::last_os_error()))
     }
 }
 
@@ -128,12 +129,16 @@ pub(super) fn add_fork_handlers(
     in_parent: Option<ForkHandler>,
     in_child: ForkHandler,
 ) -> Result<(), Error> {
+    // glibc removes a library's handlers as it unloads it, but POSIX does not promise that.
+    if !cfg!(target_env = "gnu") {
+        library::keep_loaded();
+    }
     let [before, in_parent, in_child] = [before, in_parent, Some(in_child)]
         .map(|handler| handler.map(|handler| handler as unsafe extern "C" fn()));
-    // SAFETY: the handlers are safe functions that live as long as the program.
+    // SAFETY: the handlers are safe functions, whose code stays loaded while they are registered.
     match unsafe { libc::pthread_atfork(before, in_parent, in_child) } {
         0 => Ok(()),
-        code => Err(refused("add a fork handler", &io::Error::from_raw_os_error(code))),
+        code => Err(refused("add a fork handler", io::Error::from_raw_os_error(code))),
     }
 }
 
@@ -144,6 +149,6 @@ extern "C" fn wipe_in_child() {
     }
 }
 
-fn refused(action: &str, cause: &io::Error) -> Error {
-    Error::new(ErrorKind::Os, format_args!("cannot {action}: {cause}"))
+fn refused(action: &str, cause: io::Error) -> Error {
+    Error::caused_by(ErrorKind::Os, format_args!("cannot {action}"), cause)
 }

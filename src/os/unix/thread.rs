@@ -10,6 +10,8 @@ use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr;
 
+use crate::os::library;
+
 /// This is what `std` gives a thread. Some C libraries' default is too small for a TLS handshake.
 const STACK_BYTES: usize = 2 << 20;
 
@@ -20,8 +22,10 @@ struct Start {
 
 /// Starts a thread that nobody joins. `name` may have up to 15 bytes.
 pub(crate) fn spawn(name: &'static CStr, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    library::keep_loaded();
     let start = Box::into_raw(Box::new(Start { name, work: Box::new(work) }));
-    let (mut thread, mut attributes) = (MaybeUninit::uninit(), MaybeUninit::uninit());
+    let mut thread = MaybeUninit::uninit();
+    let mut attributes = MaybeUninit::uninit();
     // SAFETY: the attributes are used only between their initialisation and their destruction. The
     // new thread takes over `start`, whose contents are `Send` and `'static`.
     let code = unsafe {
