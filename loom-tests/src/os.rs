@@ -131,6 +131,8 @@ std::thread_local! {
     pub(crate) static HAS_HOST_FILE: Cell<bool> = const { Cell::new(false) };
     /// Whether `counter` stands still, so that a reading of the clock stays fresh once it is trusted.
     pub(crate) static IS_COUNTER_STILL: Cell<bool> = const { Cell::new(false) };
+    /// Whether other threads get a turn during a sleep, as a call that waits for one of them needs.
+    pub(crate) static DOES_SLEEP_YIELD: Cell<bool> = const { Cell::new(false) };
     pub(crate) static DRAWS: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -158,6 +160,9 @@ pub(crate) use monotonic as coarse_monotonic;
 
 pub(crate) fn sleep(span: Duration) {
     WALL.with(|wall| wall.set(wall.get() + span));
+    if DOES_SLEEP_YIELD.get() {
+        loom::thread::yield_now();
+    }
 }
 
 /// A pause only changes the timing, and loom tries every timing.

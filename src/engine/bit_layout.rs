@@ -149,16 +149,6 @@ impl Grant {
         Self::new(layout, node, u64::MAX >> layout.time.shift)
     }
 
-    /// The same node with no time, as during a change of node.
-    #[cfg(feature = "std")]
-    pub(super) fn withdrawn(self, layout: &BitLayout) -> Self {
-        Self(self.0 & layout.node.mask)
-    }
-
-    pub(super) fn is_withdrawn(self, layout: &BitLayout) -> bool {
-        self.0 & !layout.node.mask == 0
-    }
-
     #[inline]
     pub(crate) fn covers(self, layout: &BitLayout, tick: u64) -> bool {
         layout.time.place(tick) <= self.0

@@ -77,7 +77,8 @@ impl Engine {
     #[inline(always)]
     fn attempt_one(&self, tick: u64) -> Result<u64, Miss> {
         let state = &self.state;
-        let (last, grant) = (state.peek(), state.grant());
+        let last = state.peek();
+        let grant = state.grant();
         match self.rules.next_in(tick, last) {
             Some((_, 0)) if self.watches_clock => Err(Miss::Unusual),
             Some((slot, sequence)) if grant.covers(&self.layout, tick) => {
@@ -152,7 +153,8 @@ impl Engine {
     #[inline(always)]
     fn attempt(&self, tick: u64, wanted: Wanted) -> Result<RawBlock, Miss> {
         let state = &self.state;
-        let (last, grant) = (state.peek(), state.grant());
+        let last = state.peek();
+        let grant = state.grant();
         let slots = self.rules.slots_in(tick, last, wanted).ok_or(Miss::Unusual)?;
         let needs_check = slots.first_sequence == 0 && self.watches_clock;
         if !grant.covers(&self.layout, tick) || needs_check && self.may_have_jumped_to(tick) {
@@ -187,8 +189,9 @@ impl Engine {
         mut backoff: Backoff,
     ) -> Result<RawBlock, Error> {
         loop {
-            let (last, grant) = (self.state.last(), self.state.grant());
-            let last = last.ok_or_else(|| self.lease_over(Error::lease_released()))?;
+            let seen = self.state.snapshot();
+            let seen = seen.ok_or_else(|| self.lease_over(Error::lease_released()))?;
+            let last = seen.last;
             let wall = self.clock.wall();
             let now = self.signed_tick_at(Timestamp::from_wall(wall), last)?;
             let last_tick = self.rules.tick_of(last);
@@ -197,11 +200,12 @@ impl Engine {
                 self.state.counters().note_behind(last_tick);
             }
             let step = self.rules.step(last, now, wanted);
+            let grant_for = |slots: SlotRange| seen.grant_for(slots.tick > last_tick);
             if let Step::Take(slots) | Step::Pace(slots) = step
-                && let Err(error) = self.check_granted(grant, slots.tick)
+                && let Err(error) = self.check_granted(grant_for(slots), slots.tick)
             {
                 // A renewal may have come since the grant was loaded (3).
-                if self.state.grant() != grant {
+                if self.state.grant() != seen.grant {
                     continue;
                 }
                 return Err(error);
@@ -219,7 +223,8 @@ impl Engine {
                     return Err(Error::clock_went_back(self.layout.span_of(behind), allowed));
                 }
             };
-            if self.state.advance(last, slots.last) {
+            let grant = grant_for(slots);
+            if self.state.advance_on(grant, seen, slots.last) {
                 self.state.counters().note_lead(slots.tick.saturating_add_signed(-now));
                 return Ok(RawBlock::new(&self.layout, grant, slots));
             }
@@ -243,9 +248,7 @@ impl Engine {
             return Err(layout.out_of_range(layout.start_of(tick)));
         }
         let has_clashed = || self.renewer.as_ref().is_some_and(|renewer| renewer.has_clashed());
-        let expired = if grant.is_withdrawn(layout) {
-            Error::exhausted(Duration::ZERO)
-        } else if !grant.covers(layout, tick) && has_clashed() {
+        let expired = if !grant.covers(layout, tick) && has_clashed() {
             let message = "another process was using this node, so IDs may have been repeated: IDs resume once the lease has a node of its own";
             Error::fixed(ErrorKind::LeaseExpired, message)
         } else if !grant.covers(layout, tick) {
@@ -262,13 +265,36 @@ impl Engine {
     }
 
     /// Whether the lease must ask the store before the next ID (5).
+    ///
+    /// A wall clock that has fallen behind has usually just stepped back, which stops nothing. But the
+    /// offset also falls if a checkpoint is restored on a host that has been up for longer. The
+    /// monotonic clock tells the two apart, as it is then past the end of the lease.
     pub(crate) fn has_clock_jumped(&self) -> bool {
+        self.finds_a_step(|offset, trusted, monotonic| {
+            let has_fallen = offset.0.wrapping_sub(trusted.0).cast_signed() < 0;
+            !has_fallen || monotonic >= self.state.trusted_until()
+        })
+    }
+
+    /// Whether the wall clock has jumped or stepped back, either of which makes a renewal due.
+    #[cfg(feature = "std")]
+    pub(crate) fn has_clock_stepped(&self) -> bool {
+        self.finds_a_step(|_, _, _| true)
+    }
+
+    /// `counts` is given the clock's offset, the trusted one, and the monotonic time.
+    fn finds_a_step(&self, counts: impl Fn(Offset, Offset, Duration) -> bool) -> bool {
         if !self.watches_clock {
             return false;
         }
         let trusted = self.state.trusted_offset();
         // A thread that is paused between its readings of the two clocks sees a jump, but only once.
-        (0..2).all(|_| self.clock.offset().has_jumped_from(trusted))
+        // In the other order it would see a step back, which could hide a jump.
+        (0..2).all(|_| {
+            let monotonic = self.clock.monotonic();
+            let offset = Offset::between(self.clock.true_now(), monotonic);
+            offset.has_jumped_from(trusted) && counts(offset, trusted, monotonic)
+        })
     }
 
     /// A cheap guess at `has_clock_jumped`, for a clock that has shown `tick`. Every call of a quiet
@@ -296,23 +322,6 @@ impl Engine {
         if let Some(tick) = self.layout.tick_at(time) {
             self.state.raise(self.rules.end_of(tick));
         }
-    }
-
-    /// Moves to the node of `grant`, past its `previous_mark`, with no ID out of order (6). Meanwhile,
-    /// calls find their tick used up. Returns the last slot that was issued on the old node.
-    #[cfg(feature = "std")]
-    pub(crate) fn change_node(&self, grant: Grant, previous_mark: Timestamp) -> Slot {
-        self.state.publish(self.state.grant().withdrawn(&self.layout));
-        // If the clock's tick is used up, `interrupt` would open the next one before its time.
-        let (last, wall) = (self.state.peek(), self.clock.wall());
-        let tick = self.layout.nearest_tick(Timestamp::from_wall(wall));
-        if self.clock.is_system() && last >= self.rules.end_of(tick) {
-            os::sleep(self.layout.left_of_tick(wall));
-        }
-        let last = self.state.interrupt(&self.rules);
-        self.skip_past(previous_mark);
-        self.state.publish(grant);
-        last
     }
 
     pub(crate) fn is_inherited(&self) -> bool {
@@ -347,6 +356,6 @@ enum Miss {
     /// Another call changed the state first.
     Lost { tick: u64 },
     /// The reading's tick is used up, already passed, outside the layout or the grant, or
-    /// not to be trusted.
+    /// not to be trusted. Or the state is closed, or moving to another node.
     Unusual,
 }

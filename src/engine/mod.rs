@@ -14,7 +14,10 @@ mod bit_layout;
 mod cas_loop;
 mod demand;
 mod local_block;
+#[cfg(feature = "std")]
+mod moving;
 mod state;
+mod stats;
 mod step;
 mod wait;
 
@@ -25,7 +28,7 @@ pub(crate) use cas_loop::Engine;
 pub(crate) use demand::{Demand, Wanted};
 pub(crate) use local_block::LocalBlock;
 pub(crate) use state::State;
-pub use state::Stats;
+pub use stats::Stats;
 pub(crate) use step::{Rules, Slot};
 #[cfg(feature = "tokio")]
 pub(crate) use wait::Deadline;

@@ -1,4 +1,4 @@
-//! The atomic words of one node, and the counts of its rare events.
+//! The atomic words of one node.
 //!
 //! Comments in the engine cite these invariants by their numbers:
 //!
@@ -14,23 +14,31 @@
 //! 5. A leased node on the system's clock opens no tick while that clock's offset has jumped from the
 //!    trusted one. The process may be one of several copies of a snapshot, which only the store can
 //!    tell apart.
-//! 6. A call loads `last` and then the grant. To change the node, a lease withdraws the grant, then
-//!    changes `last` so that its tick is over, and then publishes the new grant. A call that saw the
-//!    old grant thus also saw the old `last`, and its CAS either comes first or fails. So no tick has
-//!    IDs of both nodes.
+//! 6. No tick has IDs of two nodes, or they would be out of order. So `last` itself says which node
+//!    its tick belongs to: that of `old_grant` while it has the flag `MOVING`, and otherwise that of
+//!    `grant`. A lease sets the flag before it publishes another node. The flag is cleared only after
+//!    that, and only by a write that also leaves the tick or ends it.
+//! 7. `last` never returns to an earlier value, because a write that clears the flag also raises the
+//!    slot. A call loads `last` before the grants, so if its CAS succeeds, it chose by (6) between
+//!    grants that were still current.
 
 use core::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
 use super::bit_layout::{BitLayout, Grant};
+use super::stats::Counters;
 use super::step::Slot;
 use crate::clock::Offset;
 use crate::error::Error;
 use crate::os::{NodeWords, Shared};
-use crate::sync::{AtomicU64, Ordering, Statistic};
+use crate::sync::{AtomicU64, Ordering};
+use crate::timestamp::whole_ms;
 
 const CLOSED: u64 = 1 << 63;
+/// An ID has 63 bits, so no slot has this one if the layout has a bit for the node. Like `CLOSED`, it
+/// puts `last` above every tick, which keeps calls off the fast path.
+const MOVING: u64 = 1 << 62;
 
 /// Clones share the state, and on Unix so do forked children.
 #[derive(Clone)]
@@ -38,15 +46,37 @@ pub(crate) struct State {
     /// Those of a fixed node may also be shared with other processes of the host.
     words: Shared<NodeWords>,
     own: Shared<OwnWords>,
+    /// `MOVING`, or zero if the node can never change.
+    moving_flag: u64,
 }
 
 /// The words that no unrelated process shares.
 struct OwnWords {
     /// Every call reads the grant and few write it, so the counters are kept off its cache line.
     grant: AtomicU64,
+    /// The grant of the node that a move leaves (6).
+    old_grant: AtomicU64,
     /// The clock's [`Offset`] when the lease last asked the store.
     trusted_offset: AtomicU64,
+    /// One lease time after that request, in milliseconds of the monotonic clock.
+    trusted_until: AtomicU64,
     counters: CachePadded<Counters>,
+}
+
+/// The words as a call on the slow path has loaded them.
+#[derive(Clone, Copy)]
+pub(super) struct Snapshot {
+    pub(super) last: Slot,
+    pub(super) grant: Grant,
+    /// It is set during a move.
+    old_grant: Option<Grant>,
+}
+
+impl Snapshot {
+    /// The grant to issue on, in the tick of `last` or in one that the call opens.
+    pub(super) fn grant_for(self, opens_a_tick: bool) -> Grant {
+        self.old_grant.filter(|_| !opens_a_tick).unwrap_or(self.grant)
+    }
 }
 
 impl State {
@@ -54,14 +84,22 @@ impl State {
         Self::on(Shared::new(NodeWords::new(last.0))?, grant)
     }
 
+    /// A state that can issue nothing until a lease publishes a grant.
+    pub(crate) fn for_a_lease(layout: &BitLayout) -> Result<Self, Error> {
+        let moving_flag = if layout.node.bits > 0 { MOVING } else { 0 };
+        Ok(Self { moving_flag, ..Self::new(Grant::new(layout, 0, 0), Slot(0))? })
+    }
+
     /// A state that goes on from `words`, beside whoever else uses them.
     pub(crate) fn on(words: Shared<NodeWords>, grant: Grant) -> Result<Self, Error> {
         let own = Shared::new(OwnWords {
             grant: AtomicU64::new(grant.0),
+            old_grant: AtomicU64::new(grant.0),
             trusted_offset: AtomicU64::new(0),
+            trusted_until: AtomicU64::new(0),
             counters: CachePadded::default(),
         })?;
-        Ok(Self { words, own })
+        Ok(Self { words, own, moving_flag: 0 })
     }
 
     pub(crate) fn counters(&self) -> &Counters {
@@ -76,19 +114,37 @@ impl State {
         Offset(self.own.trusted_offset.load(Ordering::Acquire))
     }
 
-    pub(crate) fn trust_offset(&self, offset: Offset) {
-        // Release: pairs with the load in `trusted_offset`.
+    /// A caller must load `last` before it loads this.
+    pub(super) fn trusted_until(&self) -> Duration {
+        // Acquire: as in `trusted_offset`. Either word alone can let a call through.
+        Duration::from_millis(self.own.trusted_until.load(Ordering::Acquire))
+    }
+
+    pub(crate) fn trust_offset(&self, offset: Offset, until: Duration) {
+        // Release, for both: pairs with the loads above.
+        self.own.trusted_until.store(whole_ms(until), Ordering::Release);
         self.own.trusted_offset.store(offset.0, Ordering::Release);
     }
 
-    /// A caller must load `last` before it loads this (6).
+    /// A caller must load `last` before it loads this (7).
     #[inline]
     pub(crate) fn grant(&self) -> Grant {
         // Acquire: whoever sees a new node also sees that `last` was raised for it (3).
         Grant(self.own.grant.load(Ordering::Acquire))
     }
 
-    /// Replaces the grant. Only a lease does so, and from one thread at a time.
+    /// The grant of the node that the last slot was issued on, or else the only one.
+    pub(crate) fn grant_in_use(&self) -> Grant {
+        self.old_grant_if_moving(self.peek().0).unwrap_or_else(|| self.grant())
+    }
+
+    fn old_grant_if_moving(&self, word: u64) -> Option<Grant> {
+        // Relaxed: it was stored before the flag, and the load of `word` has acquired that.
+        (word & self.moving_flag != 0).then(|| Grant(self.own.old_grant.load(Ordering::Relaxed)))
+    }
+
+    /// Replaces the grant with one for the same node, or publishes the first. Only a lease does so,
+    /// and from one thread at a time.
     pub(crate) fn publish(&self, grant: Grant) {
         // Release: pairs with the load in `grant`.
         self.own.grant.store(grant.0, Ordering::Release);
@@ -98,53 +154,101 @@ impl State {
     pub(crate) fn close(&self) -> Slot {
         // A read-modify-write sees the latest value, and every later CAS fails (1). Release: pairs
         // with `last`, so that a call which finds the state closed also sees what replaced it.
-        Slot(self.words.last.fetch_or(CLOSED, Ordering::Release) & !CLOSED)
+        self.slot_in(self.words.last.fetch_or(CLOSED, Ordering::Release))
     }
 
-    /// The last slot, possibly out of date. It is good only as the first argument of `advance`.
+    fn slot_in(&self, word: u64) -> Slot {
+        Slot(word & !(CLOSED | self.moving_flag))
+    }
+
+    /// The last slot with its flags, possibly out of date. It is good only for the fast path, as the
+    /// first argument of `advance`.
     #[inline]
     pub(crate) fn peek(&self) -> Slot {
-        // Acquire: pairs with `interrupt`, for (6). The CAS checks the value (1).
+        // Acquire: pairs with the write that has cleared `MOVING`, for (7). The CAS checks the value (1).
         Slot(self.words.last.load(Ordering::Acquire))
     }
 
     /// The last slot, also of a closed state.
     #[cfg(feature = "std")]
     pub(crate) fn last_even_if_closed(&self) -> Slot {
-        Slot(self.peek().0 & !CLOSED)
+        self.slot_in(self.peek().0)
     }
 
     /// The last slot, to be compared with a clock that is read afterwards. `None` once closed.
     pub(crate) fn last(&self) -> Option<Slot> {
-        // Acquire: pairs with `advance`, for (2).
-        Some(self.words.last.load(Ordering::Acquire)).filter(|last| last & CLOSED == 0).map(Slot)
+        self.open_word().map(|word| self.slot_in(word))
+    }
+
+    /// Like `last`, with the grants.
+    pub(super) fn snapshot(&self) -> Option<Snapshot> {
+        let word = self.open_word()?;
+        let old_grant = self.old_grant_if_moving(word);
+        Some(Snapshot { last: self.slot_in(word), grant: self.grant(), old_grant })
+    }
+
+    fn open_word(&self) -> Option<u64> {
+        // Acquire: pairs with every write of `last`, for (2) and (7).
+        Some(self.words.last.load(Ordering::Acquire)).filter(|word| word & CLOSED == 0)
     }
 
     /// Takes the slots above `from`, up to `to`. Fails if another call got there first.
     #[inline]
     pub(crate) fn advance(&self, from: Slot, to: Slot) -> bool {
-        // Release: pairs with the load in `last`, for (2). Relaxed on failure: the value is not used.
+        // Release: pairs with the load in `open_word`, for (2). Relaxed on failure: the value is not used.
         // The CAS is strong because a spurious failure would waste what `claim_move` granted.
         self.words.last.compare_exchange(from.0, to.0, Ordering::Release, Ordering::Relaxed).is_ok()
     }
 
-    /// Marks every slot up to `slot` as used.
-    pub(crate) fn raise(&self, slot: Slot) {
-        // Release: pairs with the load in `last`, for (2).
-        self.words.last.fetch_max(slot.0, Ordering::Release);
+    /// Like `advance`, for slots that will be issued on `grant`. During a move, a call that opens a tick
+    /// on the new node thereby finishes the move (6).
+    pub(super) fn advance_on(&self, grant: Grant, from: Snapshot, to: Slot) -> bool {
+        let flag_if = |is_set: bool| if is_set { self.moving_flag } else { 0 };
+        let flagged_from = Slot(from.last.0 | flag_if(from.old_grant.is_some()));
+        self.advance(flagged_from, Slot(to.0 | flag_if(from.old_grant == Some(grant))))
     }
 
-    /// Makes the CAS of every call under way fail, and every later slot lie in a later tick than the
-    /// last one that was issued, which this returns.
+    /// Marks every slot up to `slot` as used.
+    pub(crate) fn raise(&self, slot: Slot) {
+        let raised = |word: u64| {
+            let is_lower = word & CLOSED == 0 && self.slot_in(word) < slot;
+            is_lower.then_some(word & self.moving_flag | slot.0)
+        };
+        // Release: pairs with the load in `open_word`, for (2). Relaxed for the loads: the CAS checks
+        // them, and a word that is seen to be high enough stays so (1).
+        let _ = self.words.last.fetch_update(Ordering::Release, Ordering::Relaxed, raised);
+    }
+
+    /// Offers the node of `grant` to the call that opens the next tick. No move may be under way.
     #[cfg(feature = "std")]
-    pub(super) fn interrupt(&self, rules: &super::step::Rules) -> Slot {
-        // The word must change even if its tick is used up. It then skips the next tick's first slot.
-        let next = |last: u64| Some((last | rules.end_of(0).0).max(last.saturating_add(1)));
-        // Release: whoever loads the new value also sees that the grant was withdrawn (6). Relaxed
-        // for the loads: the CAS checks them.
-        let (Ok(last) | Err(last)) =
-            self.words.last.fetch_update(Ordering::Release, Ordering::Relaxed, next);
-        Slot(last & !CLOSED)
+    pub(crate) fn begin_move(&self, grant: Grant) {
+        // Relaxed: setting the flag releases it.
+        self.own.old_grant.store(self.grant().0, Ordering::Relaxed);
+        // Release: pairs with the load in `open_word`. Every CAS under way now fails, so no call takes
+        // the new grant for that of the current tick (7).
+        self.words.last.fetch_or(self.moving_flag, Ordering::Release);
+        self.publish(grant);
+    }
+
+    /// Finishes the move that was begun, if `may_end` allows that for the last slot. That ends the
+    /// slot's tick. It returns whether the move is over, also if a call has finished it.
+    #[cfg(feature = "std")]
+    pub(super) fn finish_move_if(
+        &self,
+        rules: &super::step::Rules,
+        may_end: impl Fn(Slot) -> bool,
+    ) -> bool {
+        let is_moving = |word: u64| word & self.moving_flag != 0 && word & CLOSED == 0;
+        let finished = |word: u64| {
+            let last = self.slot_in(word);
+            // The slot must rise even if its tick is used up (7). That skips the next tick's first slot.
+            let end = rules.end_of(rules.tick_of(last)).0.max(last.0 + 1);
+            (is_moving(word) && may_end(last)).then_some(end.min(MOVING - 1))
+        };
+        // Release: whoever finds the flag cleared also sees the new grant (7). Relaxed for the loads:
+        // the CAS checks them, and a flag that is seen cleared stays so.
+        let outcome = self.words.last.fetch_update(Ordering::Release, Ordering::Relaxed, finished);
+        !outcome.is_err_and(is_moving)
     }
 
     /// While the wall clock is behind, one caller in each tick of monotonic time may open a new
@@ -170,76 +274,4 @@ impl State {
             self.words.next_move.compare_exchange(due, next, Ordering::Release, Ordering::Relaxed);
         raced.map(drop).map_err(|_| Duration::ZERO)
     }
-}
-
-/// How often a node has run out of IDs, waited, or seen its clock go back, as returned by
-/// [`Generator::stats`](crate::Generator::stats).
-///
-/// Clones of the generator, its handles, forked children, and other generators that this process
-/// builds for the same fixed node all add to the same counts. Other processes do not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// How many attempts found that their tick had no IDs left.
-    pub exhaustions: u64,
-    /// How many times a waiting call went to sleep.
-    pub waits: u64,
-    /// How many times the clock fell behind the last ID. One step back counts once, however long the
-    /// clock takes to catch up.
-    pub steps_back: u64,
-    /// The furthest that an ID's time was ahead of the clock.
-    pub largest_lead: Duration,
-}
-
-/// Only the slow path writes these. Every access is `Relaxed`, because the counts are only reported and decide nothing.
-#[derive(Default)]
-pub(crate) struct Counters {
-    exhaustions: Statistic,
-    waits: Statistic,
-    steps_back: Statistic,
-    largest_lead: Statistic,
-    /// The latest tick that was in use while the clock was behind. The state gets beyond it only if
-    /// the clock catches up, so being behind at a later tick means a new step back.
-    behind_at: Statistic,
-}
-
-impl Counters {
-    pub(crate) fn count_exhaustion(&self) {
-        self.exhaustions.fetch_add(1, Ordering::Relaxed);
-    }
-
-    pub(crate) fn count_wait(&self) {
-        self.waits.fetch_add(1, Ordering::Relaxed);
-    }
-
-    /// Notes that the clock is behind `tick`, and counts a step back if this one is new.
-    pub(crate) fn note_behind(&self, tick: u64) {
-        if raise(&self.behind_at, tick) {
-            self.steps_back.fetch_add(1, Ordering::Relaxed);
-        }
-    }
-
-    /// Notes that the state is about to move to `tick` while the clock is still behind.
-    pub(crate) fn note_paced(&self, tick: u64) {
-        raise(&self.behind_at, tick);
-    }
-
-    pub(crate) fn note_lead(&self, ticks: u64) {
-        raise(&self.largest_lead, ticks);
-    }
-
-    pub(crate) fn snapshot(&self, layout: &BitLayout) -> Stats {
-        Stats {
-            exhaustions: self.exhaustions.load(Ordering::Relaxed),
-            waits: self.waits.load(Ordering::Relaxed),
-            steps_back: self.steps_back.load(Ordering::Relaxed),
-            largest_lead: layout.span_of(self.largest_lead.load(Ordering::Relaxed)),
-        }
-    }
-}
-
-/// Raises `word` to `value`, and says whether this call changed it. Loading first spares most calls
-/// a contended write.
-fn raise(word: &Statistic, value: u64) -> bool {
-    word.load(Ordering::Relaxed) < value && word.fetch_max(value, Ordering::Relaxed) < value
 }

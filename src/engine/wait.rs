@@ -3,7 +3,7 @@
 use core::panic::RefUnwindSafe;
 use core::time::Duration;
 
-use super::state::Counters;
+use super::stats::Counters;
 use crate::clock::ClockSource;
 use crate::error::{Error, ErrorKind};
 use crate::os;

@@ -187,10 +187,10 @@ impl Generator {
         self.0.layout
     }
 
-    /// The node in this generator's IDs. A leased node changes if the store hands it to another
-    /// process.
+    /// The node in this generator's IDs. A leased node can change: once in a
+    /// [young namespace](crate::manual::deployment#which-node-a-claim-takes), and whenever it is lost.
     pub fn node(&self) -> u32 {
-        self.engine().state.grant().node(&self.engine().layout)
+        self.engine().state.grant_in_use().node(&self.engine().layout)
     }
 
     /// How often this node has run out of IDs, waited, or seen its clock go back.
@@ -376,16 +376,15 @@ impl Builder {
         let floor = self.floor(node, rules)?;
         let clock = ClockSource::start(&self.clock)?;
         layout.checked_tick_at(clock.true_now())?;
-        let unshared = |grant| State::new(grant, Slot(0)).map(|state| (state, None));
         let (state, usable_from) = match node {
-            _ if self.node_source.is_some() => unshared(Grant::new(&layout, 0, 0))?,
+            _ if self.node_source.is_some() => (State::for_a_lease(&layout)?, None),
             Some(node) if clock.is_system() => {
                 if let Some(floor) = floor {
                     fixed_node::check_floor(node, &layout, rules, floor, clock.true_now())?;
                 }
                 fixed_node::state_of(node, &layout, rules, &clock)?
             }
-            Some(node) => unshared(Grant::unlimited(&layout, node))?,
+            Some(node) => (State::new(Grant::unlimited(&layout, node), Slot(0))?, None),
             None => {
                 let max = self.layout.max_node();
                 return Err(Error::setting(format_args!(

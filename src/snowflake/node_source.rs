@@ -125,7 +125,7 @@ impl NodeControl {
 
     /// The node that calls now use.
     pub(crate) fn node(&self) -> u32 {
-        self.engine.state.grant().node(&self.engine.layout)
+        self.engine.state.grant_in_use().node(&self.engine.layout)
     }
 
     /// The mark up to which calls may go on.
@@ -139,21 +139,24 @@ impl NodeControl {
         self.engine.state.publish(self.grant_of(node, mark));
     }
 
-    /// Like `grant`, for another node than the one in use.
+    /// Like `grant`, for another node than the one in use. Calls take it up with their next tick. The
+    /// generator must have skipped past the node's previous mark, and finished any earlier move.
     #[cfg(feature = "std")]
     pub(crate) fn begin_move(&self, node: u32, mark: Timestamp) {
-        self.engine.change_node(self.grant_of(node, mark), Timestamp::UNIX_EPOCH);
+        self.engine.state.begin_move(self.grant_of(node, mark));
     }
 
-    /// Whether the move is over, which it is once it has begun.
+    /// Whether the move is over. This finishes it if that takes no ID away from a call.
+    #[cfg(feature = "std")]
     pub(crate) fn try_finish_move(&self) -> bool {
-        true
+        self.engine.try_finish_move()
     }
 
-    /// Returns a mark that no ID of the old node exceeds.
+    /// Stops calls from using the old node, though they may then have to wait for the next tick. It
+    /// returns a mark that no ID of the old node exceeds.
     #[cfg(feature = "std")]
     pub(crate) fn finish_move_now(&self) -> Timestamp {
-        self.mark_of(self.engine.state.last_even_if_closed())
+        self.mark_of(self.engine.finish_move_now())
     }
 
     fn grant_of(&self, node: u32, mark: Timestamp) -> Grant {
@@ -174,14 +177,16 @@ impl NodeControl {
         self.engine.has_clock_jumped()
     }
 
+    /// Like `has_clock_jumped`, but a step back counts too, though it fails no call.
+    #[cfg(feature = "std")]
     pub(crate) fn has_clock_stepped(&self) -> bool {
-        self.engine.has_clock_jumped()
+        self.engine.has_clock_stepped()
     }
 
     /// Notes that the store has confirmed the grant, in a request that began after `offset` was read.
-    /// Any change to the grant must come before this.
-    pub(crate) fn trust_clock(&self, offset: Offset, _until: Duration) {
-        self.engine.state.trust_offset(offset);
+    /// The lease lasts `until` that monotonic time. Any change to the grant must come before this.
+    pub(crate) fn trust_clock(&self, offset: Offset, until: Duration) {
+        self.engine.state.trust_offset(offset, until);
     }
 
     /// Makes every later ID come after the tick of `time`.

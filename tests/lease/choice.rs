@@ -81,18 +81,105 @@ fn a_holder_moves_down_once_with_no_gap_no_lead_and_no_alert() {
     assert_eq!((status.node_changes, status.failures, ids.stats().steps_back), (0, 0, 0));
 }
 
-#[test]
-fn a_move_in_the_middle_of_a_tick_keeps_the_order() {
-    let (clock, builder) = on_nodes(&MemoryStore::new(), 1);
+/// A holder on node 1 that has issued an ID in this tick, and has just claimed node 0.
+fn in_the_middle_of_a_move(store: &MemoryStore) -> (ManualClock, Generator) {
+    let (clock, builder) = on_nodes(store, 1);
     let ids = builder.build().unwrap();
     clock.advance(50 * SECOND);
     ids.renew().unwrap();
     clock.advance(20 * SECOND);
-    let before = ids.next_id().unwrap();
+    ids.next_id().unwrap();
     ids.renew().unwrap();
-    assert!(ids.try_next_id().unwrap_err().retry_after().is_some());
+    assert_eq!(marks(store), [(T + 130_000, true); 2]);
+    (clock, ids)
+}
+
+fn next_time_and_node(ids: &Generator) -> (u64, u32) {
+    let parts = ids.layout().decode(ids.try_next_id().unwrap());
+    assert_eq!(parts.node(), ids.node());
+    (parts.unix_ms() - T, parts.node())
+}
+
+#[test]
+fn calls_finish_their_tick_on_the_old_node_and_need_no_renewal_to_take_the_new_one_up() {
+    let store = MemoryStore::new();
+    let (clock, ids) = in_the_middle_of_a_move(&store);
+    assert_eq!(next_time_and_node(&ids), (70_000, 1));
     clock.advance(MS);
-    assert!(ids.next_id().unwrap() > before && ids.node() == 0);
+    assert_eq!(next_time_and_node(&ids), (70_001, 0));
+    ids.renew().unwrap();
+    assert_eq!(marks(&store), [(T + 130_000, true), (T + 70_001, false)]);
+}
+
+#[test]
+fn a_release_in_the_middle_of_a_move_hands_both_nodes_back() {
+    let store = MemoryStore::new();
+    let (_, ids) = in_the_middle_of_a_move(&store);
+    store.set_fault(Some(Fault::Unreachable));
+    ids.release().unwrap_err();
+    store.set_fault(None);
+    ids.release().unwrap();
+    assert_eq!(marks(&store), [(T + 70_000, false); 2]);
+}
+
+#[test]
+fn a_move_outlasts_a_step_back_that_keeps_calls_in_their_tick() {
+    let store = MemoryStore::new();
+    let (clock, ids) = in_the_middle_of_a_move(&store);
+    clock.step_back(100 * SECOND);
+    for _ in 0..10 {
+        clock.advance(10 * SECOND);
+        ids.renew().unwrap();
+        assert_eq!(next_time_and_node(&ids), (70_000, 1));
+    }
+    clock.advance(MS);
+    ids.renew().unwrap();
+    assert_eq!(marks(&store), [(T + 130_000, true), (T + 70_000, false)]);
+    assert_eq!(next_time_and_node(&ids), (70_001, 0));
+}
+
+#[test]
+fn a_wipe_in_the_middle_of_a_move_leaves_the_holder_on_its_new_node() {
+    let store = MemoryStore::new();
+    let (clock, ids) = in_the_middle_of_a_move(&store);
+    store.lose_records();
+    clock.step_back(10 * SECOND);
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    assert_eq!(marks(&store), [(T + 130_000, true)]);
+    clock.advance(MS);
+    assert_eq!(next_time_and_node(&ids), (70_001, 0));
+}
+
+#[test]
+fn a_move_passes_over_a_node_whose_mark_lies_in_the_current_tick() {
+    let store = MemoryStore::new();
+    let (clock, builder) = on_nodes(&store, 1);
+    let ids = builder.layout(Layout::SONYFLAKE).build().unwrap();
+    clock.advance(50 * SECOND);
+    ids.renew().unwrap();
+    clock.advance(20 * SECOND + 5 * MS);
+    Lease::new(store.clone()).fence_until(at(T + 70_002)).unwrap();
+    ids.renew().unwrap();
+    assert_eq!(next_time_and_node(&ids), (70_000, 1));
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    assert_eq!(next_time_and_node(&ids), (80_000, 0));
+}
+
+/// The layout has all 63 bits in its slots, so none is free to mark a move.
+#[test]
+fn a_layout_without_a_node_can_be_leased_to_its_end() {
+    let layout: Layout = "time=41,node=0,seq=22,epoch=0".parse().unwrap();
+    let store = MemoryStore::new();
+    let (clock, builder) = on_nodes(&store, 0);
+    let ids = builder.layout(layout).build().unwrap();
+    let first = ids.next_id().unwrap();
+    clock.advance(100 * SECOND);
+    ids.renew().unwrap();
+    assert!(first.to_u64() >> 62 == 1 && ids.next_id().unwrap() > first);
+    ids.release().unwrap();
+    assert_eq!(marks(&store), [(T + 100_000, false)]);
 }
 
 #[test]

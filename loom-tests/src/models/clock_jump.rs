@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{IS_SEARCH_SHORT, explore, layout, race, sabotaged, with};
+use crate::lease::settings::Lease;
+use crate::lease::stores::memory::MemoryStore;
 use crate::os;
 use crate::snowflake::node_source::NodeControl;
 use crate::snowflake::{Generator, Snowflake};
@@ -11,7 +13,6 @@ use crate::sync::Sabotage;
 use crate::timestamp::Timestamp;
 
 const BEFORE: u64 = 10_000;
-const MARK: Timestamp = Timestamp::from_unix_ms(60_000);
 
 type Call = fn(&Generator) -> Result<Snowflake, crate::error::Error>;
 
@@ -21,19 +22,21 @@ const CALLS: [Call; 3] = [
     |ids| ids.handle().try_next_id(),
 ];
 
-/// Node 1 is granted up to `MARK`, and has issued an ID. Then the clock shows `now`, and one thread
+/// Node 1 is leased, and has issued an ID. Then the clock shows `now`, and one thread
 /// makes a call while another does what the store's answer demands. This gives the ID's node.
-fn after_a_jump(now: u64, call: Call, answer: fn(&NodeControl)) -> BTreeSet<Option<u32>> {
+fn after_a_jump(
+    now: u64,
+    call: Call,
+    prepare: fn(&NodeControl),
+    answer: fn(&NodeControl),
+) -> BTreeSet<Option<u32>> {
     explore(move || {
-        os::set_wall(1);
-        let fixed = Generator::builder().layout(layout(2)).node(1).build().unwrap();
-        let mut engine = fixed.engine().clone();
-        engine.watches_clock = true;
-        let control = NodeControl::new(engine.clone(), layout(2));
-        let ids = Generator::from_parts(engine, layout(2), None);
         os::set_wall(BEFORE);
-        control.grant(1, MARK);
-        control.trust_clock(control.clock().offset(), Duration::ZERO);
+        let lease = Lease::new(MemoryStore::new()).renew_manually();
+        let ids = Generator::builder().layout(layout(2)).node(1).lease(lease).build().unwrap();
+        let control = ids.lease().unwrap().control().clone();
+        let _kept_until_the_end = ids.clone();
+        prepare(&control);
         ids.try_next_id().unwrap();
 
         let mut threads = race(2, move |thread| {
@@ -50,7 +53,12 @@ fn after_a_jump(now: u64, call: Call, answer: fn(&NodeControl)) -> BTreeSet<Opti
 }
 
 fn confirm(control: &NodeControl) {
-    control.trust_clock(control.clock().offset(), Duration::ZERO);
+    control.trust_clock(control.clock().offset(), os::monotonic() + Duration::from_secs(60));
+}
+
+/// As on another host, whose monotonic clock is past the end of the lease.
+fn outlast_the_lease(control: &NodeControl) {
+    control.trust_clock(control.clock().offset(), os::monotonic());
 }
 
 /// Another copy has renewed the lease, so this one moves to node 2.
@@ -63,17 +71,27 @@ fn move_away(control: &NodeControl) {
 #[test]
 fn no_call_issues_until_the_store_has_answered() {
     for call in CALLS {
-        for now in [BEFORE + 2000, BEFORE - 2000] {
-            assert_eq!(after_a_jump(now, call, |_| {}), [None].into());
-            assert_eq!(after_a_jump(now, call, confirm), [None, Some(1)].into());
+        let jumps: [(u64, fn(&NodeControl)); 2] =
+            [(BEFORE + 2000, confirm), (BEFORE - 2000, outlast_the_lease)];
+        for (now, prepare) in jumps {
+            assert_eq!(after_a_jump(now, call, prepare, |_| {}), [None].into());
+            assert_eq!(after_a_jump(now, call, prepare, confirm), [None, Some(1)].into());
         }
-        assert_eq!(after_a_jump(BEFORE + 1000, call, |_| {}), [Some(1)].into());
+    }
+}
+
+#[test]
+fn a_leap_second_and_a_step_back_stop_no_call() {
+    for call in CALLS {
+        for now in [BEFORE + 1000, BEFORE - 2000] {
+            assert_eq!(after_a_jump(now, call, confirm, confirm), [Some(1)].into());
+        }
     }
 }
 
 /// Every call opens a leased node's tick as a block does, so one of them stands for all.
 fn during_a_move() -> BTreeSet<Option<u32>> {
-    after_a_jump(BEFORE + 2000, CALLS[1], move_away)
+    after_a_jump(BEFORE + 2000, CALLS[1], confirm, move_away)
 }
 
 #[test]
@@ -84,5 +102,5 @@ fn a_copy_that_has_lost_its_node_never_issues_on_it() {
 #[test]
 fn control_a_move_that_leaves_the_word_alone_lets_a_paused_call_through() {
     let search = || with(&IS_SEARCH_SHORT, during_a_move);
-    assert!(sabotaged(Sabotage::RaiseDoesNothing, search).contains(&Some(1)));
+    assert!(sabotaged(Sabotage::FetchOrOnlyLoads, search).contains(&Some(1)));
 }

@@ -1,11 +1,14 @@
 //! The grant against issuing. A lease lasts 100 ticks.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::{
     IS_SEARCH_SHORT, builder, explore, has_duplicate, layout, race, sabotaged, slot, with,
 };
+use crate::clock::Clock;
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::requests::{Claim, Claimed, Hold, Lapse, Record, Survey};
@@ -14,7 +17,6 @@ use crate::lease::health::Health;
 use crate::lease::settings::Lease;
 use crate::lease::stores::memory::{Fault, MemoryStore};
 use crate::os;
-use crate::snowflake::node_source::NodeControl;
 use crate::snowflake::{Generator, Snowflake};
 use crate::sync::Sabotage;
 use crate::timestamp::Timestamp;
@@ -268,60 +270,41 @@ fn a_renewal_never_outlasts_a_release() {
     assert_eq!(renewal_beside_a_release(), [(None, 0, false), (Some(120), 120, false)].into());
 }
 
-/// Node 1 has issued in tick 130, and changes at 150 to node 0, which was used until 140. Meanwhile a
-/// thread whose clock reads `now` makes a call. Gives the ticks and nodes of the last ID before that,
-/// of that call, and of one after it.
-fn change_of_node(now: u64, uses_up_the_tick: bool) -> BTreeSet<Vec<(u64, u32)>> {
-    explore(move || {
-        os::set_wall(130);
-        let ids = builder(2).node(1).build().unwrap();
-        let control = NodeControl::new(ids.engine().clone(), ids.layout());
-        let before = ids.try_reserve(if uses_up_the_tick { 4 } else { 1 }).unwrap().last();
+/// One clock for all the threads of a model.
+struct CommonClock(Arc<AtomicU64>);
 
-        let shared = ids.clone();
-        let mut threads = race(2, move |thread| {
-            os::set_wall([150, now][thread]);
-            if thread == 0 {
-                control.skip_past(Timestamp::from_unix_ms(140));
-                control.begin_move(0, Timestamp::from_unix_ms(250));
-                control.finish_move_now();
-                return None;
-            }
-            let check = |error: &Error| assert_eq!(error.kind(), ErrorKind::Exhausted, "{error}");
-            shared.try_next_id().inspect_err(check).ok()
-        });
-        os::set_wall(150);
-        let all = before.into_iter().chain(threads.remove(1)).chain(ids.try_next_id().ok());
-        all.map(|id| ids.layout().decode(id)).map(|it| (it.unix_ms(), it.node())).collect()
-    })
-}
+impl Clock for CommonClock {
+    fn wall(&self) -> Duration {
+        Duration::from_millis(self.0.load(Relaxed))
+    }
 
-/// Whether the IDs increase, and none on node 0 is from that node's past.
-fn is_in_order(ids: &[(u64, u32)]) -> bool {
-    ids.is_sorted() && ids.iter().all(|&(tick, node)| node == 1 || tick > 140)
-}
-
-#[test]
-fn a_change_of_node_keeps_the_order_and_dates_no_id_ahead() {
-    let (before, old, new) = ((130, 1), (150, 1), (150, 0));
-    // A call after one on the old node finds the tick used up, and so does one during the change.
-    let expected = [vec![before, old], vec![before, new], vec![before, new, new]];
-    for uses_up_the_tick in [false, true] {
-        assert_eq!(change_of_node(150, uses_up_the_tick), expected.clone().into());
+    fn monotonic(&self) -> Duration {
+        os::monotonic()
     }
 }
 
+/// The clock passes the mark of 110, at any point of the renewal thread's first turn or after it.
+/// Loom's condition variable never times out, so only the waiting call can wake that thread again.
 #[test]
-fn a_change_of_node_keeps_a_slow_clock_off_the_new_nodes_past() {
-    let outcomes = change_of_node(135, true);
-    assert!(outcomes.iter().all(|ids| is_in_order(ids)), "{outcomes:?}");
-    assert!(outcomes.iter().any(|ids| ids.contains(&(135, 1))));
-}
+fn a_waiting_call_wakes_the_renewal_thread_and_gets_its_id() {
+    let model = || {
+        let time = Arc::new(AtomicU64::new(10));
+        let store = MemoryStore::new();
+        let lease = Lease::new(store.clone()).time(Duration::from_millis(100));
+        let builder = builder(17).clock(CommonClock(Arc::clone(&time))).lease(lease);
+        let ids = builder.max_wait(Duration::from_millis(20)).build().unwrap();
 
-#[test]
-fn control_a_change_of_node_that_leaves_the_word_alone_breaks_the_order() {
-    let outcomes = sabotaged(Sabotage::RaiseDoesNothing, || change_of_node(150, true));
-    assert!(!outcomes.iter().all(|ids| is_in_order(ids)));
+        loom::thread::yield_now();
+        time.store(111, Relaxed);
+        let tick = slot(&ids, ids.next_id().unwrap()).0;
+        let outcome = (tick, mark(&store, 0), ids.stats().waits > 0);
+        // The drop only waits for the thread, so its timing is not worth exploring.
+        loom::stop_exploring();
+        outcome
+    };
+    let outcomes = with(&os::DOES_SLEEP_YIELD, || with(&IS_SEARCH_SHORT, || explore(model)));
+    assert!(outcomes.contains(&(111, 211, true)), "{outcomes:?}");
+    assert!(outcomes.iter().all(|&(tick, mark, _)| (tick, mark) == (111, 211)), "{outcomes:?}");
 }
 
 /// The store loses the record of node 0, and a newcomer takes the node. Its holder notices at 30,

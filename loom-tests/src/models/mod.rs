@@ -6,6 +6,7 @@ mod clock_jump;
 mod generator;
 mod host;
 mod lease;
+mod moves;
 mod object_id;
 mod set;
 mod start_up;
@@ -23,7 +24,7 @@ use crate::snowflake::{Builder, Generator, Layout, Snowflake};
 use crate::sync::{SABOTAGE, Sabotage};
 
 std::thread_local! {
-    /// Allows only a few preemptions. It is for slow controls, and for one model with three threads.
+    /// Allows only a few preemptions. It is for slow controls, and for the largest models.
     static IS_SEARCH_SHORT: Cell<bool> = const { Cell::new(false) };
 }
 
@@ -37,12 +38,24 @@ fn explore<T: Ord + Send + 'static>(model: impl Fn() -> T + Send + Sync + 'stati
     if IS_SEARCH_SHORT.get() {
         search.preemption_bound = Some(3);
     }
+    let model = Arc::new(model);
     search.check(move || {
         os::DRAWS.set(0);
-        let outcome = model();
+        let outcome = on_a_large_stack(Arc::clone(&model));
         sink.lock().unwrap().insert(outcome);
     });
     std::mem::take(&mut outcomes.lock().unwrap())
+}
+
+/// Loom's first thread has a stack of 32 KB, which is too small for a lease in an unoptimised build.
+/// That thread only waits here, so it adds no interleaving.
+fn on_a_large_stack<T: Send + 'static>(model: Arc<impl Fn() -> T + Send + Sync + 'static>) -> T {
+    loom::stop_exploring();
+    let thread = loom::thread::Builder::new().stack_size(0x4000).spawn(move || {
+        loom::explore();
+        model()
+    });
+    thread.unwrap().join().unwrap()
 }
 
 fn sabotaged<T>(fault: Sabotage, search: impl FnOnce() -> T) -> T {

@@ -138,15 +138,15 @@ impl Context {
         attempt: Attempt,
         candidates: &Candidates,
     ) -> Tenure {
-        let claimed_at = self.control.clock().true_now();
+        let now = self.control.clock().true_now();
         // By then, every holder that the store may have forgotten has passed its mark.
         let move_at = (!lower_half(&candidates.nodes).contains(&hold.node))
-            .then(|| latest_mark(&self.settings, &self.control, claimed_at));
+            .then(|| latest_mark(&self.settings, &self.control, now));
         event!(info, node = hold.node, namespace = %hold.namespace, mark = %attempt.mark, "claimed a node");
         let mut tenure = Tenure {
             hold,
             previous_mark,
-            claimed_at,
+            end_of_first_tick: self.control.mark_at(now),
             mark: attempt.mark,
             renewed_at: attempt.monotonic,
             move_at,

@@ -112,7 +112,8 @@ pub(super) struct Tenure {
     pub(super) hold: Hold,
     /// The node's mark before our claim. Our IDs come after it.
     pub(super) previous_mark: Timestamp,
-    pub(super) claimed_at: Timestamp,
+    /// The end of the tick in which we claimed the node.
+    pub(super) end_of_first_tick: Timestamp,
     /// The latest mark that the store has confirmed.
     pub(super) mark: Timestamp,
     /// The monotonic time just before the last request that the store confirmed.
@@ -143,6 +144,6 @@ impl Tenure {
             return self.previous_mark;
         }
         // `used` can be a time long ago that was only skipped, which would make a young namespace look old.
-        used.max(self.claimed_at).min(self.mark)
+        used.max(self.end_of_first_tick).min(self.mark)
     }
 }

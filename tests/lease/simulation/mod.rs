@@ -2,6 +2,7 @@
 //!
 //! `COREFLAKE_SEEDS=0..10000` runs more seeds, and `COREFLAKE_SEEDS=42` replays one.
 
+mod calm;
 mod fleet;
 mod network;
 mod odds;
@@ -29,6 +30,17 @@ fn no_fleet_repeats_an_id_and_all_recover() {
         );
     }
     println!("seeds {:?}: {total:?}", seeds());
+}
+
+#[test]
+fn no_call_fails_while_nothing_goes_wrong() {
+    let mut tally = calm::Tally::default();
+    for seed in seeds() {
+        calm::run(seed, &mut tally);
+        assert_eq!(tally.failed_calls, 0, "replay with COREFLAKE_SEEDS={seed}");
+    }
+    println!("seeds {:?}: {tally:?}", seeds());
+    assert!(tally.moves > 0);
 }
 
 #[test]

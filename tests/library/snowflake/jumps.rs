@@ -1,7 +1,7 @@
 //! A leased node whose wall clock jumps, as in a restored snapshot. Each test steps the clock of a
 //! child, by less than the lease lasts.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use coreflake::ErrorKind::LeaseExpired;
 use coreflake::lease::{Fault, Lease, MemoryStore};
@@ -27,8 +27,7 @@ fn in_a_child(work: impl FnOnce()) {
 
 #[test]
 fn no_call_issues_after_a_jump_until_the_lease_is_renewed() {
-    for (jump, lead) in [(set_wall_forward as fn(_), 0), (set_wall_back, 0), (set_wall_forward, 60)]
-    {
+    for lead in [0, 60] {
         in_a_child(|| {
             // An ID from the future keeps the handles' blocks ahead of the clock.
             let floor = WIDE.compose(at(now() + lead * 1000), 0, 0).unwrap();
@@ -45,7 +44,7 @@ fn no_call_issues_after_a_jump_until_the_lease_is_renewed() {
                 [handles, [block, ids.next_id(), set.next_id()]].concat()
             };
             assert!(every_call().iter().all(Result::is_ok));
-            jump(JUMP);
+            set_wall_forward(JUMP);
             every_call().into_iter().for_each(|id| assert_fails(id, LeaseExpired, &["jumped"]));
             ids.renew().unwrap();
             assert!(every_call().iter().all(Result::is_ok));
@@ -86,7 +85,7 @@ fn without_the_store_ids_outlast_a_leap_second_but_not_a_jump() {
         let store = MemoryStore::new();
         let ids = leased(Lease::new(store.clone()).renew_manually()).build().unwrap();
         let after = |step| {
-            set_wall_back(step);
+            set_wall_forward(step);
             std::thread::sleep(2 * MS);
             let _ = ids.renew();
             ids.next_id()
@@ -97,6 +96,62 @@ fn without_the_store_ids_outlast_a_leap_second_but_not_a_jump() {
         store.set_fault(None);
         after(Duration::ZERO).unwrap();
     });
+}
+
+#[test]
+fn a_step_back_brings_a_renewal_and_stops_nothing() {
+    in_a_child(|| {
+        let store = MemoryStore::new();
+        let ids = leased(Lease::new(store.clone()).renew_manually()).build().unwrap();
+        let mut all = vec![ids.next_id().unwrap()];
+        store.set_fault(Some(Fault::Unreachable));
+        set_wall_back(JUMP);
+        std::thread::sleep(2 * MS);
+        assert!(ids.renew().is_err() && ids.is_ready());
+        all.extend([ids.try_next_id().unwrap(), ids.handle().try_next_id().unwrap()]);
+        assert_increasing(&all);
+
+        store.set_fault(None);
+        (0..2).for_each(|_| ids.renew().unwrap());
+        assert_eq!(ids.lease_status().unwrap().renewals, 1);
+    });
+}
+
+/// That is how a checkpoint looks on a host that has been up for longer.
+#[test]
+fn a_clock_that_is_behind_has_jumped_once_the_monotonic_one_is_past_the_lease() {
+    in_a_child(|| {
+        let lease = Lease::new(MemoryStore::new()).time(100 * MS).renew_manually();
+        let ids = Generator::builder().layout(WIDE).lease(lease).build().unwrap();
+        set_wall_back(60 * JUMP);
+        std::thread::sleep(100 * MS);
+        assert_fails(ids.try_next_id(), LeaseExpired, &["jumped"]);
+    });
+}
+
+#[test]
+fn after_a_jump_calls_wait_through_failed_renewals_for_one_max_wait() {
+    for (max_wait, does_recover) in [(Duration::from_secs(60), true), (200 * MS, false)] {
+        in_a_child(|| {
+            let store = MemoryStore::new();
+            let ids = leased(Lease::new(store.clone())).max_wait(max_wait).build().unwrap();
+            store.set_fault(Some(Fault::Unreachable));
+            set_wall_forward(JUMP);
+            let started = Instant::now();
+            let failures = || ids.lease_status().unwrap().failures;
+            eventually(|| (failures() > 0).then_some(()));
+            if does_recover {
+                store.set_fault(None);
+                ids.next_id().unwrap();
+                // A waiting call must not hurry the retries, which are 125 to 250 ms apart.
+                assert!(started.elapsed() >= 125 * MS);
+            } else {
+                std::thread::sleep(max_wait);
+                assert_fails(ids.next_id(), LeaseExpired, &["jumped"]);
+                assert_eq!(ids.stats().waits, 0);
+            }
+        });
+    }
 }
 
 #[test]
