@@ -193,10 +193,6 @@ impl ClockSource {
             _ => os::monotonic(),
         }
     }
-
-    pub(crate) fn offset(&self) -> Offset {
-        Offset::between(self.true_now(), self.monotonic())
-    }
 }
 
 // A user's clock that panics leaves nothing half done, because a call reads it before any write.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::{IS_SEARCH_SHORT, explore, layout, race, sabotaged, with};
+use crate::clock::Offset;
 use crate::lease::settings::Lease;
 use crate::lease::stores::memory::MemoryStore;
 use crate::os;
@@ -52,13 +53,17 @@ fn after_a_jump(
     })
 }
 
+fn offset() -> Offset {
+    Offset::between(Timestamp::from_wall(os::wall()), os::monotonic())
+}
+
 fn confirm(control: &NodeControl) {
-    control.trust_clock(control.clock().offset(), os::monotonic() + Duration::from_secs(60));
+    control.trust_clock(offset(), os::monotonic() + Duration::from_secs(60));
 }
 
 /// As on another host, whose monotonic clock is past the end of the lease.
 fn outlast_the_lease(control: &NodeControl) {
-    control.trust_clock(control.clock().offset(), os::monotonic());
+    control.trust_clock(offset(), os::monotonic());
 }
 
 /// Another copy has renewed the lease, so this one moves to node 2.

@@ -2,6 +2,7 @@
 
 use super::known_namespace::KnownNamespace;
 use super::state::{Attempt, Tenure};
+use crate::clock::Offset;
 use crate::error::{Error, ErrorKind};
 use crate::lease::settings::CheckedSettings;
 use crate::snowflake::node_source::NodeControl;
@@ -26,13 +27,12 @@ impl Context {
     /// Reads the clocks for a step. It fails once the generator is closed.
     pub(super) fn attempt(&self) -> Result<Attempt, Error> {
         let clock = self.control.clock();
-        let offset = clock.offset();
         let monotonic = clock.monotonic();
         let now = clock.true_now();
         let position = self.control.last_used().ok_or(Error::lease_released())?.max(now);
         let mark = self.control.mark_at(position.saturating_add(self.settings.time));
         let has_clock_stepped = self.control.has_clock_stepped();
-        Ok(Attempt { mark, now, monotonic, offset, has_clock_stepped })
+        Ok(Attempt { mark, now, monotonic, has_clock_stepped })
     }
 
     /// Whether the lease has run out by now, on the wall clock or on the monotonic one.
@@ -51,8 +51,8 @@ impl Context {
 
     /// Lets calls that a jump of the clock has stopped go on. The grant must be up to date.
     pub(super) fn trust_clock(&self, attempt: Attempt) {
-        self.control
-            .trust_clock(attempt.offset, attempt.monotonic.saturating_add(self.settings.time));
+        let offset = Offset::between(attempt.now, attempt.monotonic);
+        self.control.trust_clock(offset, attempt.monotonic.saturating_add(self.settings.time));
     }
 
     /// Ends the grant at once, because another process is using the node.

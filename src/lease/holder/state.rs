@@ -3,7 +3,6 @@
 use std::mem;
 use std::time::Duration;
 
-use crate::clock::Offset;
 use crate::lease::contract::requests::Hold;
 use crate::lease::contract::token::OwnTokens;
 use crate::lease::settings::renewal_interval;
@@ -101,7 +100,6 @@ pub(super) struct Attempt {
     pub(super) mark: Timestamp,
     pub(super) now: Timestamp,
     pub(super) monotonic: Duration,
-    pub(super) offset: Offset,
     /// Whether the system's wall clock has stepped, either way, since the last confirmed request.
     pub(super) has_clock_stepped: bool,
 }

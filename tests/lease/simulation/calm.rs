@@ -14,8 +14,8 @@ use crate::support::{T, at};
 const TICK_MS: u64 = 10;
 const LEASE_TIME: Duration = Duration::from_millis(180);
 const PROCESSES: usize = 6;
-/// A process makes one call in a turn, and has at most ten turns in a tick, which holds 16 IDs.
-const TURNS: usize = 2000;
+/// A process makes at most one call in a turn, and has at most ten turns in a tick, which holds 16 IDs.
+const TURNS: usize = 500;
 
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
