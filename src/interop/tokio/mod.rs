@@ -1,13 +1,12 @@
-//! Async versions of the calls that wait. A wait for the clock sleeps on Tokio's timer, and a wait
-//! for a lease's store runs on a thread of its own.
+//! Async versions of the calls that wait.
+
+mod waits;
 
 use std::convert::identity;
 
-use tokio::sync::oneshot;
-
+use self::waits::{on_own_thread, sleep};
 use crate::engine::{Deadline, Waitable, batch};
-use crate::error::{Error, ErrorKind};
-use crate::os;
+use crate::error::Error;
 use crate::snowflake::{Block, Builder, Generator, Handle, PerCore, RoamingHandle, Snowflake};
 
 /// The calls of a generator and of a set. `$waitable` gives what they wait for.
@@ -16,7 +15,8 @@ macro_rules! shared_calls {
         impl $source {
             /// [`next_id`](Self::next_id), with a wait that lets other tasks run.
             ///
-            /// It is safe to cancel: no ID is taken until the future completes.
+            /// It is safe to cancel: no ID is taken until the future completes. If a test has
+            /// paused Tokio's clock, the wait still takes real time, and moves that clock no further.
             ///
             /// ```
             #[doc = concat!("async fn new_key(ids: &coreflake::", stringify!($source), ") -> Result<i64, coreflake::Error> {")]
@@ -116,8 +116,7 @@ async fn sleep_and_retry<T>(
 ) -> Result<T, Error> {
     let mut deadline = Deadline::new(source);
     loop {
-        let pause = deadline.pause_after(error)?;
-        tokio::time::sleep(pause).await;
+        sleep(deadline.pause_after(error)?).await?;
         match attempt() {
             Ok(value) => return Ok(value),
             Err(next) => error = next,
@@ -178,14 +177,4 @@ impl PerCore {
         let set = self.clone();
         on_own_thread(move || set.release()).await
     }
-}
-
-/// The runtime's blocking pool may be full, and its shutdown would wait for the store.
-async fn on_own_thread<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    let (sender, receiver) = oneshot::channel();
-    os::spawn(c"coreflake-lease", move || drop(sender.send(work())))
-        .map_err(|cause| Error::caused_by(ErrorKind::Os, "cannot start a thread", cause))?;
-    receiver.await.unwrap_or(Err(Error::fixed(ErrorKind::StoreUnavailable, "the store panicked")))
 }
