@@ -37,7 +37,7 @@ async fn run() -> Result<(), Failure> {
     let url = env::var("DATABASE_URL").map_err(|error| format!("DATABASE_URL: {error}"))?;
     let db = PgPoolOptions::new().acquire_timeout(DATABASE_WAIT).connect_lazy(&url)?;
     // With `existing`, a database that has lost its leases causes an error and not repeated IDs.
-    let lease = Lease::new(SqlxStore::new(&db)).namespace("orders").existing();
+    let lease = Lease::new(SqlxStore::new(&db)).existing();
     match env::args().nth(1).as_deref() {
         None => {}
         Some("init") => {
@@ -47,7 +47,8 @@ async fn run() -> Result<(), Failure> {
         Some(_) => return Err("the only argument is `init`".into()),
     }
 
-    let (keys, metrics) = (Keys::from_env()?, PrometheusBuilder::new().install_recorder()?);
+    let keys = Keys::from_env()?;
+    let metrics = PrometheusBuilder::new().install_recorder()?;
     let ids = Generator::builder().lease(lease).build_async().await?;
     let app = App { ids: ids.clone(), keys, db };
     let served = serve(api::router(app.clone()).merge(operations::router(app, metrics))).await;

@@ -180,7 +180,7 @@ fn it_does_not_start_on_a_database_that_has_lost_its_leases() {
     let mut command = Command::new(PROGRAM);
     let output =
         command.env("DATABASE_URL", database.url()).env("COREFLAKE_KEYS", KEYS).output().unwrap();
-    assert!(String::from_utf8(output.stderr).unwrap().contains("namespace orders does not exist"));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("namespace default does not exist"));
 }
 
 #[test]
