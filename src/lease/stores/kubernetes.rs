@@ -199,7 +199,8 @@ impl Leases {
 }
 
 /// A quota, an admission policy or the deletion of the namespace also forbids a request. Their
-/// messages say so themselves.
+/// messages say so themselves. All of them have one status and one reason, so only the text tells
+/// them apart.
 fn why_forbidden(reply: &Reply) -> String {
     let message = reply.json["message"].as_str().unwrap_or_default();
     if message.contains(r#"User "system:anonymous" cannot"#) {
@@ -255,7 +256,9 @@ impl CompareAndSet for Leases {
     }
 
     fn read_all(&self, name: &Name) -> Result<Entries, Error> {
-        let (prefix, mut entries, mut next_page) = (prefix_of(name), Vec::new(), String::new());
+        let prefix = prefix_of(name);
+        let mut entries = Vec::new();
+        let mut next_page = String::new();
         loop {
             // The label cannot select them, because another tool may have changed it.
             let query = format!("?limit={PAGE_SIZE}&continue={next_page}");
@@ -283,7 +286,8 @@ impl CompareAndSet for Leases {
             None => json!({ "metadata": { "name": object } }),
             Some(old) => serde_json::from_str(&old.version).map_err(refused)?,
         };
-        (lease["apiVersion"], lease["kind"]) = ("coordination.k8s.io/v1".into(), "Lease".into());
+        lease["apiVersion"] = "coordination.k8s.io/v1".into();
+        lease["kind"] = "Lease".into();
         let metadata = &mut lease["metadata"];
         if self.call == Call::Claim && metadata["deletionTimestamp"].is_string() {
             return Err(unavailable(format_args!(

@@ -1,21 +1,25 @@
 //! Redis and Valkey as a compare-and-set store: one hash for each namespace.
 
 use std::collections::BTreeMap;
-use std::error::Error as _;
+use std::error::Error as StdError;
 use std::fmt;
 use std::io;
+use std::sync::Arc;
 use std::time::Duration;
 
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, RedisConnectionInfo, RedisError, cmd};
 
 use super::net::attempt::{Attempt, from_io};
+use super::net::durability::Durability;
 use super::net::link::Connection;
 use super::net::password::password_from;
 use super::net::session::{Protocol, Servers, Session};
 use super::net::tls::{Mode, Tls};
 use super::net::url::{Dialect, Url};
-use super::net::{Call, Failure, Resend, one_session_for_each_call, refused, unavailable};
+use super::net::{
+    Call, Failure, Resend, one_session_for_each_call, refused, unavailable, with_cause,
+};
 use crate::error::Error;
 use crate::lease::contract::compare_and_set::{CompareAndSet, Entries, Entry};
 use crate::lease::contract::namespace::Name;
@@ -25,7 +29,7 @@ const DIALECT: Dialect = Dialect {
     server: "Redis",
     schemes: &["redis", "rediss", "valkey", "valkeys"],
     default_port: 6379,
-    parameters: &["db"],
+    parameters: &["db", "throwaway"],
     hints: &["protocol"],
     allows_local_hosts: false,
 };
@@ -64,6 +68,7 @@ pub struct RedisStore {
 struct Login {
     user: Option<String>,
     database: u32,
+    durability: Durability,
 }
 
 impl RedisStore {
@@ -89,7 +94,8 @@ impl RedisStore {
         let database = database
             .parse()
             .map_err(|_| url.invalid("its path or db must be a database's number"))?;
-        let login = Login { user: url.get("user").map(String::from), database };
+        let user = url.get("user").map(String::from);
+        let login = Login { user, database, durability: url.durability()? };
         Ok(Self { servers: Servers::new(&url, Tls::new(&url, mode)?)?, login })
     }
 
@@ -106,6 +112,7 @@ struct Redis {
     connection: MultiplexedConnection,
     /// The random name that the server's process gave itself.
     run_id: String,
+    durability: Durability,
 }
 
 impl Connection for Redis {}
@@ -113,7 +120,8 @@ impl Connection for Redis {}
 impl Protocol for Redis {
     type Login = Login;
 
-    async fn open(Login { user, database }: Login, attempt: Attempt) -> Result<Self, Failure> {
+    async fn open(login: Login, attempt: Attempt) -> Result<Self, Failure> {
+        let Login { user, database, durability } = login;
         let settings = RedisConnectionInfo::default().set_skip_set_lib_name();
         let config = AsyncConnectionConfig::new().set_response_timeout(None);
         let (mut connection, driver) =
@@ -133,15 +141,15 @@ impl Protocol for Redis {
         let info = cmd("INFO").query_async(&mut connection).await.map(Info);
         // A Sentinel seldom has the primary's password, so that is not the error to report.
         if let Ok(info) = &info {
-            info.check_kind().map_err(Failure::NotSent)?;
+            info.check_kind(durability).map_err(Failure::NotSent)?;
         }
         let info = login.and(info).map_err(fail)?;
-        info.check_settings().map_err(Failure::NotSent)?;
+        info.check_settings(durability).map_err(Failure::NotSent)?;
         if database != 0 {
             cmd("SELECT").arg(database).exec_async(&mut connection).await.map_err(fail)?;
         }
         let run_id = info.get("run_id").map_or_else(|| attempt.endpoint.to_string(), String::from);
-        Ok(Self { connection, run_id })
+        Ok(Self { connection, run_id, durability })
     }
 
     async fn identity(&mut self) -> Result<Option<String>, Failure> {
@@ -197,10 +205,10 @@ impl CompareAndSet for Hashes {
         script.arg(old.map(|old| &old.value));
         // The wait ends before the request's time-out, so that its error can name the cause.
         let longest_wait = self.0.timeout() * 4 / 5;
-        self.0.call(Resend::Never, async move |Redis { connection, .. }| {
+        self.0.call(Resend::Never, async move |Redis { connection, durability, .. }| {
             let is_written: bool = script.query_async(connection).await.map_err(fail)?;
-            if is_written {
-                wait_for_disk(connection, longest_wait).await?;
+            if is_written && durability.is_required() {
+                wait_for_disk(connection, longest_wait, *durability).await?;
             }
             Ok(is_written)
         })
@@ -222,6 +230,7 @@ fn hash_of(name: &Name) -> String {
 async fn wait_for_disk(
     connection: &mut MultiplexedConnection,
     limit: Duration,
+    durability: Durability,
 ) -> Result<(), Failure> {
     let mut wait = cmd("WAITAOF");
     wait.arg(1).arg(0).arg(limit.as_millis().max(1) as u64);
@@ -231,10 +240,12 @@ async fn wait_for_disk(
         )
         .into()),
         Ok(_) => Ok(()),
-        Err(error) if error.to_string().contains("unknown command") => Err(refused(
-            "it has no WAITAOF to confirm a write on disk: use Redis 7.2 or later, or Valkey",
-        )
-        .into()),
+        // Redis gives this the same code as most of its errors.
+        Err(error) if error.detail().is_some_and(|it| it.starts_with("unknown command")) => {
+            Ok(durability.object(
+                "it has no WAITAOF to confirm a write on disk: use Redis 7.2 or later, or Valkey",
+            )?)
+        }
         Err(error) => Err(fail(error)),
     }
 }
@@ -248,25 +259,30 @@ impl Info {
     }
 
     /// Refuses a server that no setting could make safe.
-    fn check_kind(&self) -> Result<(), Error> {
+    fn check_kind(&self, durability: Durability) -> Result<(), Error> {
         if self.get("redis_mode").or(self.get("server_mode")) == Some("sentinel") {
             return Err(refused(
                 "it is a Sentinel, which keeps no data: list the primary and its replicas in the URL, with commas between them",
+            ));
+        }
+        if self.get("upstash_version").is_some() {
+            return Err(refused(
+                "Upstash is only eventually consistent, so it could grant one node twice: use another store",
             ));
         }
         match self.get("os") {
             Some(service @ ("Amazon ElastiCache" | "Amazon MemoryDB"))
                 if self.get("aof_enabled") != Some("1") =>
             {
-                Err(refused(format_args!(
+                durability.object(format_args!(
                     "{service} has no append-only file, so it cannot confirm that a mark is on disk: use another store"
-                )))
+                ))
             }
             _ => Ok(()),
         }
     }
 
-    fn check_settings(&self) -> Result<(), Error> {
+    fn check_settings(&self, durability: Durability) -> Result<(), Error> {
         // While it loads its file, a server shows `appendonly` as off.
         if self.get("loading") == Some("1") {
             return Err(unavailable("it is still loading its data"));
@@ -275,27 +291,36 @@ impl Info {
             return Err(unavailable("it is a read-only replica, and a lease needs the primary"));
         }
         if self.get("aof_enabled") != Some("1") {
-            return Err(refused(
+            durability.object(
                 "appendonly is off, so a restart could repeat IDs. Do not turn it on by editing the configuration and restarting, because the server would then start empty. Run `CONFIG SET appendonly yes`, wait until `INFO persistence` shows aof_rewrite_in_progress:0, aof_rewrite_scheduled:0 and aof_last_bgrewrite_status:ok, and then run `CONFIG REWRITE`",
-            ));
+            )?;
         }
         match self.get("maxmemory_policy") {
             // The `volatile` policies evict only keys that expire, and ours never do.
             Some(policy) if policy == "noeviction" || policy.starts_with("volatile-") => Ok(()),
-            policy => Err(refused(format_args!(
+            policy => durability.object(format_args!(
                 "maxmemory-policy is {}, so it may evict a mark and repeat IDs. If the server is a cache that relies on that, use another store. Otherwise run `CONFIG SET maxmemory-policy noeviction`, and then `CONFIG REWRITE`",
                 policy.unwrap_or("hidden")
-            ))),
+            )),
         }
     }
 }
 
-fn fail(error: RedisError) -> Failure {
+fn fail(cause: RedisError) -> Failure {
+    Failure::Sent(with_cause(classify(&cause), cause))
+}
+
+/// The driver shares an I/O error between its requests, so the source is an `Arc` that holds it.
+fn io_error(error: &RedisError) -> Option<&io::Error> {
+    error.source()?.downcast_ref::<Arc<dyn StdError + Send + Sync>>()?.downcast_ref()
+}
+
+fn classify(error: &RedisError) -> Error {
     const TEMPORARY: [&str; 8] =
         ["BUSY", "LOADING", "MASTERDOWN", "MISCONF", "NOREPLICAS", "OOM", "READONLY", "UNBLOCKED"];
     let detail = error.detail().unwrap_or_default();
-    let cause = error.source().and_then(|cause| cause.downcast_ref::<io::Error>());
-    Failure::Sent(match (error.code(), cause) {
+    match (error.code(), io_error(error)) {
+        // A server with too many clients has no code of its own for that.
         (Some(code), _)
             if TEMPORARY.contains(&code) || detail.contains("max number of clients") =>
         {
@@ -306,5 +331,5 @@ fn fail(error: RedisError) -> Failure {
         (None, Some(cause)) => from_io(cause),
         (None, None) if error.is_io_error() => unavailable(error),
         (None, None) => refused(format_args!("it does not answer as Redis does ({error})")),
-    })
+    }
 }

@@ -28,15 +28,17 @@ impl Etcd {
         Self::start_with(1, &[], None)
     }
 
-    /// Starts two lone servers that give themselves one name and peer URL, as any two do by default.
-    /// Their clusters then have the same ID.
+    /// Starts two lone servers that give themselves the same name and URLs, as any two do by
+    /// default. Nothing that they say about themselves then differs.
     pub fn start_twins() -> [Self; 2] {
-        let url = format!("http://127.0.0.1:{}", free_port());
-        let peers = [
-            format!("--initial-advertise-peer-urls={url}"),
-            format!("--initial-cluster=twin={url}"),
+        let [peer, client] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
+        let flags = [
+            "--name=twin",
+            &format!("--initial-advertise-peer-urls={peer}"),
+            &format!("--initial-cluster=twin={peer}"),
+            &format!("--advertise-client-urls={client}"),
         ];
-        [(); 2].map(|()| Self::start_with(1, &["--name=twin", &peers[0], &peers[1]], None))
+        [(); 2].map(|()| Self::start_with(1, &flags, None))
     }
 
     /// Starts a cluster with flags such as `"--auth-token-ttl=1"`. With `tls`, it requires TLS.

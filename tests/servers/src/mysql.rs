@@ -1,8 +1,8 @@
 //! MySQL, and MariaDB, which speaks its protocol.
 
-use std::env;
 use std::path::PathBuf;
 use std::process::Command;
+use std::{env, fs};
 
 use crate::certificates::Certificates;
 use crate::process::{Process, Sandbox, free_port, program, run};
@@ -39,12 +39,41 @@ impl MySql {
         let programs = env::var("COREFLAKE_MYSQL_9")
             .expect("COREFLAKE_MYSQL_9 must name MySQL 9's programs: run .ci/servers");
         let mut server = Self::new(Some(programs));
-        DATA.fill(&server.sandbox, || drop(run(server.server().arg("--initialize-insecure"))));
+        DATA.fill(&server.sandbox, || {
+            run(server.server().arg("--initialize-insecure"));
+            // Each copy must draw its own UUID, or it could not be another's replica.
+            fs::remove_file(server.sandbox.path().join("data/auto.cnf")).unwrap();
+        });
         if let Some(certificates) = tls {
             certificates.copy_to(&server.sandbox);
             server.flags = &["--ssl-cert=../server.pem", "--ssl-key=../server.key"];
         }
         server.started()
+    }
+
+    /// Starts a server of the same kind, which replicates this one's changes from now on. It has no
+    /// table yet, and is read-only.
+    pub fn start_replica(&self) -> Self {
+        let replica =
+            if self.programs.is_some() { Self::start_version_9(None) } else { Self::start() };
+        let logs = self.sql("SHOW BINARY LOGS");
+        let last_log = Vec::from_iter(logs.lines().last().unwrap().split('\t'));
+        let source = format!(
+            "SOURCE_HOST = '127.0.0.1', SOURCE_PORT = {}, SOURCE_USER = 'admin',
+            SOURCE_PASSWORD = '{}', SOURCE_LOG_FILE = '{}', SOURCE_LOG_POS = {}",
+            self.port,
+            Self::PASSWORD,
+            last_log[0],
+            last_log[1]
+        );
+        let follow = match self.programs {
+            Some(_) => format!("CHANGE REPLICATION SOURCE TO {source}, SOURCE_SSL = 1"),
+            None => format!("CHANGE MASTER TO {}", source.replace("SOURCE_", "MASTER_")),
+        };
+        replica.sql(&format!(
+            "SET GLOBAL server_id = 2, GLOBAL read_only = 1; {follow}; START REPLICA"
+        ));
+        replica
     }
 
     fn new(programs: Option<String>) -> Self {
@@ -83,11 +112,20 @@ impl MySql {
         self.command(&self.programs.as_ref().map_or("mariadbd".into(), |it| format!("{it}/mysqld")))
     }
 
-    /// A client that logs in as `root`, through the server's socket.
+    /// `mysql` or `mysqldump` of this kind of server, which logs in as `root` through the socket.
+    pub fn tool(&self, name: &str) -> Command {
+        let name = match &self.programs {
+            Some(directory) => format!("{directory}/{name}"),
+            None => name.replace("mysqldump", "mariadb-dump").replace("mysql", "mariadb"),
+        };
+        let mut tool = Command::new(program(&name));
+        tool.args(["--no-defaults", "-uroot", "-S"]).arg(self.socket());
+        tool
+    }
+
     fn client(&self, statements: &str) -> Command {
-        let name = self.programs.as_ref().map_or("mariadb".into(), |it| format!("{it}/mysql"));
-        let mut client = Command::new(program(&name));
-        client.args(["--no-defaults", "-uroot", "-NB", "-e", statements, "-S"]).arg(self.socket());
+        let mut client = self.tool("mysql");
+        client.args(["-NB", "-e", statements]);
         client
     }
 

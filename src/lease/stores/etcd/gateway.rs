@@ -2,22 +2,22 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use hyper::Request;
 use serde_json::{Value, json};
 
+use super::kv;
 use crate::error::Error;
 use crate::lease::stores::net::attempt::Attempt;
-use crate::lease::stores::net::http::{Http, NOT_HTTP, Reply};
+use crate::lease::stores::net::http::{Http, Reply, is_not_http};
 use crate::lease::stores::net::link::Connection;
 use crate::lease::stores::net::password::Password;
 use crate::lease::stores::net::session::{Protocol, Servers, Session};
 use crate::lease::stores::net::tls::{Mode, Tls};
 use crate::lease::stores::net::url::{Dialect, Url};
 use crate::lease::stores::net::{Call, Failure, Resend, refused, unavailable};
-use crate::os::PerProcess;
+use crate::os::{self, PerProcess};
 
 const DIALECT: Dialect = Dialect {
     server: "etcd",
@@ -69,7 +69,9 @@ impl Cluster {
     }
 
     pub(super) fn gateway(&self, call: Call) -> Result<Gateway, Error> {
-        let session = self.servers.session(self.login.clone(), call)?;
+        // No namespace's name starts with a dot.
+        let probe_key = format!("coreflake/.probe/{:016x}", os::random()?);
+        let session = self.servers.session((self.login.clone(), probe_key), call)?;
         Ok(Gateway { session, login: self.login.clone() })
     }
 }
@@ -82,10 +84,8 @@ impl Gateway {
         method: &'static str,
         body: &Value,
     ) -> Result<Reply, Error> {
-        let body = body.to_string();
-        let reply = self.session.call(resend, async move |member| {
-            Ok(member.call(method, body).await?.map_err(Rejection::into_error)?)
-        });
+        let body = body.clone();
+        let reply = self.session.call(resend, async move |member| member.ask(method, body).await);
         if reply.is_err() {
             // After a restore from a snapshot, etcd never answers a request that has an older token.
             *self.login.auth_token.lock()? = None;
@@ -98,35 +98,47 @@ impl Gateway {
 struct Member {
     http: Http,
     login: Login,
+    /// A key that is new for this call of the store, and the same on each of its connections.
+    probe_key: String,
+    timeout: Duration,
 }
 
 impl Connection for Member {}
 
 impl Protocol for Member {
-    type Login = Login;
+    type Login = (Login, String);
 
     const SPLIT: &str = "belong to different clusters, so each could grant the same node: list only the members of one";
 
-    async fn open(login: Login, attempt: Attempt) -> Result<Self, Failure> {
-        Ok(Self { http: Http::connect(attempt).await?, login })
+    async fn open((login, probe_key): Self::Login, attempt: Attempt) -> Result<Self, Failure> {
+        let timeout = attempt.timeout;
+        Ok(Self { http: Http::connect(attempt).await?, login, probe_key, timeout })
     }
 
+    /// Servers that were started with the same flags say exactly the same about themselves, down to
+    /// the cluster's ID. So each host is asked to store a different value under the probe's key,
+    /// unless that exists. Hosts that share their keys then all show the same value.
     async fn identity(&mut self) -> Result<Option<String>, Failure> {
-        // Only a member that has a leader answers this.
-        let read = json!({ "key": STANDARD.encode("coreflake/") }).to_string();
-        let reply = self.call("kv/range", read).await?.map_err(Rejection::into_error)?;
-        let mut identity = reply.json["header"]["cluster_id"].to_string();
-        // Lone servers that were started with the default peer URL all have one cluster ID.
-        if let Ok(list) = self.call("cluster/member/list", "{}".into()).await?
-            && let Some([only]) = list.json["members"].as_array().map(Vec::as_slice)
-        {
-            identity += &only.to_string();
-        }
-        Ok(Some(identity))
+        // A host may never answer a request with another cluster's token, and so would pass for down.
+        self.login.auth_token = Arc::new(PerProcess::new());
+        // etcd deletes the key after this time, when every host has answered or been given up.
+        let seconds = (self.timeout.as_secs() + 1) * 2;
+        let granted = self.ask("lease/grant", json!({ "TTL": seconds.to_string() })).await?;
+        let lease_id = granted.json["ID"].as_str().unwrap_or_default();
+        let put = kv::put_leased(&self.probe_key, &os::random()?.to_string(), lease_id);
+        self.ask("kv/txn", kv::if_unchanged(&self.probe_key, None, vec![put])).await?;
+
+        let read = kv::read_transaction(vec![kv::get(&self.probe_key)]);
+        let stored = kv::pairs(&self.ask("kv/txn", read).await?.json, 0)?.pop();
+        Ok(stored.map(|pair| String::from_utf8_lossy(&pair.value).into_owned()))
     }
 }
 
 impl Member {
+    async fn ask(&mut self, method: &str, body: Value) -> Result<Reply, Failure> {
+        Ok(self.call(method, body.to_string()).await?.map_err(Rejection::into_error)?)
+    }
+
     async fn call(&mut self, method: &str, body: String) -> Answer {
         let known_token = self.login.auth_token.lock()?.clone();
         let has_user = self.login.user.is_some();
@@ -151,9 +163,7 @@ impl Member {
             Ok(reply) => Ok(reply.json["token"].as_str().unwrap_or_default().into()),
             // Carry on without a token, so that clients can be given passwords before the cluster
             // turns authentication on.
-            Err(rejection) if rejection.message.contains("authentication is not enabled") => {
-                Ok(String::new())
-            }
+            Err(rejection) if rejection.code == Rejection::FAILED_PRECONDITION => Ok(String::new()),
             Err(rejection) => Err(rejection.into_error().into()),
         }
     }
@@ -189,8 +199,8 @@ async fn post(http: &mut Http, method: &str, auth_token: Option<String>, body: S
 /// A port that serves only gRPC answers with a frame of HTTP/2, and hangs up.
 fn explain_port(failure: Failure) -> Failure {
     match failure {
-        Failure::Sent(error) if error.to_string().contains(NOT_HTTP) => {
-            Failure::NotSent(refused(format_args!("{error}: {OTHER_PORT}")))
+        Failure::Sent(error) if is_not_http(&error) => {
+            Failure::NotSent(error.reworded(format_args!("{error}: {OTHER_PORT}")))
         }
         failure => failure,
     }
@@ -225,15 +235,17 @@ struct Rejection {
 impl Rejection {
     const INVALID_ARGUMENT: u64 = 3;
     const PERMISSION_DENIED: u64 = 7;
+    const FAILED_PRECONDITION: u64 = 9;
     const OUT_OF_RANGE: u64 = 11;
     const UNIMPLEMENTED: u64 = 12;
+    const UNAUTHENTICATED: u64 = 16;
 
     /// Whether logging in again may help: the auth token is missing, has expired, or was issued
     /// before a change to users or roles.
     fn wants_login(&self) -> bool {
-        ["invalid auth token", "revision of auth store is old", "user name is empty"]
-            .iter()
-            .any(|words| self.message.contains(words))
+        // These two have no code of their own.
+        let texts = ["revision of auth store is old", "user name is empty"];
+        self.code == Self::UNAUTHENTICATED || texts.iter().any(|text| self.message.contains(text))
     }
 
     fn into_error(self) -> Error {

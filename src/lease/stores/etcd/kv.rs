@@ -36,9 +36,11 @@ pub(super) fn put(key: &str, value: &str) -> Value {
     json!({ "request_put": { "key": STANDARD.encode(key), "value": STANDARD.encode(value) } })
 }
 
-/// Writes a key with an empty value, which etcd deletes when the etcd lease `lease_id` expires.
-pub(super) fn put_leased(key: &str, lease_id: &str) -> Value {
-    json!({ "request_put": { "key": STANDARD.encode(key), "lease": lease_id } })
+/// Writes a key that etcd deletes when the etcd lease `lease_id` expires.
+pub(super) fn put_leased(key: &str, value: &str, lease_id: &str) -> Value {
+    let mut request = put(key, value);
+    request["request_put"]["lease"] = lease_id.into();
+    request
 }
 
 pub(super) fn delete(key: &str) -> Value {

@@ -96,7 +96,8 @@ impl Backend for Gateway {
         new: &Namespace,
         old: Option<&Versioned<Namespace, Revision>>,
     ) -> Result<bool, Error> {
-        let (value, old) = (records::encode_namespace(new), old.map(|old| old.version));
+        let value = records::encode_namespace(new);
+        let old = old.map(|old| old.version);
         swap(self, Resend::Allowed, &namespace_key(name), &value, old, None)
     }
 
@@ -106,7 +107,8 @@ impl Backend for Gateway {
         new: Timestamp,
         old: Option<&Versioned<Timestamp, Revision>>,
     ) -> Result<bool, Error> {
-        let (value, old) = (records::encode_fence(new), old.map(|old| old.version));
+        let value = records::encode_fence(new);
+        let old = old.map(|old| old.version);
         swap(self, Resend::Allowed, &fence_key(name), &value, old, None)
     }
 
@@ -115,7 +117,8 @@ impl Backend for Gateway {
         name: &Name,
         nodes: &RangeInclusive<u32>,
     ) -> Result<Nodes<Revision>, Error> {
-        let (record_keys, live_keys) = (NodeKeys::records(name), NodeKeys::live(name));
+        let record_keys = NodeKeys::records(name);
+        let live_keys = NodeKeys::live(name);
         let reads = [&record_keys, &live_keys].map(|keys| kv::get_all(&keys.range(nodes)));
         let reply = self.call(Resend::Allowed, "kv/txn", &kv::read_transaction(reads.into()))?;
         let live = kv::pairs(&reply.json, 1)?.into_iter().map(|pair| live_keys.node(&pair.key));
@@ -134,13 +137,14 @@ impl Backend for Gateway {
     }
 
     fn write_node(&self, write: &NodeWrite<'_, Revision>) -> Result<bool, Error> {
-        let (hold, old) = (write.hold, write.old.map(|old| old.version));
+        let hold = write.hold;
+        let old = write.old.map(|old| old.version);
         let live_key = NodeKeys::live(&hold.namespace).key(hold.node);
         let liveness = match write.change {
-            Change::Claim => Some(kv::put_leased(&live_key, &keep_alive(self, hold)?)),
+            Change::Claim => Some(kv::put_leased(&live_key, "", &keep_alive(self, hold)?)),
             Change::Renewal => {
                 // Each write adds to etcd's history, so write the live key only if it has expired.
-                let revive = vec![kv::put_leased(&live_key, &keep_alive(self, hold)?)];
+                let revive = vec![kv::put_leased(&live_key, "", &keep_alive(self, hold)?)];
                 Some(kv::nested(kv::if_unchanged(&live_key, None, revive)))
             }
             Change::Release => Some(kv::delete(&live_key)),

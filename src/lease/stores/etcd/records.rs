@@ -50,7 +50,8 @@ pub(super) fn namespace_key(name: &Name) -> String {
 }
 
 pub(super) fn encode_namespace(namespace: &Namespace) -> String {
-    let (layout, nodes) = (namespace.layout.to_string(), &namespace.nodes);
+    let layout = namespace.layout.to_string();
+    let nodes = &namespace.nodes;
     json!({ "first_node": nodes.start(), "format": FORMAT, "last_node": nodes.end(), "layout": layout })
         .to_string()
 }

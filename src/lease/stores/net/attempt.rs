@@ -6,8 +6,8 @@ use std::net::ToSocketAddrs;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustls::ClientConfig;
 use rustls::pki_types::ServerName;
+use rustls::{CertificateError, ClientConfig};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -15,7 +15,7 @@ use tokio_rustls::TlsConnector;
 use super::password::Password;
 use super::tls::{Mode, Tls};
 use super::url::Endpoint;
-use super::{Failure, refused, unavailable};
+use super::{Failure, refused, unavailable, with_cause};
 use crate::error::Error;
 
 pub(crate) trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -46,8 +46,14 @@ impl Attempt {
                 (&*endpoint.host, endpoint.port).to_socket_addrs().map_err(io_error)?.collect()
             }
         };
-        let (tls_mode, tls_config) = (tls.mode, tls.config());
-        Ok(Self { endpoint, password: password.fetch()?, tls_mode, tls_config, addresses, timeout })
+        Ok(Self {
+            endpoint,
+            password: password.fetch()?,
+            tls_mode: tls.mode,
+            tls_config: tls.config(),
+            addresses,
+            timeout,
+        })
     }
 
     /// Connects, with TLS from the first byte unless that is turned off.
@@ -57,7 +63,7 @@ impl Attempt {
             return Ok(stream);
         }
         let name = ServerName::try_from(self.endpoint.host.clone())
-            .map_err(|cause| Failure::NotSent(refused(cause)))?;
+            .map_err(|cause| Failure::NotSent(with_cause(refused(&cause), cause)))?;
         let handshake = TlsConnector::from(Arc::new(self.tls_config.clone())).connect(name, stream);
         Ok(Box::new(handshake.await.map_err(not_sent)?))
     }
@@ -89,20 +95,29 @@ fn not_sent(cause: io::Error) -> Failure {
 }
 
 fn io_error(cause: io::Error) -> Error {
-    from_io(&cause)
+    with_cause(from_io(&cause), cause)
 }
 
 /// TLS and protocol errors are permanent. Network errors may pass.
 pub(crate) fn from_io(cause: &io::Error) -> Error {
     match cause.kind() {
-        // rustls passes this cause on only as text.
-        _ if cause.to_string().contains("UnsupportedCertVersion") => refused(
+        _ if tls_error(cause).is_some_and(is_about_version_1) => refused(
             "its certificate is of X.509 version 1, which cannot be verified: issue it again as version 3, with the host as a subjectAltName",
         ),
         ErrorKind::InvalidData | ErrorKind::InvalidInput => refused(cause),
         ErrorKind::UnexpectedEof => closed(),
         _ => unavailable(cause),
     }
+}
+
+/// The error of rustls that `cause` carries, if it has one.
+pub(crate) fn tls_error(cause: &io::Error) -> Option<&rustls::Error> {
+    cause.get_ref()?.downcast_ref()
+}
+
+fn is_about_version_1(error: &rustls::Error) -> bool {
+    matches!(error, rustls::Error::InvalidCertificate(CertificateError::Other(other))
+        if matches!(other.0.downcast_ref(), Some(webpki::Error::UnsupportedCertVersion)))
 }
 
 pub(crate) fn closed() -> Error {

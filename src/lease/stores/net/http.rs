@@ -1,7 +1,6 @@
 //! JSON over HTTP. It follows no redirect and no proxy variable, because requests
 //! carry a password or a token.
 
-use std::error::Error as _;
 use std::io;
 use std::time::Duration;
 
@@ -11,14 +10,14 @@ use hyper::client::conn::http1::{self, SendRequest};
 use hyper::header::{CONTENT_TYPE, DATE, HOST, RETRY_AFTER};
 use hyper::http::request::Builder;
 use hyper_util::rt::TokioIo;
+use rustls::AlertDescription;
 use serde_json::Value;
 
-use super::attempt::{Attempt, closed, from_io};
-use super::{Failure, refused, unavailable};
+use super::attempt::{Attempt, closed, from_io, tls_error};
+use super::{Failure, chain, refused, unavailable, with_cause};
 use crate::error::Error;
 use crate::timestamp::Timestamp;
 
-pub(crate) const NOT_HTTP: &str = "it does not answer as an HTTP/1 server does";
 const LONGEST_BODY: usize = 256 << 20;
 const LONGEST_EXCERPT: usize = 300;
 
@@ -35,7 +34,8 @@ pub(crate) struct Reply {
 impl Reply {
     /// The error for a reply that does not come from the API of `server`.
     pub(crate) fn unexpected(&self, server: &str) -> Error {
-        let (status, text) = (self.status, String::from_utf8_lossy(&self.body));
+        let status = self.status;
+        let text = String::from_utf8_lossy(&self.body);
         let text: String = text.trim().chars().take(LONGEST_EXCERPT).collect();
         match status {
             408 | 429 | 500.. => unavailable(format_args!("HTTP status {status}: {text}")),
@@ -64,16 +64,17 @@ impl Http {
     pub(crate) async fn send(&mut self, request: Builder, body: String) -> Result<Reply, Failure> {
         let request = request.header(HOST, self.attempt.endpoint.to_string());
         let request = request.header(CONTENT_TYPE, "application/json").body(body);
-        let request =
-            request.map_err(|cause| refused(format_args!("cannot form a request: {cause}")))?;
+        let request = request.map_err(|cause| {
+            with_cause(refused(format_args!("cannot form a request: {cause}")), cause)
+        })?;
 
         // A server or a proxy may close the connection after any reply.
         if self.sender.ready().await.is_err() {
             self.sender = handshake(&self.attempt).await?;
         }
         let (head, body) = self.sender.send_request(request).await.map_err(fail)?.into_parts();
-        let body =
-            Limited::new(body, LONGEST_BODY).collect().await.map_err(unavailable)?.to_bytes();
+        let body = Limited::new(body, LONGEST_BODY).collect().await;
+        let body = body.map_err(|cause| with_cause(unavailable(&cause), cause))?.to_bytes();
 
         let header = |name| head.headers.get(name)?.to_str().ok();
         let json = serde_json::Deserializer::from_slice(&body).into_iter().next();
@@ -98,15 +99,36 @@ async fn handshake(attempt: &Attempt) -> Result<SendRequest<String>, Failure> {
     Ok(sender)
 }
 
-fn fail(error: hyper::Error) -> Failure {
-    let mut causes = std::iter::successors(error.source(), |cause| (*cause).source());
-    match causes.find_map(|cause| cause.downcast_ref::<io::Error>()) {
-        // In TLS 1.3, a server rejects the client's certificate only after the handshake.
-        Some(cause) if cause.to_string().to_lowercase().contains("certificate") => {
-            Failure::NotSent(from_io(cause))
-        }
-        Some(cause) => from_io(cause).into(),
-        None if error.is_parse() => refused(NOT_HTTP).into(),
-        None => closed().into(),
-    }
+fn fail(cause: hyper::Error) -> Failure {
+    let io_error = chain(&cause).find_map(|it| it.downcast_ref::<io::Error>());
+    let is_unsent = io_error.and_then(tls_error).is_some_and(rejects_our_certificate);
+    let error = match io_error {
+        Some(io_error) => from_io(io_error),
+        None if cause.is_parse() => refused("it does not answer as an HTTP/1 server does"),
+        None => closed(),
+    };
+    let error = with_cause(error, cause);
+    if is_unsent { Failure::NotSent(error) } else { Failure::Sent(error) }
+}
+
+/// In TLS 1.3, a server rejects the client's certificate only after the handshake. It has then
+/// read no request.
+fn rejects_our_certificate(error: &rustls::Error) -> bool {
+    matches!(
+        error,
+        rustls::Error::AlertReceived(
+            AlertDescription::BadCertificate
+                | AlertDescription::CertificateExpired
+                | AlertDescription::CertificateRequired
+                | AlertDescription::CertificateRevoked
+                | AlertDescription::CertificateUnknown
+                | AlertDescription::UnknownCA
+                | AlertDescription::UnsupportedCertificate
+        )
+    )
+}
+
+/// Whether `error` came from a peer that speaks another protocol.
+pub(crate) fn is_not_http(error: &Error) -> bool {
+    chain(error).filter_map(|it| it.downcast_ref()).any(hyper::Error::is_parse)
 }

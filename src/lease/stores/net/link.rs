@@ -2,7 +2,8 @@
 //!
 //! The caller blocks while that thread works, so a store can be used inside a runtime even if that
 //! is blocked. A link lasts for one call of a store. Between calls there is no idle session, no
-//! stale password, and no thread or socket that a forked child could miss or share.
+//! stale password, and no thread or connection that a forked child could miss or share. Tokio's
+//! own process-wide state does remain, which is why the manual says to fork before the first call.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -11,7 +12,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::time::timeout_at;
 
 use super::{Failure, unavailable};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::os;
 
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -51,7 +52,8 @@ impl<C: Connection> Link<C> {
         deadline: Instant,
         prepare: impl FnOnce() -> Result<F, Error> + Send + 'static,
     ) -> Result<Opening<C, G>, Error> {
-        let ((orders, inbox), (greet, greeting)) = (mpsc::channel(), mpsc::channel());
+        let (orders, inbox) = mpsc::channel();
+        let (greet, greeting) = mpsc::channel();
         let work = move || {
             let (connect, runtime) = match prepare().and_then(|it| Ok((it, new_runtime()?))) {
                 Ok(prepared) => prepared,
@@ -69,8 +71,9 @@ impl<C: Connection> Link<C> {
             runtime.shutdown_background();
             drop(closed);
         };
-        os::spawn(c"coreflake-store", work)
-            .map_err(|cause| unavailable(format_args!("cannot start a thread: {cause}")))?;
+        os::spawn(c"coreflake-store", work).map_err(|cause| {
+            Error::caused_by(ErrorKind::StoreUnavailable, "cannot start a thread", cause)
+        })?;
         Ok(Opening { link: Self { orders, is_overdue: true }, greeting })
     }
 
@@ -83,7 +86,8 @@ impl<C: Connection> Link<C> {
         if self.is_overdue {
             return Err(Failure::NotSent(timed_out()));
         }
-        let (deadline, (reply, answer)) = (Instant::now() + timeout, mpsc::channel());
+        let deadline = Instant::now() + timeout;
+        let (reply, answer) = mpsc::channel();
         drop(self.orders.send(Order::Run(Box::new(move |runtime, connection| {
             drop(reply.send(run_until(deadline, runtime, request(connection))));
         }))));
@@ -129,8 +133,9 @@ fn serve<C: Connection>(
 }
 
 fn new_runtime() -> Result<Runtime, Error> {
-    (runtime::Builder::new_current_thread().enable_io().enable_time().build())
-        .map_err(|cause| unavailable(format_args!("cannot start a runtime: {cause}")))
+    (runtime::Builder::new_current_thread().enable_io().enable_time().build()).map_err(|cause| {
+        Error::caused_by(ErrorKind::StoreUnavailable, "cannot start a runtime", cause)
+    })
 }
 
 fn run_until<T>(deadline: Instant, runtime: &Runtime, work: impl Future<Output = T>) -> Option<T> {

@@ -3,6 +3,7 @@
 
 #[cfg(feature = "_url-store")]
 pub(crate) mod attempt;
+pub(crate) mod durability;
 #[cfg(any(feature = "store-etcd", feature = "store-kubernetes"))]
 pub(crate) mod http;
 pub(crate) mod link;
@@ -15,7 +16,9 @@ pub(crate) mod tls;
 #[cfg(feature = "_url-store")]
 pub(crate) mod url;
 
+use std::error::Error as StdError;
 use std::fmt::Display;
+use std::iter;
 
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::backend::Change;
@@ -98,6 +101,34 @@ pub(crate) fn unavailable(message: impl Display) -> Error {
 
 pub(crate) fn refused(message: impl Display) -> Error {
     Error::new(ErrorKind::StoreRefused, printable(message))
+}
+
+/// The error of a running holder whose tables are gone from the database `server`.
+pub(crate) fn tables_are_missing(server: &str) -> Error {
+    refused(format_args!(
+        "{server}: a table of leases is missing, and a running holder does not create it. If a restore is under way, let it finish. Then, or otherwise, run `coreflake fence` or Lease::fence with your longest lease time, which creates what is missing"
+    ))
+}
+
+pub(crate) fn dropped_during_the_call(server: &str) -> Error {
+    unavailable(format_args!("{server}: the records were dropped during the call"))
+}
+
+/// A driver's error, of any type.
+pub(crate) type Cause = Box<dyn StdError + Send + Sync>;
+
+/// Makes `cause` the source of `error`, unless it quotes text that is not safe to print as it is.
+pub(crate) fn with_cause(error: Error, cause: impl Into<Cause>) -> Error {
+    let cause = cause.into();
+    let is_safe = chain(&*cause).all(|it| printable(it) == it.to_string());
+    if is_safe { error.with_source(cause) } else { error }
+}
+
+/// An error, its source, the source of that, and so on.
+pub(crate) fn chain<'a>(
+    error: &'a (dyn StdError + 'static),
+) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    iter::successors(Some(error), |error| (*error).source())
 }
 
 /// A message may quote a server, so this escapes whatever could steer a terminal or split a log line.

@@ -5,17 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::url::{Url, anchored};
-use super::{Failure, unavailable};
-use crate::error::Error;
-
-pub(crate) type CallbackError = Box<dyn std::error::Error + Send + Sync>;
+use super::{Cause, Failure, chain, printable, unavailable, with_cause};
+use crate::error::{Error, ErrorKind};
 
 #[derive(Clone)]
 pub(crate) enum Password {
     None,
     Fixed(String),
     File(PathBuf),
-    Callback(Arc<dyn Fn() -> Result<String, CallbackError> + Send + Sync>),
+    Callback(Arc<dyn Fn() -> Result<String, Cause> + Send + Sync>),
 }
 
 impl Password {
@@ -25,7 +23,10 @@ impl Password {
             (Some(password), None) => Ok(Self::Fixed(password.into())),
             (None, Some(file)) => {
                 let password = Self::File(anchored(file));
-                password.fetch().map(|_| password).map_err(|error| url.invalid(error))
+                match password.fetch() {
+                    Ok(_) => Ok(password),
+                    Err(error) => Err(error.recast(ErrorKind::InvalidSetting, url.invalid(&error))),
+                }
             }
             (Some(_), Some(_)) => Err(url.invalid("it gives both a password and password_file")),
         }
@@ -38,22 +39,33 @@ impl Password {
             Self::File(file) => match fs::read_to_string(file) {
                 Ok(text) => Ok(Some(text.trim_end_matches(['\r', '\n']).into())),
                 // The path stays out of the message: it may be a password in the wrong place.
-                Err(cause) => Err(unavailable(format_args!(
-                    "cannot read the file with the password or token: {cause}"
-                ))),
+                Err(cause) => Err(Error::caused_by(
+                    ErrorKind::StoreUnavailable,
+                    "cannot read the file with the password or token",
+                    cause,
+                )),
             },
             Self::Callback(callback) => callback().map(Some).map_err(|cause| {
-                unavailable(format_args!("the callback gave no password: {cause}"))
+                with_cause(
+                    unavailable(format_args!("the callback gave no password: {cause}")),
+                    cause,
+                )
             }),
         }
     }
 }
 
-/// Takes the password out of an error, because a server or a proxy may quote a request.
+/// Takes the password out of an error, because a server or a proxy may quote a request. A source
+/// cannot be edited, so an error that shows the password anywhere loses its source.
 pub(crate) fn hide(password: Option<&str>, mut failure: Failure) -> Failure {
     let (Failure::NotSent(error) | Failure::Sent(error)) = &mut failure;
-    if let Some(password) = password.filter(|password| !password.is_empty()) {
-        *error = Error::new(error.kind(), error.to_string().replace(password, "…"));
+    let Some(password) = password.filter(|password| !password.is_empty()) else { return failure };
+    let in_debug_text = format!("{password:?}");
+    let forms = [password, &printable(password), &in_debug_text[1..in_debug_text.len() - 1]];
+    let all_texts: String = chain(error).map(|it| format!("{it} {it:?} ")).collect();
+    if forms.iter().any(|form| all_texts.contains(form)) {
+        let message = forms.iter().fold(error.to_string(), |text, form| text.replace(form, "…"));
+        *error = Error::new(error.kind(), message);
     }
     failure
 }

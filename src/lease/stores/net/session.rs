@@ -9,7 +9,7 @@ use super::link::{Connection, Link, Opening};
 use super::password::{self, Password};
 use super::tls::Tls;
 use super::url::{Endpoint, Url};
-use super::{Call, Failure, Resend};
+use super::{Call, Failure, Resend, refused};
 use crate::error::{Error, ErrorKind};
 use crate::os::PerProcess;
 
@@ -107,12 +107,14 @@ impl<P: Protocol> Session<P> {
         let Servers { kind: server, endpoints, preferred, .. } = &self.servers;
         let mut host = self.host.lock().unwrap_or_else(PoisonError::into_inner);
         let first = host.as_ref().map_or(*preferred.lock()?, |host| host.index);
+        let mut messages = Vec::new();
         // The failure is permanent only if no server may recover, or if one has refused the request.
-        let (mut causes, mut kind) = (Vec::new(), ErrorKind::StoreRefused);
+        let mut decisive = refused("the URL names no server");
         for index in self.servers.in_turn(first) {
             let (error, is_last) = match self.call_host(host.take(), index, request.clone()) {
                 Ok((used, answer)) => {
-                    (*host, *preferred.lock()?) = (Some(used), index);
+                    *host = Some(used);
+                    *preferred.lock()? = index;
                     return Ok(answer);
                 }
                 Err(Failure::NotSent(error)) => (error, false),
@@ -121,16 +123,16 @@ impl<P: Protocol> Session<P> {
                     (error, is_refused || resend == Resend::Never)
                 }
             };
-            if is_last || error.kind() == ErrorKind::StoreUnavailable {
-                kind = error.kind();
+            messages.push(format!("{server} at {}: {error}", endpoints[index]));
+            if is_last || decisive.kind() != ErrorKind::StoreUnavailable {
+                decisive = error;
             }
-            causes.push(format!("{server} at {}: {error}", endpoints[index]));
             if is_last {
                 *preferred.lock()? = (index + 1) % endpoints.len();
                 break;
             }
         }
-        Err(Error::new(kind, causes.join("; ")))
+        Err(decisive.reworded(messages.join("; ")))
     }
 
     /// Connects to the endpoint at `index` unless `host` is given. A failure ends the connection.
@@ -180,8 +182,8 @@ impl<P: Protocol> Session<P> {
     ///
     /// It returns `None` if no host accepts writes. The first request then reports why.
     fn only_primary(&self) -> Result<Option<Host<P>>, Error> {
-        let (started, first) = (Instant::now(), *self.servers.preferred.lock()?);
-        let mut deadline = started + self.timeout();
+        let first = *self.servers.preferred.lock()?;
+        let mut deadline = Instant::now() + self.timeout();
         let open = |index| Ok((index, self.open(index, deadline, true)?));
         let openings = self.servers.in_turn(first).map(open).collect::<Result<Vec<_>, Error>>()?;
 
@@ -198,7 +200,8 @@ impl<P: Protocol> Session<P> {
                 Some(other) if other.greeting.identity == greeting.identity => {}
                 Some(other) => {
                     let Servers { kind, endpoints, .. } = &self.servers;
-                    let (one, another) = (&endpoints[other.index], &endpoints[index]);
+                    let one = &endpoints[other.index];
+                    let another = &endpoints[index];
                     let message = format_args!("{kind} at {one} and at {another} {}", P::SPLIT);
                     return Err(Error::new(ErrorKind::StoreRefused, message));
                 }

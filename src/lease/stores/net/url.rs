@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
 
+use super::durability::Durability;
 use super::link::{DEFAULT_TIMEOUT, LONGEST_TIMEOUT};
 use crate::error::Error;
 
@@ -112,9 +113,10 @@ impl Url {
             }
         }
 
-        let (mut endpoints, mut lacks_port) = (dialect.endpoints(hosts, &parameters)?, false);
+        let mut endpoints = dialect.endpoints(hosts, &parameters)?;
+        let lacks_port = endpoints.iter().any(|endpoint| endpoint.port == NO_PORT);
         for endpoint in endpoints.iter_mut().filter(|endpoint| endpoint.port == NO_PORT) {
-            (endpoint.port, lacks_port) = (dialect.default_port, true);
+            endpoint.port = dialect.default_port;
         }
         Ok(Self { server: dialect.server, endpoints, lacks_port, path, parameters })
     }
@@ -129,15 +131,23 @@ impl Url {
     }
 
     pub(crate) fn timeout(&self) -> Result<Duration, Error> {
-        match self.get("connect_timeout").map(|text| text.parse().map(Duration::try_from_secs_f64))
-        {
+        let Some(seconds) = self.get("connect_timeout") else { return Ok(DEFAULT_TIMEOUT) };
+        let problem = "connect_timeout must be 0.001 to 3600 seconds, or 0 for the default";
+        match seconds.parse().map(Duration::try_from_secs_f64) {
             // To libpq, zero means no limit. A lease cannot do without one.
-            None | Some(Ok(Ok(Duration::ZERO))) => Ok(DEFAULT_TIMEOUT),
-            Some(Ok(Ok(time))) if (SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&time) => Ok(time),
-            _ => {
-                Err(self
-                    .invalid("connect_timeout must be 0.001 to 3600 seconds, or 0 for the default"))
+            Ok(Ok(Duration::ZERO)) => Ok(DEFAULT_TIMEOUT),
+            Ok(Ok(time)) if (SHORTEST_TIMEOUT..=LONGEST_TIMEOUT).contains(&time) => Ok(time),
+            _ => Err(self.invalid(problem)),
+        }
+    }
+
+    pub(crate) fn durability(&self) -> Result<Durability, Error> {
+        match self.get("throwaway") {
+            None | Some("false") => {
+                Ok(Durability::Required { way_out: "add throwaway=true to the store's URL" })
             }
+            Some("true") => Ok(Durability::Throwaway),
+            Some(_) => Err(self.invalid("throwaway must be true or false")),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::lease::contract::backend::{Backend, Change, Header, NodeWrite, Nodes,
 use crate::lease::contract::namespace::{Name, Namespace};
 use crate::lease::contract::rules::Rules;
 use crate::lease::contract::store::{Store, pass_every_call_on};
-use crate::lease::stores::net::{Resend, refused, unavailable};
+use crate::lease::stores::net::{Resend, dropped_during_the_call, refused, tables_are_missing};
 use crate::timestamp::Timestamp;
 
 #[derive(Clone, Debug)]
@@ -47,6 +47,11 @@ impl<C: Client> Database<C> {
         }
     }
 
+    /// Runs a statement of a holder that restores what the store has lost. It creates nothing.
+    fn recover(&self, statement: Statement) -> Result<Row, Error> {
+        Ok(self.run(vec![statement])?.ok_or_else(|| tables_are_missing("PostgreSQL"))?.concat())
+    }
+
     fn lost_marks(&self) -> Error {
         let table = self.tables.nodes();
         refused(format_args!(
@@ -56,7 +61,7 @@ impl<C: Client> Database<C> {
 }
 
 fn dropped() -> Error {
-    unavailable("PostgreSQL: the records were dropped during the call")
+    dropped_during_the_call("PostgreSQL")
 }
 
 impl<C: Client> Store for Database<C> {
@@ -80,11 +85,14 @@ impl<C: Client> Backend for Database<C> {
         new: &Namespace,
         old: Option<&Versioned<Namespace, ()>>,
     ) -> Result<bool, Error> {
+        let write = self.tables.write_namespace(name, new, old.map(|old| &old.value));
+        if name.is_for_recovery() {
+            return Ok(!self.recover(write)?.is_empty());
+        }
         let present = self.present()?;
         if present.has_lost_marks() {
             return Err(self.lost_marks());
         }
-        let write = self.tables.write_namespace(name, new, old.map(|old| &old.value));
         Ok(!self.create_and(present, vec![write])?.is_empty())
     }
 
@@ -95,6 +103,9 @@ impl<C: Client> Backend for Database<C> {
         new: Timestamp,
         _: Option<&Versioned<Timestamp, ()>>,
     ) -> Result<bool, Error> {
+        if name.is_for_recovery() {
+            return self.recover(self.tables.fence(name, new, false)).map(|_| true);
+        }
         let present = self.present()?;
         // Every namespace kept its marks in that one table.
         let fence = self.tables.fence(name, new, present.has_lost_marks());

@@ -25,8 +25,9 @@ use super::statement::{
 };
 use crate::error::{Error, ErrorKind};
 use crate::lease::stores::net::attempt::{Attempt, Stream, closed, from_io};
+use crate::lease::stores::net::durability::Durability;
 use crate::lease::stores::net::session::{Protocol, Session};
-use crate::lease::stores::net::{Failure, Resend, link, refused, unavailable};
+use crate::lease::stores::net::{Failure, Resend, link, refused, unavailable, with_cause};
 use crate::os::PerProcess;
 
 pub(super) struct UrlClient {
@@ -47,18 +48,30 @@ impl Client for UrlClient {
         }
         let send = |as_script| {
             let statements = statements.clone();
-            self.session.call(resend, async move |it| it.transact(&statements, as_script).await)
+            let needs_scripts = Arc::clone(&self.needs_scripts);
+            self.session.call(resend, async move |server: &mut Postgres| {
+                let rows = server.run(&statements, as_script).await;
+                if rows.as_ref().is_err_and(is_from_statement_mode) {
+                    *needs_scripts.lock()? = true;
+                }
+                server.confirm(rows)
+            })
         };
-        let needs_scripts = *self.needs_scripts.lock()?;
-        match send(needs_scripts) {
-            Err(error) if error.to_string().contains(STATEMENT_MODE) => {
-                *self.needs_scripts.lock()? = true;
+        let was_script = *self.needs_scripts.lock()?;
+        match send(was_script) {
+            Err(error) if !was_script && *self.needs_scripts.lock()? => match resend {
+                Resend::Allowed => send(true),
                 // The server may have run the statements before the pooler objected.
-                if resend == Resend::Allowed { send(true) } else { Err(unavailable(error)) }
-            }
+                Resend::Never => Err(error.recast(ErrorKind::StoreUnavailable, &error)),
+            },
             outcome => outcome,
         }
     }
+}
+
+/// PgBouncer gives all its errors one SQLSTATE, so only the text tells this one from the others.
+fn is_from_statement_mode(error: &tokio_postgres::Error) -> bool {
+    error.as_db_error().is_some_and(|report| report.message().contains(STATEMENT_MODE))
 }
 
 pub(super) struct Postgres {
@@ -68,6 +81,7 @@ pub(super) struct Postgres {
     /// The reasons why a commit must not count.
     warnings: Receiver<Error>,
     identity: Option<String>,
+    durability: Durability,
     timeout: Duration,
 }
 
@@ -75,13 +89,14 @@ impl Protocol for Postgres {
     type Login = (Config, Inspection);
 
     async fn open((config, inspection): Self::Login, attempt: Attempt) -> Result<Self, Failure> {
-        let (timeout, (warn, warnings)) = (attempt.timeout, mpsc::channel());
+        let timeout = attempt.timeout;
+        let (warn, warnings) = mpsc::channel();
         let (client, connection) = log_in(attempt, config).await?;
         let task = tokio::spawn(watch(connection, warn));
         let rows = run_script(&client, &script(timeout, &inspection.statements())).await;
-        let findings = rows.map_err(|it| to_error(&it)).and_then(|rows| inspection.judge(&rows));
+        let findings = rows.map_err(to_error).and_then(|rows| inspection.judge(&rows));
         let identity = findings.map_err(Failure::NotSent)?.identity;
-        Ok(Self { client, task, warnings, identity, timeout })
+        Ok(Self { client, task, warnings, identity, durability: inspection.durability, timeout })
     }
 
     async fn identity(&mut self) -> Result<Option<String>, Failure> {
@@ -97,20 +112,30 @@ impl link::Connection for Postgres {
 }
 
 impl Postgres {
-    async fn transact(
+    async fn run(
         &self,
         statements: &[Statement],
         as_script: bool,
-    ) -> Result<Option<Vec<Row>>, Failure> {
-        let rows = match as_script {
+    ) -> Result<Vec<Row>, tokio_postgres::Error> {
+        match as_script {
             true => run_script(&self.client, &script(self.timeout, statements)).await,
             false => run_bound(&self.client, self.timeout, statements).await,
-        };
+        }
+    }
+
+    /// Decides whether a transaction counts. Returns `None` if a table does not exist.
+    fn confirm(
+        &self,
+        rows: Result<Vec<Row>, tokio_postgres::Error>,
+    ) -> Result<Option<Vec<Row>>, Failure> {
         match rows {
             // The server sends a commit's warning before its answer.
-            Ok(rows) => Ok(self.warnings.try_recv().map_or(Ok(Some(rows)), Err)?),
+            Ok(rows) => match self.warnings.try_recv() {
+                Ok(warning) if self.durability.is_required() => Err(warning.into()),
+                _ => Ok(Some(rows)),
+            },
             Err(error) if error.code().is_some_and(|code| code.code() == NO_SUCH_TABLE) => Ok(None),
-            Err(error) => Err(to_error(&error).into()),
+            Err(error) => Err(to_error(error).into()),
         }
     }
 }
@@ -167,11 +192,10 @@ async fn log_in(
     let mut tls = MakeRustlsConnect::new(tls_config);
     let tls = MakeTlsConnect::<Box<dyn Stream>>::make_tls_connect(&mut tls, &endpoint.host);
     config.connect_raw(stream, tls.map_err(refused)?).await.map_err(|cause| {
-        match to_error(&cause) {
+        let is_from_server = cause.code().is_some();
+        match to_error(cause) {
             // A login that one server refuses, they all refuse.
-            error if error.kind() == ErrorKind::StoreRefused && cause.code().is_some() => {
-                error.into()
-            }
+            error if error.kind() == ErrorKind::StoreRefused && is_from_server => error.into(),
             error => Failure::NotSent(error),
         }
     })
@@ -207,13 +231,18 @@ async fn watch(mut connection: Connection<Box<dyn Stream>, impl Stream>, warn: S
     }
 }
 
-fn to_error(error: &tokio_postgres::Error) -> Error {
+fn to_error(cause: tokio_postgres::Error) -> Error {
+    with_cause(classify(&cause), cause)
+}
+
+fn classify(error: &tokio_postgres::Error) -> Error {
     if let Some(report) = error.as_db_error() {
         return server_error(report.code().code(), report.message());
     }
     let Some(cause) = error.source() else {
         return if error.is_closed() { closed() } else { refused(error) };
     };
+    // The driver has no type or code for the two causes that are matched by their text.
     match (cause.downcast_ref::<io::Error>(), &*cause.to_string()) {
         (Some(cause), _) => from_io(cause),
         (None, "server does not support TLS") => refused(

@@ -3,6 +3,7 @@
 use super::statement::{Row, Statement, Value};
 use super::tables::DEFAULT_SCHEMA;
 use crate::error::Error;
+use crate::lease::stores::net::durability::Durability;
 use crate::lease::stores::net::{Call, refused};
 
 /// Neon turns `fsync` off because it keeps its log on other servers.
@@ -54,6 +55,7 @@ impl Schema {
 #[derive(Clone)]
 pub(crate) struct Inspection {
     pub(crate) schema: Schema,
+    pub(crate) durability: Durability,
     pub(crate) call: Call,
 }
 
@@ -93,9 +95,9 @@ impl Inspection {
             return Ok(Findings::default());
         }
         if syncs != "true" {
-            return Err(refused(
-                "fsync is off, so a power cut could lose a mark and repeat IDs: set fsync = on in its configuration, and reload that",
-            ));
+            self.durability.object(
+                "fsync is off, so a power cut could lose a mark and repeat IDs: start the server with -c fsync=on, as Testcontainers does after with_fsync_enabled, or set fsync = on in its configuration and reload that",
+            )?;
         }
         let (ours, others): (Vec<_>, Vec<_>) =
             tables.iter().filter_map(Table::from_row).partition(|table| table.is_ours);
@@ -114,9 +116,9 @@ impl Inspection {
     fn check_table(&self, table: &Table) -> Result<(), Error> {
         let Table { name, public_roles, .. } = table;
         if !table.is_logged {
-            return Err(refused(format_args!(
+            self.durability.object(format_args!(
                 "the table {name} is unlogged, so a crash would empty it and repeat IDs: run `ALTER TABLE {name} SET LOGGED`"
-            )));
+            ))?;
         }
         if self.call == Call::Claim && !public_roles.is_empty() {
             return Err(refused(format_args!(
@@ -147,7 +149,8 @@ impl Inspection {
 impl<'a> Table<'a> {
     fn from_row(row: &'a Row) -> Option<Self> {
         let [is_ours, schema, name, is_logged, public_roles] = columns(row)?;
-        let (is_ours, is_logged) = (is_ours == "true", is_logged == "true");
+        let is_ours = is_ours == "true";
+        let is_logged = is_logged == "true";
         Some(Self { is_ours, schema, name, is_logged, public_roles })
     }
 }

@@ -26,6 +26,7 @@ const DIALECT: Dialect = Dialect {
         "sslnegotiation",
         "sslsni",
         "target_session_attrs",
+        "throwaway",
     ],
     // The store keeps no connection and no prepared statement, so these have nothing to tune.
     hints: &[
@@ -78,7 +79,8 @@ fn check_environment(url: &Url) -> Result<(), Error> {
         env::var_os(variable).is_some_and(|it| !it.is_empty() && it.to_str() != ours)
     };
     // Without a name, the server opens the database that is named after the user.
-    let (lacks_database, user) = (database(url).is_none(), url.get("user"));
+    let lacks_database = database(url).is_none();
+    let user = url.get("user");
     let (variable, part) = if lacks_database && differs("PGDATABASE", user) {
         ("PGDATABASE", "database")
     } else if lacks_database && user.is_none() && differs("PGUSER", None) {

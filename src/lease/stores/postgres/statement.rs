@@ -10,6 +10,9 @@ use crate::lease::stores::net::{refused, unavailable};
 /// The SQLSTATE for a table that does not exist.
 pub(crate) const NO_SUCH_TABLE: &str = "42P01";
 
+/// The SQLSTATE for an `ON CONFLICT` that names no key of its table.
+const NO_SUCH_KEY: &str = "42P10";
+
 /// PgBouncer says this about a `BEGIN` if it hands out connections for single statements.
 pub(crate) const STATEMENT_MODE: &str = "transaction blocks not allowed";
 
@@ -122,6 +125,10 @@ pub(crate) fn server_error(sqlstate: &str, message: &str) -> Error {
         && !POOLER_REFUSALS.iter().any(|words| message.contains(words));
     let text = format_args!("{message} (SQLSTATE {sqlstate})");
     match is_temporary {
+        false if sqlstate == NO_SUCH_KEY => refused(
+            "a table of leases has no primary key. If a restore is under way, let it finish. Otherwise add the keys that create_tables_sql gives",
+        ),
+        // A standby and a read-only primary have the same SQLSTATE.
         true if message.ends_with("during recovery") => {
             unavailable("it is a read-only standby, and a lease needs the primary")
         }

@@ -11,6 +11,7 @@ use super::inspection::{Inspection, Schema};
 use super::login;
 use super::tables::{DEFAULT_SCHEMA, Tables};
 use crate::error::Error;
+use crate::lease::stores::net::durability::Durability;
 use crate::lease::stores::net::password::password_from;
 use crate::lease::stores::net::session::Servers;
 use crate::lease::stores::net::{Call, one_session_for_each_call};
@@ -19,13 +20,13 @@ use crate::os::PerProcess;
 /// A [`Store`](crate::lease::Store) that keeps its records in PostgreSQL. Use it when IDs are generated on many hosts
 /// that can all reach one database.
 ///
-/// The store creates two tables on first use. Their rows are what stops IDs from repeating, so do
-/// not delete them, and fail over only to a synchronous standby. Commits are synchronous whatever
+/// The first process to start creates two tables. Their rows are what stops IDs from repeating, so
+/// do not delete them, and fail over only to a synchronous standby. Commits are synchronous whatever
 /// the server's default is.
 ///
 /// Calls block, and work inside and outside an async runtime. Each call has its own connection,
-/// and PgBouncer works in transaction mode. The [stores guide](crate::manual::stores#postgresql) lists the
-/// URL's parameters, the privileges and the tables.
+/// and PgBouncer works in each of its modes. The [stores guide](crate::manual::stores#postgresql)
+/// lists the URL's parameters, the privileges and the tables.
 ///
 /// ```no_run
 /// use coreflake::Generator;
@@ -40,6 +41,7 @@ pub struct PostgresStore {
     servers: Servers,
     config: Config,
     schema: Schema,
+    durability: Durability,
     shuns_standbys: bool,
     needs_scripts: Arc<PerProcess<bool>>,
 }
@@ -68,6 +70,7 @@ impl PostgresStore {
             config: login::config(&url, tls.mode)?,
             servers: Servers::new(&url, tls)?,
             schema,
+            durability: url.durability()?,
             shuns_standbys: login::shuns_standbys(&url)?,
             needs_scripts: Arc::new(PerProcess::new()),
         })
@@ -81,7 +84,8 @@ impl PostgresStore {
     }
 
     fn session(&self, call: Call) -> Result<Database<UrlClient>, Error> {
-        let inspection = Inspection { schema: self.schema.clone(), call };
+        let inspection =
+            Inspection { schema: self.schema.clone(), durability: self.durability, call };
         let client = UrlClient {
             session: self.servers.session((self.config.clone(), inspection), call)?,
             shuns_standbys: self.shuns_standbys,

@@ -1,6 +1,9 @@
 //! The two tables: the SQL that reads and writes them, and the meaning of their rows.
 //!
 //! A namespace's fence is the mark of a row for node -1.
+//!
+//! Every `INSERT` names the primary key in its `ON CONFLICT`, and so fails on a table that lacks it.
+//! `pg_restore` adds the keys last, and until then two claims could both insert the same node.
 
 use std::ops::RangeInclusive;
 
@@ -151,7 +154,7 @@ impl Tables {
         let sql = match old {
             None => format!(
                 "INSERT INTO {table} (name, format, layout, first_node, last_node)
-                VALUES ($1, {FORMAT}, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING name"
+                VALUES ($1, {FORMAT}, $2, $3, $4) ON CONFLICT (name) DO NOTHING RETURNING name"
             ),
             Some(_) => format!(
                 "UPDATE {table} SET layout = $2, first_node = $3, last_node = $4
@@ -222,14 +225,15 @@ impl Tables {
 
     /// Returns a row if the node's row was still the old one, and so was written.
     pub(super) fn write_node(&self, write: &NodeWrite<'_, ()>) -> Statement {
-        let (table, hold) = (&self.nodes, write.hold);
+        let table = &self.nodes;
+        let hold = write.hold;
         let from_now = "clock_timestamp() + $3 * interval '1 millisecond'";
         let keeps_alive = matches!(write.change, Change::Claim | Change::Renewal);
         let sql = match write.old {
             None => format!(
                 "INSERT INTO {table} (namespace, node, format, mark_ms, token, holder, live_until)
                 VALUES ($1, $2, {FORMAT}, $4, nullif($5, ''), $6, {from_now})
-                ON CONFLICT DO NOTHING RETURNING node::text"
+                ON CONFLICT (namespace, node) DO NOTHING RETURNING node::text"
             ),
             Some(_) => format!(
                 "UPDATE {table} SET mark_ms = $4, token = nullif($5, ''), holder = $6,

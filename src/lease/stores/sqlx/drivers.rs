@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::Error;
 use crate::lease::stores::net::link::{Connection, DEFAULT_TIMEOUT, Link};
-use crate::lease::stores::net::{Failure, refused, unavailable};
+use crate::lease::stores::net::{Cause, Failure, refused, unavailable, with_cause};
 use crate::lease::stores::postgres::statement::Row;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl Database {
     }
 
     pub(super) fn named(self, error: Error) -> Error {
-        Error::new(error.kind(), format_args!("{}: {error}", self.name()))
+        error.reworded(format_args!("{}: {error}", self.name()))
     }
 }
 
@@ -38,7 +38,10 @@ pub(super) enum Problem {
         #[allow(dead_code, reason = "a build may be without MySQL")]
         number: Option<u16>,
         message: String,
+        cause: Cause,
     },
+    /// TLS failed, as it does on a certificate that is not trusted.
+    Tls(Error),
     Other(Error),
 }
 
@@ -99,7 +102,8 @@ impl Driver {
     }
 
     pub(super) fn connect(&self) -> Result<Session, Problem> {
-        let (connect, deadline) = (Arc::clone(&self.connect), Instant::now() + self.timeout);
+        let connect = Arc::clone(&self.connect);
+        let deadline = Instant::now() + self.timeout;
         let opening = Link::open(deadline, move || {
             let connecting = connect()?;
             Ok(async {
@@ -178,20 +182,24 @@ macro_rules! driver {
 
             fn problem(error: $sqlx::Error) -> Problem {
                 use $sqlx::Error::{Configuration, Database, Io, Protocol, Tls};
-                Problem::Other(match &error {
-                    Database($report) => {
-                        return Problem::Reported {
-                            sqlstate: $report.code().unwrap_or_default().into(),
-                            number: $number,
-                            message: $report.message().into(),
-                        };
+                match &error {
+                    Database($report) => Problem::Reported {
+                        sqlstate: $report.code().unwrap_or_default().into(),
+                        number: $number,
+                        message: $report.message().into(),
+                        cause: error.into(),
+                    },
+                    // rustls gives all its errors this kind.
+                    Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => {
+                        Problem::Tls(with_cause(refused(&error), error))
                     }
-                    Io(cause) if cause.kind() == std::io::ErrorKind::InvalidData => refused(error),
-                    // sqlx lacks the way of logging in that the account has.
-                    Protocol(cause) if cause.contains("authentication") => refused(error),
-                    Configuration(_) | Tls(_) => refused(error),
-                    _ => unavailable(error),
-                })
+                    // sqlx lacks the account's way of logging in, and says so only in words.
+                    Protocol(cause) if cause.contains("authentication") => {
+                        Problem::Other(with_cause(refused(&error), error))
+                    }
+                    Configuration(_) | Tls(_) => Problem::Other(with_cause(refused(&error), error)),
+                    _ => Problem::Other(with_cause(unavailable(&error), error)),
+                }
             }
         };
     };

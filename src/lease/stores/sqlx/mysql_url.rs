@@ -16,7 +16,7 @@ const DIALECT: Dialect = Dialect {
     server: "MySQL",
     schemes: &["mysql", "mariadb"],
     default_port: 3306,
-    parameters: &["socket"],
+    parameters: &["socket", "throwaway"],
     // The store's columns are binary and its times are numbers, so none of these affects it.
     hints: &["charset", "collation", "statement-cache-capacity", "time-zone", "timezone"],
     allows_local_hosts: false,
@@ -29,6 +29,9 @@ pub(crate) fn open(url: &str) -> Result<SqlxStore, Error> {
     let mut options = MySqlConnectOptions::new()
         .host(&server.host)
         .port(server.port)
+        // The store needs neither mode, and Vitess, which PlanetScale runs, refuses the first.
+        .pipes_as_concat(false)
+        .no_engine_substitution(false)
         .ssl_mode(tls_mode(&url, is_local)?);
     if let Some(user) = url.get("user") {
         options = options.username(user);
@@ -60,7 +63,9 @@ pub(crate) fn open(url: &str) -> Result<SqlxStore, Error> {
         }
         Ok(options)
     });
-    Ok(SqlxStore::of(driver).timeout(url.timeout()?))
+    let mut store = SqlxStore::of(driver).timeout(url.timeout()?);
+    store.durability = url.durability()?;
+    Ok(store)
 }
 
 fn tls_mode(url: &Url, is_local: bool) -> Result<MySqlSslMode, Error> {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::drivers::{Database, Driver, Problem, Session};
 use crate::error::Error;
-use crate::lease::stores::net::{Resend, refused, unavailable};
+use crate::lease::stores::net::{Resend, unavailable, with_cause};
 use crate::lease::stores::postgres::inspection::{Findings, Inspection};
 use crate::lease::stores::postgres::statement::{
     Client, NO_SUCH_TABLE, Row, Statement, Value, script, server_error,
@@ -22,7 +22,7 @@ const STANDBY_POLL: Duration = Duration::from_millis(5);
 
 pub(super) struct SqlxClient {
     session: Session,
-    has_synchronous_standbys: bool,
+    waits_for_standbys: bool,
 }
 
 impl SqlxClient {
@@ -33,11 +33,13 @@ impl SqlxClient {
             .judge(&rows.map_err(to_error)?)
             .map_err(|it| Database::Postgres.named(it))?;
         if has_synchronous_standbys && !may_see_standbys {
-            return Err(refused(format_args!(
-                "PostgreSQL: SqlxStore cannot see whether a commit has reached the synchronous standby: run `GRANT pg_read_all_stats TO {user}`, or use PostgresStore"
-            )));
+            // `pg_read_all_stats` would do, but Neon lets its users grant only this wider role.
+            inspection.durability.object(format_args!(
+                "PostgreSQL: SqlxStore cannot see whether a commit has reached the synchronous standby: run `GRANT pg_monitor TO {user}`, or use PostgresStore"
+            ))?;
         }
-        Ok(Self { session, has_synchronous_standbys })
+        let waits_for_standbys = has_synchronous_standbys && inspection.durability.is_required();
+        Ok(Self { session, waits_for_standbys })
     }
 
     fn run(&self, statements: &[Statement]) -> Result<Vec<Row>, Problem> {
@@ -51,7 +53,8 @@ impl SqlxClient {
         let committed: Result<String, Error> =
             ask(Statement::new("SELECT pg_current_wal_flush_lsn()::text", []));
         let is_replicated = Statement::new(IS_REPLICATED, [Value::Text(committed?)]);
-        let (deadline, mut pause) = (Instant::now() + self.session.timeout, STANDBY_POLL);
+        let deadline = Instant::now() + self.session.timeout;
+        let mut pause = STANDBY_POLL;
         while ask(is_replicated.clone())? != "true" {
             if Instant::now() + pause > deadline {
                 return Err(unavailable(
@@ -71,7 +74,7 @@ impl Client for SqlxClient {
         _: Resend,
         mut statements: Vec<Statement>,
     ) -> Result<Option<Vec<Row>>, Error> {
-        if self.has_synchronous_standbys {
+        if self.waits_for_standbys {
             statements.push(Statement::new(HAS_WRITTEN, []));
         }
         let mut rows = match self.run(&statements) {
@@ -80,7 +83,7 @@ impl Client for SqlxClient {
             }
             rows => rows.map_err(to_error)?,
         };
-        if self.has_synchronous_standbys && rows.pop().is_none_or(|row| row != ["false"]) {
+        if self.waits_for_standbys && rows.pop().is_none_or(|row| row != ["false"]) {
             self.wait_for_standbys()?;
         }
         Ok(Some(rows))
@@ -89,7 +92,9 @@ impl Client for SqlxClient {
 
 fn to_error(problem: Problem) -> Error {
     Database::Postgres.named(match problem {
-        Problem::Reported { sqlstate, message, .. } => server_error(&sqlstate, &message),
-        Problem::Other(error) => error,
+        Problem::Reported { sqlstate, message, cause, .. } => {
+            with_cause(server_error(&sqlstate, &message), cause)
+        }
+        Problem::Tls(error) | Problem::Other(error) => error,
     })
 }

@@ -9,6 +9,7 @@ use super::mysql;
 use super::postgres::SqlxClient;
 use crate::error::Error;
 use crate::lease::contract::store::Store;
+use crate::lease::stores::net::durability::Durability;
 use crate::lease::stores::net::link::LONGEST_TIMEOUT;
 use crate::lease::stores::net::{Call, one_session_for_each_call};
 use crate::lease::stores::postgres::backend;
@@ -40,6 +41,7 @@ use crate::lease::stores::postgres::tables::Tables;
 pub struct SqlxStore {
     driver: Driver,
     schema: Option<String>,
+    pub(super) durability: Durability,
 }
 
 impl SqlxStore {
@@ -50,7 +52,8 @@ impl SqlxStore {
     }
 
     pub(super) fn of(driver: Driver) -> Self {
-        Self { driver, schema: None }
+        let durability = Durability::Required { way_out: "call SqlxStore::throwaway" };
+        Self { driver, schema: None, durability }
     }
 
     /// The schema that holds the tables. On MySQL this names a database, and the default is the
@@ -71,6 +74,16 @@ impl SqlxStore {
         self
     }
 
+    /// Says that the database's data does not matter, as in a test. The store then accepts a
+    /// server that could forget a commit in a crash, such as PostgreSQL with `fsync` off.
+    ///
+    /// Do not call this in production, because IDs can repeat after such a crash. The [stores
+    /// guide](crate::manual::stores#throwaway-servers) lists the checks that it skips.
+    #[must_use]
+    pub fn throwaway(self) -> Self {
+        Self { durability: Durability::Throwaway, ..self }
+    }
+
     /// The SQL that creates this store's tables, for a migration tool to run in advance.
     pub fn create_tables_sql(&self) -> String {
         match self.driver.database {
@@ -87,7 +100,11 @@ impl SqlxStore {
     fn session(&self, call: Call) -> Result<Box<dyn Store>, Error> {
         match self.driver.database {
             Database::Postgres => {
-                let inspection = Inspection { schema: self.postgres_schema(), call };
+                let inspection = Inspection {
+                    schema: self.postgres_schema(),
+                    durability: self.durability,
+                    call,
+                };
                 let client = SqlxClient::connect(&self.driver, &inspection)?;
                 Ok(Box::new(backend::Database {
                     client,
@@ -96,7 +113,8 @@ impl SqlxStore {
             }
             #[cfg(any(feature = "store-sqlx-0_8-mysql", feature = "store-sqlx-0_9-mysql"))]
             Database::MySql => {
-                Ok(Box::new(mysql::Table::connect(&self.driver, self.schema.as_deref())?))
+                let schema = self.schema.as_deref();
+                Ok(Box::new(mysql::Table::connect(&self.driver, schema, self.durability, call)?))
             }
         }
     }

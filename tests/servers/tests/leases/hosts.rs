@@ -124,5 +124,19 @@ fn members_of_different_clusters_are_refused() {
 
     let twins = Etcd::start_twins();
     assert_eq!(twins[0].status(0, "ClusterID"), twins[1].status(0, "ClusterID"));
+    assert_eq!(twins[0].ctl("member list"), twins[1].ctl("member list"));
     assert_fails(start(&twins.each_ref().map(|it| it.port(0))), StoreRefused, "different clusters");
+}
+
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn the_test_for_one_cluster_needs_only_the_documented_role_and_leaves_nothing_behind() {
+    let mut twins = Etcd::start_twins();
+    twins.iter_mut().for_each(Etcd::ask_for_passwords);
+    let login = format!("://app:{}@", Etcd::PASSWORD);
+    let url = url_of::<Etcd>(&[twins[0].port(0), twins[1].port(0)], 10).replace("://", &login);
+    assert_fails(build(lease(&url)), StoreRefused, "different clusters");
+    let probes = || twins[1].ctl("get --prefix coreflake/.probe/");
+    assert_ne!(probes(), "");
+    wait_until("the key has expired", || probes().is_empty());
 }

@@ -33,6 +33,7 @@ mod command;
 mod etcd;
 #[path = "../../../support/fleet/mod.rs"]
 mod fleet;
+mod forks;
 mod fuzz;
 mod holders;
 mod hosts;
@@ -46,12 +47,14 @@ mod postgres_safety;
 mod records;
 mod redis;
 mod released;
+mod restores;
 mod reused_kubernetes;
 mod server;
 mod servers;
 mod setup;
 #[cfg(feature = "databases")]
 mod sqlx;
+mod throwaway;
 mod urls;
 
 // How the holder processes of `fleet` open their store.

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use coreflake::ErrorKind::{InvalidSetting, StoreRefused, StoreUnavailable};
 use coreflake::lease::SqlxStore;
-use coreflake_server_tests::{Certificates, MySql, command_path};
+use coreflake_server_tests::{Certificates, Mishap, MySql, Proxy, command_path, wait_until};
 
-use crate::server::{Frozen, Server, advice, assert_fails, lease, list, on_node};
+use crate::server::{Frozen, Server, advice, assert_fails, lease, list, on_node, source_of};
 
 macro_rules! on_both {
     ($($scenario:ident),*) => {$(
@@ -30,7 +30,8 @@ macro_rules! on_both {
 on_both!(
     the_documented_table_and_privileges_are_enough,
     a_server_that_may_forget_is_refused_until_its_advice_is_followed,
-    an_account_that_cannot_log_in_is_no_outage
+    an_account_that_cannot_log_in_is_no_outage,
+    a_replica_gets_every_record_whatever_the_format_of_the_log
 );
 
 fn as_app(server: &MySql) -> String {
@@ -73,11 +74,54 @@ fn an_account_that_cannot_log_in_is_no_outage(server: MySql) {
     let url = as_app(&server);
     server.sql("ALTER USER app ACCOUNT LOCK");
     assert_fails(list(&url), StoreRefused, "is locked");
+    let error = list(&url).unwrap_err();
+    assert!(matches!(source_of(&error), Some(sqlx09::Error::Database(_))), "{error}");
     server.sql("ALTER USER app ACCOUNT UNLOCK; ALTER USER app PASSWORD EXPIRE");
     assert_fails(list(&url), StoreRefused, "password has expired");
 
     server.sql("ALTER USER app IDENTIFIED BY 'sesame' WITH MAX_CONNECTIONS_PER_HOUR 1");
     assert_fails(list(&url).and(list(&url)), StoreUnavailable, "max_connections_per_hour");
+}
+
+fn a_replica_gets_every_record_whatever_the_format_of_the_log(primary: MySql) {
+    let replica = primary.start_replica();
+    for format in ["STATEMENT", "MIXED", "ROW"] {
+        primary.sql(&format!("SET GLOBAL binlog_format = '{format}'"));
+        let lease = on_node(0, &Server::url(&primary)).namespace(format);
+        Frozen::build(lease.clone()).renew().unwrap();
+        lease.fence().unwrap();
+    }
+    primary.sql("CREATE TABLE last_change (id int)");
+    wait_until("the replica has caught up", || replica.sql("SHOW TABLES").contains("last_change"));
+    let records = primary.sql("SELECT * FROM coreflake_records");
+    assert_eq!(records.lines().count(), 9);
+    assert_eq!(replica.sql("SELECT * FROM coreflake_records"), records);
+}
+
+/// The account may write in spite of `read_only`, which is set between the store's read and its write.
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_server_that_has_just_become_a_replica_is_not_written_to() {
+    let server = MySql::start();
+    let proxy = Proxy::to(server.port());
+    let holder = Frozen::build(lease(&<MySql as Server>::url_at(proxy.port(), 3)));
+    let records = server.sql("SELECT * FROM coreflake_records");
+    proxy.trap(MySql::EXTEND, Mishap::Delay);
+    holder.renew().unwrap_err();
+    server.set_writable(false);
+    proxy.deliver();
+    assert_eq!(server.sql("SELECT * FROM coreflake_records"), records);
+}
+
+/// Vitess refuses a connection that adds `PIPES_AS_CONCAT`, as sqlx does by default.
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_url_leaves_the_sql_mode_alone() {
+    let server = MySql::start();
+    let proxy = Proxy::to(server.port());
+    Frozen::build(lease(&<MySql as Server>::url_at(proxy.port(), 60))).renew().unwrap();
+    assert!(proxy.count("time_zone") > 0);
+    assert_eq!(proxy.count("sql_mode"), 0);
 }
 
 /// Runs `coreflake nodes` on a system whose authorities are those of `trusted`.

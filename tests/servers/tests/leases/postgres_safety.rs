@@ -71,7 +71,10 @@ fn a_commit_that_no_standby_confirmed_does_not_count() {
         .sql("CREATE USER app PASSWORD 'sesame'; GRANT ALL ON ALL TABLES IN SCHEMA public TO app");
     let [own, sqlx] = both_stores(&Server::url(&server).replace("postgres:open-", "app:"));
     build(lease(&own)).unwrap();
-    server.sql(&advice(build(lease(&sqlx)), "cannot see whether a commit has reached")[0]);
+    // These are the rights of a database's owner on Neon.
+    server.sql("CREATE ROLE owner; GRANT pg_monitor TO owner WITH ADMIN OPTION");
+    let grant = &advice(build(lease(&sqlx)), "cannot see whether a commit has reached")[0];
+    server.sql(&format!("SET ROLE owner; {grant}"));
     build(lease(&sqlx)).unwrap();
 }
 

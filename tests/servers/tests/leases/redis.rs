@@ -67,6 +67,36 @@ fn elasticache_is_not_told_to_change_a_setting_that_it_lacks() {
     assert_fails(list(&url), StoreRefused, "ElastiCache has no append-only file");
 }
 
+/// The peer gives the line of `INFO` by which Upstash is known.
+#[test]
+fn upstash_is_not_told_to_change_a_setting_that_it_lacks() {
+    for parameter in ["", "throwaway=true"] {
+        let port = impostor_at(b"$37\r\nupstash_version:1.19.4\r\nrole:master\r\n\r\n");
+        let url = format!("redis://127.0.0.1:{port}?connect_timeout=60&{parameter}");
+        assert_fails(list(&url), StoreRefused, "Upstash is only eventually consistent");
+    }
+}
+
+/// In TLS 1.3, the server objects only after the handshake, so the error comes through the driver.
+#[test]
+#[ignore = "needs a server: run .ci/servers"]
+fn a_missing_client_certificate_is_no_outage() {
+    let certificates = Certificates::generate();
+    let server = Valkey::start_with("--appendonly yes", Some(&certificates));
+    let authority = certificates.authority();
+    server
+        .cli(&format!("CONFIG SET tls-ca-cert-file {} tls-auth-clients yes", authority.display()));
+    let url = format!(
+        "rediss://:{}@127.0.0.1:{}?{}",
+        Valkey::PASSWORD,
+        server.tls_port(),
+        certificates.trust()
+    );
+    // The server also resets the connection, which can overtake its alert.
+    wait_until("the alert arrives", || list(&url).unwrap_err().kind() == StoreRefused);
+    list(&format!("{url}&{}", certificates.issue("client", "/CN=app"))).unwrap();
+}
+
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
 fn a_server_that_may_forget_is_refused_by_its_setting() {

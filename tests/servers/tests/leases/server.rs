@@ -1,6 +1,8 @@
 //! What the scenarios need from each kind of server.
 
+use std::error::Error as StdError;
 use std::fmt::Debug;
+use std::iter;
 use std::time::Duration;
 
 use coreflake::lease::{Lease, Record};
@@ -19,7 +21,7 @@ pub trait Server {
     fn crash(&mut self);
     fn restart(&mut self);
     fn set_writable(&self, is_writable: bool);
-    /// Deletes all that the store has written.
+    /// Deletes all the records that the store has written. Tables stay.
     fn lose_records(&self);
 
     /// The server's URL, with a time-out that is long enough for a loaded machine.
@@ -88,9 +90,17 @@ pub fn advice(outcome: Result<impl Debug, Error>, words: &str) -> Vec<String> {
     message.split('`').skip(1).step_by(2).map(String::from).collect()
 }
 
+/// The first error of type `T` among the sources of `error`.
+pub fn source_of<T: StdError + 'static>(error: &Error) -> Option<&T> {
+    iter::successors(error.source(), |cause| (*cause).source()).find_map(|it| it.downcast_ref())
+}
+
 #[track_caller]
 pub fn assert_fails(outcome: Result<impl Debug, Error>, kind: ErrorKind, words: &str) {
     let error = outcome.unwrap_err();
     assert!(error.kind() == kind && error.to_string().contains(words), "{error:?}");
-    assert!(!format!("{error:?}").contains("sesame"), "a password is in {error:?}");
+    for cause in iter::successors(Some(&error as &dyn StdError), |cause| (*cause).source()) {
+        let text = format!("{cause} {cause:?}");
+        assert!(!text.contains("sesame") && !text.contains('\x1b'), "unsafe to print: {text:?}");
+    }
 }

@@ -42,7 +42,7 @@ impl Server for Postgres {
     }
 
     fn lose_records(&self) {
-        self.sql("DROP TABLE coreflake_namespaces, coreflake_nodes");
+        self.sql("TRUNCATE coreflake_namespaces, coreflake_nodes");
     }
 }
 
@@ -119,7 +119,7 @@ impl Server for MySql {
     }
 
     fn lose_records(&self) {
-        self.sql("DROP TABLE coreflake_records");
+        self.sql("TRUNCATE coreflake_records");
     }
 }
 

@@ -9,7 +9,7 @@ use coreflake::ErrorKind::{InvalidSetting, StoreRefused, StoreUnavailable};
 use coreflake::lease::{EtcdStore, PostgresStore};
 use coreflake_server_tests::{free_port, store_at};
 
-use crate::server::{assert_fails, list};
+use crate::server::{assert_fails, list, source_of};
 
 const SCHEMES: [&str; 3] = ["postgres", "etcd", "redis"];
 
@@ -74,6 +74,9 @@ fn a_malformed_url_is_explained_without_its_password() {
         ("postgres://app:sesame@127.0.0.1?ssl=true&sslmode=prefer", "ssl can only be true"),
         ("postgres://app:sesame@127.0.0.1?sslsni=no", "sslsni must be"),
         ("postgres://app:sesame@127.0.0.1?port=1,2", "one for each host"),
+        ("postgres://app:sesame@127.0.0.1?throwaway=yes", "throwaway must be true or false"),
+        ("mysql://app:sesame@127.0.0.1?throwaway", "throwaway must be true or false"),
+        ("redis://127.0.0.1?throwaway=1", "throwaway must be true or false"),
         ("redis://127.0.0.1/1?db=2", "different databases"),
         ("etcd://:sesame@127.0.0.1", "given together"),
         ("etcd://127.0.0.1/sesame", "no path"),
@@ -111,6 +114,20 @@ fn an_error_names_every_endpoint_that_was_tried() {
         assert_fails(outcome.clone(), StoreUnavailable, &format!(" at {first}: "));
         assert_fails(outcome, StoreUnavailable, &format!(" at {second}: "));
     }
+}
+
+#[test]
+fn the_systems_error_is_kept_as_the_source() {
+    let server = format!("127.0.0.1:{}", free_port());
+    let schemes = SCHEMES.iter().chain(&["mysql", "sqlx+postgres"]);
+    let urls = schemes.map(|scheme| format!("{scheme}://app:sesame@{server}"));
+    for url in urls.chain([format!("kubernetes://shop?server={server}&sslmode=disable")]) {
+        let error = list(&url).unwrap_err();
+        let kind = source_of::<io::Error>(&error).map(io::Error::kind);
+        assert_eq!(kind, Some(io::ErrorKind::ConnectionRefused), "{error}");
+    }
+    let error = PostgresStore::new("postgres://app@127.0.0.1?password_file=/none").unwrap_err();
+    assert_eq!(source_of::<io::Error>(&error).map(io::Error::kind), Some(io::ErrorKind::NotFound));
 }
 
 fn impostor(scheme: &str, timeout: &str, reply: &'static [u8]) -> String {
@@ -172,9 +189,16 @@ fn what_a_server_says_is_escaped_and_shown_without_the_password() {
     for url in [postgres, etcd] {
         assert_fails(list(&url), StoreRefused, r"\u{1b}[2J\n\u{202e} …");
     }
-    assert_fails(
-        list(&impostor("redis", "60", b"-ERR \x1b[2J sesame\r\n")),
-        StoreRefused,
-        r"\u{1b}[2J …",
-    );
+
+    // A login takes two requests here, and each needs its answer.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let redis = format!("redis://app:sesame@{}?connect_timeout=60", listener.local_addr().unwrap());
+    thread::spawn(move || -> io::Result<()> {
+        let (mut client, _) = listener.accept()?;
+        while client.read(&mut [0; 1024])? > 0 {
+            client.write_all(b"-ERR \x1b[2J sesame\r\n")?;
+        }
+        Ok(())
+    });
+    assert_fails(list(&redis), StoreRefused, r"\u{1b}[2J …");
 }
