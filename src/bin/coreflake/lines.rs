@@ -72,6 +72,34 @@ impl fmt::Display for BadLine {
     }
 }
 
+/// Finds the lines of parts of a text, which must be asked for in their order.
+pub(crate) struct LineCounter<'a> {
+    rest: &'a str,
+    line: u64,
+}
+
+impl<'a> LineCounter<'a> {
+    pub(crate) fn new(text: &'a str, first_line: u64) -> Self {
+        Self { rest: text, line: first_line }
+    }
+
+    /// The line of the last part.
+    pub(crate) fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// The line on which `part`, which is a slice of the text, starts.
+    #[inline]
+    pub(crate) fn go_to(&mut self, part: &str) -> u64 {
+        let offset = part.as_ptr().addr().wrapping_sub(self.rest.as_ptr().addr());
+        if let Some((passed, rest)) = self.rest.split_at_checked(offset) {
+            self.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count() as u64;
+            self.rest = rest;
+        }
+        self.line
+    }
+}
+
 /// LF, CRLF and a lone CR each end a line.
 pub(crate) struct Lines<'a> {
     utf8: Box<dyn Read + 'a>,
@@ -87,6 +115,7 @@ pub(crate) struct Lines<'a> {
     after_cr: bool,
     is_cut: bool,
     has_stray_bytes: bool,
+    has_lone_cr: bool,
 }
 
 impl<'a> Lines<'a> {
@@ -107,6 +136,7 @@ impl<'a> Lines<'a> {
             after_cr: false,
             is_cut: false,
             has_stray_bytes: false,
+            has_lone_cr: false,
         }
     }
 
@@ -132,6 +162,29 @@ impl<'a> Lines<'a> {
         self.next = self.last;
     }
 
+    /// The text after the last part, as far as it has been read, and the line on which it starts.
+    /// Each of its lines ends in LF, so it is empty in a file whose lines end otherwise.
+    pub(crate) fn ahead(&mut self) -> Line<'_> {
+        self.finish_crlf();
+        let text = if self.has_lone_cr { "" } else { &self.text[self.next..] };
+        Line { number: self.number + u64::from(!self.is_cut), text }
+    }
+
+    /// Passes over `len` bytes of the text [`ahead`](Self::ahead), which end inside `line`.
+    pub(crate) fn pass(&mut self, len: usize, line: u64) {
+        self.next += len;
+        self.number = line;
+        self.is_cut = true;
+    }
+
+    #[inline]
+    fn finish_crlf(&mut self) {
+        if self.after_cr && self.next < self.text.len() {
+            self.next += usize::from(self.text.as_bytes()[self.next] == b'\n');
+            self.after_cr = false;
+        }
+    }
+
     /// The number of lines so far.
     pub(crate) fn count(&self) -> u64 {
         self.number
@@ -150,10 +203,7 @@ impl<'a> Lines<'a> {
         let number = self.number + u64::from(!self.is_cut);
         let mut searched = 0;
         let len = loop {
-            if self.after_cr && self.next < self.text.len() {
-                self.next += usize::from(self.text.as_bytes()[self.next] == b'\n');
-                self.after_cr = false;
-            }
+            self.finish_crlf();
             let rest = &self.text.as_bytes()[self.next..];
             if let Some(at) = memchr::memchr2(b'\n', b'\r', &rest[searched..]) {
                 break searched + at;
@@ -166,13 +216,16 @@ impl<'a> Lines<'a> {
                 }
             }
         };
-        (self.number, self.last, self.is_cut) = (number, self.next, len > limit);
+        self.number = number;
+        self.last = self.next;
+        self.is_cut = len > limit;
         let mut end = self.last + len.min(limit);
         while !self.text.is_char_boundary(end) {
             end -= 1;
         }
         let ending = self.text.as_bytes().get(end).filter(|_| !self.is_cut);
-        (self.next, self.after_cr) = (end + usize::from(ending.is_some()), ending == Some(&b'\r'));
+        self.next = end + usize::from(ending.is_some());
+        self.after_cr = ending == Some(&b'\r');
         // Concatenated files keep their byte order marks, so any line can start with one.
         let text = &self.text[self.last..end];
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
@@ -189,7 +242,9 @@ impl<'a> Lines<'a> {
         };
         let len = self.undecoded + read;
         let mut rest = &self.block[..len];
-        if let Ok(text) = str::from_utf8(rest) {
+        let is_lone = |at: usize| rest.get(at + 1).is_some_and(|&next| next != b'\n');
+        self.has_lone_cr |= memchr::memchr_iter(b'\r', rest).any(is_lone);
+        if let Ok(text) = simdutf8::basic::from_utf8(rest) {
             self.text.push_str(text);
             rest = &[];
         }

@@ -31,6 +31,10 @@ impl<Place> Notes<Place> {
         self.count(what, 1, place);
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn skipped_line(&mut self, text: &str, place: impl FnOnce() -> Place) {
         self.add(format!("skipped {}", excerpt(text.trim())), place);
     }

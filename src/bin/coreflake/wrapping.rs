@@ -52,6 +52,12 @@ pub(crate) fn unwrap(text: &str) -> Bare<'_> {
     }
 }
 
+/// The digits after the `x` or the `'` with which an export keeps a spreadsheet from rounding them.
+pub(crate) fn without_guard(cell: &str) -> Option<&str> {
+    let digits = cell.strip_prefix(['x', '\''])?;
+    digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(digits)
+}
+
 /// Whether `found` is whitespace, or one of the invisible characters that come along when text is
 /// copied from a web page.
 fn is_space(found: char) -> bool {

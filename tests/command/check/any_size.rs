@@ -22,7 +22,7 @@ fn write(rows: &[(String, u8)], format: usize, rng: &mut Rng) -> (Vec<u8>, Vec<u
             rows.iter().map(|(id, n)| doc! { "id": id, "n": i32::from(*n), "pad": &pad });
         return (bson(&Vec::from_iter(documents)), (1..=rows.len()).collect());
     }
-    let mut text = String::from(["", "", "[\n", "pad,id,n\r\n", "pad,id,n\n"][format - 1]);
+    let mut text = String::from(["", "", "[\n", "pad,id,n\r\n", "pad,id,n\n", "[\r\n"][format - 1]);
     let (mut line, mut lines) = (1 + text.matches('\n').count(), Vec::new());
     for (id, n) in rows {
         let row = match format {
@@ -31,23 +31,26 @@ fn write(rows: &[(String, u8)], format: usize, rng: &mut Rng) -> (Vec<u8>, Vec<u
             2 => format!("{{\"n\":{n},\"id\":\"{id}\",\"pad\":\n{{\"id\":\"{pad}\"}}\n}}\n"),
             3 => format!("{{\"id\":\"{id}\",\"n\":{n},\"pad\":\"{pad}\"}},\n"),
             4 => format!("{pad},{id},{n}\r\n{}", "\r\n".repeat(rng.usize(..2))),
-            // So is one inside a quoted cell.
+            6 => {
+                format!("  {{\r\n    \"id\": \"{id}\",\r\n    \"n\": [{n}, \"{pad}\"]\r\n  }},\r\n")
+            }
+            // A cut inside a quoted cell is wrong too.
             _ => format!("\"{}{pad}\",{id},{n}\n", "\n".repeat(rng.usize(..2))),
         };
         lines.push(line);
         line += row.matches('\n').count();
         text += &row;
     }
-    ((text + if format == 3 { "]" } else { "" }).into(), lines)
+    ((text + if matches!(format, 3 | 6) { "]" } else { "" }).into(), lines)
 }
 
 #[test]
 fn the_output_is_the_same_for_any_memory_and_any_threads() {
-    for seed in 0..6 {
+    for seed in 0..7 {
         let (mut rng, mut test_dir) = (Rng::with_seed(seed), TestDir::new());
         let mut places = BTreeMap::<String, String>::new();
         let distinct = [2, 3000, 1_000_000][seed as usize % 3];
-        for (name, count, format) in [("a", 3500, seed as usize), ("b", 300, rng.usize(..6))] {
+        for (name, count, format) in [("a", 3500, seed as usize), ("b", 300, rng.usize(..7))] {
             let rows =
                 (0..count).map(|_| (format!("post_{:024x}", rng.u32(..distinct)), rng.u8(..2)));
             let rows = Vec::from_iter(rows);

@@ -74,6 +74,49 @@ fn rows_are_copies_whatever_the_order_of_their_columns() {
 }
 
 #[test]
+fn a_field_whose_name_starts_with_a_dollar_is_an_ordinary_field() {
+    for field in [r#"{"$type":"circle","r":@}"#, r#"{"$date":"soon","r":@}"#, r#"{"$ref":"a@"}"#] {
+        let document = |n| format!(r#"{{"_id":{{"$type":"a"}},"f":{}}}"#, field.replace('@', n));
+        assert_eq!(class_of(document("1"), document("1"), &[]), "copy", "{field}");
+        assert_eq!(class_of(document("1"), document("2"), &[]), "clash", "{field}");
+    }
+}
+
+#[test]
+fn rows_are_copies_only_if_their_source_would_say_so() {
+    for (one, other, class) in [
+        ("id,n\n7,", "id,n\n7,", "copy"),
+        ("id,n\n7,\"a\"", "id,n\n7,a", "copy"),
+        // NULL is not a string that looks like it.
+        ("id,n\n7,", "id,n\n7,\"\"", "clash"),
+        ("id,n\n7,NA", "id,n\n7,\"NA\"", "clash"),
+        ("id,n\n7,\\N", "id,n\n7,\"\\N\"", "clash"),
+        // `COPY` and `psql -A` neither quote nor pad.
+        ("id\tn\n7\ta", "id\tn\n7\t\"a\"", "clash"),
+        ("id|n\n7|a", "id|n\n7|a ", "clash"),
+        (" id | n\n  7 | a", "id | n  \n7  | a  ", "copy"),
+        ("id,n,N\n7,a,b", "id,n,N\n7,b,a", "clash"),
+        // A printed table shows neither a NULL nor the end of a long value.
+        ("id|n|m\n7||a", "id|n|m\n7||a", "unknown"),
+        ("id|n|m\n7||a", "id|n|m\n7||b", "clash"),
+        ("│ id │ n │\n│ 7 │ ab… │", "│ id │ n │\n│ 7 │ ab… │", "unknown"),
+    ] {
+        assert_eq!(class_of(one, other, &["--column", "id"]), class, "{one:?} and {other:?}");
+    }
+    for (one, other, class) in [
+        (r#"7,"a\"b""#, r#"7,a\"b"#, "copy"),
+        (r"7,\N", r"7,\\N", "clash"),
+        (r"7,\N", "7,N", "clash"),
+    ] {
+        assert_eq!(
+            class_of(one, other, &["--column", "1", "--quotes", "backslash"]),
+            class,
+            "{other}"
+        );
+    }
+}
+
+#[test]
 fn the_summary_counts_each_class_and_json_names_it() {
     let rows = format!("id,n\n1,a\n1,a\n{A},a\n{A},a\n{A},b\n2,a");
     let test_dir = TestDir::new().file("f", rows).file("piped", "id,n\n2,a");
@@ -105,7 +148,7 @@ fn files_can_be_compared_only_with_their_namesakes() {
         .file("us/users.bson.gz", gzip(bson(&[doc! { "_id": 1 }])));
     let places =
         "1\teu/users.json:1\tus/users.bson.gz:1".replace('/', std::path::MAIN_SEPARATOR_STR);
-    test_dir.check(&["--per-name", "eu", "us"]).finds(&places);
+    test_dir.check(&["--per-name", "eu", "us"]).finds(&places).says("2 files had no partner");
     test_dir.check(&["eu", "us"]).says("2 duplicates");
     test_dir.check(&["--per-name", "eu", "-"]).fails("--per-name needs a name");
 }

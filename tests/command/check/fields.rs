@@ -27,6 +27,20 @@ fn a_path_passes_through_arrays_and_flattened_names() {
 }
 
 #[test]
+fn an_item_of_an_array_has_its_own_line() {
+    let json = "{\n \"a\": [\n  {\n   \"id\": 7\n  },\n\n  {\"id\": 8}, {\n \"id\": 7}\n ]\n}\n";
+    for end in ["\n", "\r\n", "\r"] {
+        for document in [json.into(), json.replace('"', "")] {
+            // The second document is found by another path than the first.
+            let file = format!("{document}{}", document.replace('7', "9").replace('8', "6"));
+            check(file.replace('\n', end), &["--field", "a.id"])
+                .finds("7\tf:3\tf:7\n9\tf:13\tf:17");
+        }
+    }
+    check("{\"a\":[\n{\"id\":7},\n{\"id\":{\"$oid\":1}}]}", &["--field", "a.id"]).fails("f:3:");
+}
+
+#[test]
 fn a_field_and_a_column_work_in_one_run() {
     TestDir::new()
         .file("a.csv", format!("n,user\n1,{A}"))

@@ -21,7 +21,47 @@ fn a_file_of_rounded_ids_is_refused() {
 }
 
 #[test]
-fn a_hint_is_the_cure() {
+fn rounding_shows_from_two_to_the_53rd_on() {
+    let roundings: [fn(u64) -> String; 3] = [
+        |id| (id as f64).to_string(),
+        |id| (id as f64 as u64).to_string(),
+        |id| format!("{:.14e}", id as f64).parse::<f64>().unwrap().to_string(),
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    for bits in 53..62 {
+        let exact = Vec::from_iter((0..40).map(|_| rng.u64(1 << bits..2 << bits)));
+        let list =
+            |write: fn(u64) -> String| String::from_iter(exact.iter().map(|&id| write(id) + "\n"));
+        check(list(|id| id.to_string()), &[]).is_clean();
+        for rounding in roundings {
+            check(list(rounding), &[]).fails("f:").says("--allow rounded");
+        }
+    }
+}
+
+#[test]
+fn what_the_command_prints_never_looks_rounded() {
+    let next = |layout: &str, node: u32, count: u32| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_coreflake"));
+        let args = format!("next --layout {layout} --node {node} -n {count}");
+        let printed = Outcome::from(command.env_clear().args(args.split(' ')).output().unwrap());
+        assert_eq!(printed.code, Some(0), "{printed:?}");
+        printed.out
+    };
+    let low_node = "time=41,seq=14,node=8,epoch=1288834974657";
+    let short_sequence = "time=41,node=14,seq=8,epoch=1288834974657";
+    for layout in ["twitter", "instagram", "sonyflake", "sonyflake-v2", low_node, short_sequence] {
+        for node in [0, 16, 128] {
+            check(next(layout, node, 600), &[]).is_clean();
+            check(String::from_iter((0..6).map(|_| next(layout, node, 1))), &[]).is_clean();
+        }
+    }
+    check(String::from_iter([16, 32, 48, 64].map(|node| next("sonyflake", node, 50))), &[])
+        .is_clean();
+}
+
+#[test]
+fn a_damaged_id_is_explained_and_not_taken_for_a_title() {
     for (text, cure) in [
         ("1GAVH7G7W0W01", "give --format base32"),
         ("U_24ealwjA6j3", "give --format base62"),

@@ -3,6 +3,7 @@
 mod any_size;
 mod classes;
 mod containers;
+mod cures;
 mod fields;
 mod hosts;
 mod json;

@@ -13,6 +13,34 @@ fn directories_are_read_in_depth_and_by_name() {
 }
 
 #[test]
+fn what_a_tool_keeps_for_itself_is_passed_over_with_a_note() {
+    for (name, content, tool) in [
+        (".part-0.csv.crc", "crc\0\0\0\x02", "Spark"),
+        ("_SUCCESS", "", "Spark"),
+        ("_temporary/0/part-0.csv", "7", "Spark"),
+        ("._part-0.csv", "\0\x05\x16\x07", "a file manager"),
+        (".git/HEAD", "ref: refs/heads/1", "version control"),
+        ("manifest-summary.json", "{}", "DynamoDB"),
+        (".~lock.part-0.csv#", ",jo,1", "an editor"),
+        ("admin/system.version.bson", "7", "MongoDB"),
+        ("toc.dat", "PGDMP\x01", "pg_dump"),
+    ] {
+        let path = format!("d/{name}");
+        let test_dir = TestDir::new().file("d/part-0.csv", "7").file(&path, content);
+        test_dir
+            .check(&["d"])
+            .is_clean()
+            .says("1 ID in 1 file")
+            .says(&format!("skipped what {tool}"));
+        // A shell's `*` names such a file too.
+        if !name.contains('/') {
+            test_dir.check(&[&path, "d/part-0.csv"]).is_clean().says("1 ID in 1 file");
+        }
+    }
+    TestDir::new().file("d/_users", "7").file("d/toc.dat", "7").check(&["d"]).says("1 duplicate");
+}
+
+#[test]
 fn a_header_that_many_files_share_is_one_note() {
     let files = (0..2000).map(|n| (format!("d/{n:04}"), format!("id\n{n}\n")));
     let test_dir = files.fold(TestDir::new(), |test_dir, (name, text)| test_dir.file(&name, text));

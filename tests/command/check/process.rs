@@ -28,7 +28,7 @@ fn a_full_disk_is_not_taken_for_duplicates() {
 #[test]
 fn a_line_row_or_document_without_end_is_refused_at_the_limit() {
     let open_quote = ("id\n\"", "a".repeat(1023) + "\n", &["--column", "id", "-"][..]);
-    let open_document = ("7\n{", " ".repeat(1023) + "\n", &["-"][..]);
+    let open_document = ("7\n{", " ".repeat(1023) + "\n", &["--memory", "128MiB", "-"][..]);
     for (start, filler, args) in [("7\n", "7".repeat(1024), &["-"][..]), open_quote, open_document]
     {
         let test_dir = TestDir::new();
@@ -77,7 +77,7 @@ fn a_terminal_gets_a_progress_bar() {
         .unwrap();
     assert_eq!(status.code(), Some(1));
     let mut shown = Vec::new();
-    while !shown.ends_with(b"1 unknown\r\n") {
+    while !shown.ends_with(b"to review\r\n") {
         let mut byte = [0];
         screen.read_exact(&mut byte).unwrap();
         shown.extend(byte);

@@ -14,36 +14,133 @@ fn remap(test_dir: &TestDir, args: &[&str]) -> Vec<Vec<String>> {
     let outcome = test_dir.check(&[&["--remap", "remap.csv"], args].concat());
     assert!(matches!(outcome.code, Some(0 | 1)), "{outcome:?}");
     let text = fs::read_to_string(test_dir.path("remap.csv")).unwrap();
-    let rows = text.strip_prefix("file,line,action,old,new\n").unwrap().lines();
+    let rows = text.strip_prefix("file,line,action,old,new,class\n").unwrap().lines();
     rows.map(|row| row.split(',').map(String::from).collect()).collect()
 }
 
+/// The row for `text`, if two files hold only that.
+fn row_for(text: &str, options: &[&str]) -> Vec<String> {
+    let test_dir = TestDir::new().file("a", text).file("b", text);
+    let [row] = remap(&test_dir, &[options, &["a", "b"]].concat()).try_into().unwrap();
+    row
+}
+
 fn new_id_for(old: &str, options: &[&str]) -> String {
-    let test_dir = TestDir::new().file("f", format!("{old}\n{old}"));
-    let rows = remap(&test_dir, &[options, &["f"]].concat());
-    assert!(rows.len() == 1 && rows[0][..4] == ["f", "2", "replace", old] && rows[0][4] != old);
-    rows[0][4].clone()
+    let row = row_for(old, options);
+    assert!(row[..4] == ["b", "1", "replace", old] && row[4] != old, "{row:?}");
+    row[4].clone()
 }
 
 #[test]
-fn the_first_row_stays_and_copies_share_their_fate() {
-    let table =
-        |names: &[&str]| names.iter().map(|name| format!("{OID},{name}\n")).collect::<String>();
-    let test_dir =
-        TestDir::new().file("a", table(&["Jo", "Al"])).file("b", table(&["Bo", "Jo", "Al"]));
-    let rows = remap(&test_dir, &["--column", "1", "a", "b"]);
-    let (al, bo) = (&*rows[0][4], &*rows[1][4]);
+fn every_later_row_gets_an_id_of_its_own_even_if_it_is_a_copy() {
+    let test_dir = (TestDir::new().file("a", "1,Jo\n2,Al\n3,Cy"))
+        .file("b", "2,Al\n1,Jo")
+        .file("c", "1,Jo\n2,Bo")
+        .file("d", "3");
+    let files = ["--column", "1", "a", "b", "c", "d"];
     assert_eq!(
-        rows,
+        remap(&test_dir, &files),
         [
-            ["a", "2", "replace", OID, al],
-            ["b", "1", "replace", OID, bo],
-            ["b", "2", "drop", OID, ""],
-            ["b", "3", "drop", OID, al],
+            ["b", "1", "replace", "2", "6", "clash"],
+            ["b", "2", "replace", "1", "4", "copy"],
+            ["c", "1", "replace", "1", "5", "copy"],
+            ["c", "2", "replace", "2", "7", "clash"],
+            ["d", "1", "replace", "3", "8", "unknown"],
         ]
     );
-    assert!(al != bo && al != OID && bo != OID);
-    assert!(remap(&TestDir::new().file("f", OID), &["f"]).is_empty());
+    let test_dir = TestDir::new().file("a", OID).file("b", OID).file("c", OID);
+    let rows = remap(&test_dir, &["a", "b", "c"]);
+    assert_ne!(rows[0][4], rows[1][4]);
+    assert!(remap(&test_dir, &["a"]).is_empty());
+}
+
+#[test]
+fn what_cannot_be_replaced_safely_is_left_for_review() {
+    let ids = [r#""john_1985""#, r#"{"a":1}"#, "-7", r#""ann""#, "18446744073709551615", "5"];
+    let documents = String::from_iter(ids.map(|id| format!("{{\"_id\":{id}}}\n")));
+    let test_dir = TestDir::new().file("a", &documents).file("b", &documents);
+    let rows = remap(&test_dir, &[SPARE, &["a", "b"]].concat());
+    let old = ["john_1985", r#""{""a"":1}""#, "'-7", "ann", "18446744073709551615"];
+    let expected = old.map(|old| ["review", old, ""]);
+    assert_eq!(Vec::from_iter(rows[..5].iter().map(|row| &row[2..5])), expected);
+    assert_eq!(rows[5][2], "replace");
+    (test_dir.check(&[SPARE, &["--remap", "out", "a", "b"]].concat()))
+        .says("6 unknown; 1 row to replace, 5 rows to review\n");
+}
+
+#[test]
+fn an_id_that_is_twice_in_a_file_is_left_for_review_there() {
+    let test_dir = TestDir::new().file("a", "[7, 7]").file("b", "7").file("c", "7\n7");
+    let rows = remap(&test_dir, &["a", "b", "c"]);
+    let rows = Vec::from_iter(rows.iter().map(|row| row[..5].join(",")));
+    assert_eq!(rows, ["a,1,review,7,", "b,1,replace,7,8", "c,1,review,7,", "c,2,review,7,"]);
+}
+
+#[test]
+fn serial_keys_go_on_from_the_greatest_of_their_table() {
+    let keys = |last: u32| String::from_iter((1..=last).map(|key| format!("{key}\n")));
+    let test_dir = (TestDir::new().file("eu/orders", keys(5000)).file("us/orders", keys(30_000)))
+        .file("eu/users", keys(2))
+        .file("us/users", keys(1));
+    let rows = remap(&test_dir, &["--per-name", "eu", "us"]);
+    let new = Vec::from_iter(rows.iter().map(|row| row[4].parse::<u32>().unwrap()));
+    assert_eq!(new, Vec::from_iter((30_001..=35_000).chain([3])));
+    // The cure that the error names is the run above.
+    (test_dir.check(&[SPARE, &["--remap", "out", "--per-name", "eu", "us"]].concat()))
+        .fails("")
+        .says("for serial keys, leave out --layout and --node");
+
+    for (others, expected) in [
+        ("2147483646", [["replace", "2147483647"], ["review", ""]]),
+        ("2147483647", [["review", ""], ["review", ""]]),
+        ("john_1985\n-9", [["replace", "3"], ["replace", "4"]]),
+        ("user_4", [["replace", "3"], ["replace", "5"]]),
+    ] {
+        let test_dir = TestDir::new().file("a", keys(2) + others).file("b", keys(2));
+        let rows = remap(&test_dir, &["a", "b"]);
+        assert_eq!(Vec::from_iter(rows.iter().map(|row| [&row[2], &row[4]])), expected);
+    }
+}
+
+#[test]
+fn both_ids_are_spelt_as_in_the_file() {
+    let uuid = "017F22E2-79B0-7CC3-98C4-DC0C0C07398F";
+    let digits = uuid.replace('-', "");
+    let cell = |text: &str| (format!("id,n\n\"{text}\",a"), text.to_owned());
+    let value =
+        |json: &str, text: &str| (format!("{{\"id\":{}}}", json.replace('@', text)), text.into());
+    for (file, old) in [
+        cell(uuid),
+        cell(&format!("{{{uuid}}}")),
+        cell(&digits),
+        cell(&format!("\\x{}", digits.to_lowercase())),
+        cell("01fwhe4ydgfk1shh6w1g60eecf"),
+        cell(&format!("ObjectId({OID})")),
+        cell(&format!("x{A}")),
+        cell("0x182B713C0FC00000"),
+        value("\"@\"", &OID.to_uppercase()),
+        value(r#"{"$uuid":"@"}"#, uuid),
+        value(r#"{"$numberLong":"@"}"#, A),
+        value(r#"{"$binary":{"base64":"@","subType":"04"}}"#, "AX8i4nmwfMOYxNwMDAc5jw=="),
+    ] {
+        let row = row_for(&file, &[SPARE, &["--column", "id"]].concat());
+        let new = &row[4];
+        assert_eq!((&row[3], new.len(), &new[..2]), (&old, old.len(), &old[..2]), "{row:?}");
+        for case in [str::to_lowercase, str::to_uppercase] {
+            assert!(case(&old) != old || case(new) == *new, "{row:?}");
+        }
+        let test_dir = TestDir::new().file("a", &file).file("b", file.replace(&old, new));
+        test_dir.check(&["--column", "id", "a", "b"]).is_clean();
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_file_has_the_permissions_of_any_new_file() {
+    let test_dir = TestDir::new().file("f", "7");
+    remap(&test_dir, &["f"]);
+    let permissions = |name| fs::metadata(test_dir.path(name)).unwrap().permissions();
+    assert_eq!(permissions("remap.csv"), permissions("f"));
 }
 
 #[test]
@@ -72,9 +169,9 @@ fn a_new_id_keeps_the_kind_the_prefix_and_the_time() {
 
 #[test]
 fn snowflakes_of_one_tick_count_up_on_the_spare_node() {
-    let test_dir = TestDir::new().file("f", format!("{A}\n{B}\n{A}\n{B}"));
+    let test_dir = TestDir::new().file("a", format!("{A}\n{B}")).file("b", format!("{A}\n{B}"));
     let decode = |text: &str| Layout::TWITTER.decode(text.parse::<Snowflake>().unwrap());
-    let rows = remap(&test_dir, &[SPARE, &["f"]].concat());
+    let rows = remap(&test_dir, &[SPARE, &["a", "b"]].concat());
     let new =
         rows.iter().map(|row| decode(&row[4])).map(|it| (it.time(), it.node(), it.sequence()));
     assert_eq!(Vec::from_iter(new), [0, 1].map(|sequence| (decode(A).time(), 1000, sequence)));
@@ -84,33 +181,50 @@ fn snowflakes_of_one_tick_count_up_on_the_spare_node() {
 #[test]
 fn new_ids_are_nowhere_in_the_input() {
     let first = new_id_for(OID, &[]);
-    let test_dir = TestDir::new().file("f", format!("{OID}\n{OID}\n{first}"));
-    assert_ne!(remap(&test_dir, &["f"])[0][4], first);
+    let test_dir = TestDir::new().file("a", format!("{OID}\n{first}")).file("b", OID);
+    assert_ne!(remap(&test_dir, &["a", "b"])[0][4], first);
     // A serial number is not taken for a node's Snowflake, but this one has the new ID's bits.
-    let test_dir = TestDir::new().file("f", "7\n7\n4096000");
-    test_dir.check(&[SPARE, &["--remap", "out", "f"]].concat()).fails("a new ID is in the input");
+    let test_dir = TestDir::new().file("a", "7\n4096000").file("b", "7");
+    (test_dir.check(&[SPARE, &["--remap", "out", "a", "b"]].concat()))
+        .fails("a new ID is in the input already: give another --node");
+    assert_eq!(remap(&test_dir, &["--layout", "twitter", "--node", "999", "a", "b"]).len(), 1);
 }
 
 #[test]
-fn a_remap_that_cannot_be_right_leaves_the_old_file() {
+fn a_remap_that_cannot_be_right_leaves_the_old_file_and_its_cure_works() {
     for (content, options, cause) in [
-        (format!("{A}\n{A}"), &[][..], "--layout and a spare --node"),
-        (
-            format!("{A}\n{A}\n{B}"),
-            &["--layout", "twitter", "--node", "7"],
-            "f:3: the spare --node has made this ID",
-        ),
-        (format!("{A}\n").repeat(4098), SPARE, "only 4096 IDs"),
-        ("-7\n-7".into(), SPARE, "not a Snowflake"),
-        ("{\"_id\":\"a\"}\n".repeat(2), &[], "by hand"),
-        (format!("[\"{OID}\", \"{OID}\"]"), &[], "twice on this line"),
-        (format!("{OID}\n{OID}\n?"), &[], "not an ID"),
+        (A.into(), &[][..], "--layout and a spare --node"),
+        ("7\n2147483648".into(), &[], "--layout and a spare --node"),
+        (format!("{A}\n{B}"), &["--layout", "twitter", "--node", "7"], "a:2: the spare --node has"),
+        (A.into(), &["--layout", "js53", "--node", "7"], "not a Snowflake of this --layout"),
     ] {
-        let test_dir = TestDir::new().file("f", content).file("out", "old");
-        test_dir.check(&[options, &["--remap", "out", "f"]].concat()).fails("").says(cause);
+        let test_dir = TestDir::new().file("a", &content).file("b", &content).file("out", "old");
+        test_dir.check(&[options, &["--remap", "out", "a", "b"]].concat()).fails("").says(cause);
         assert_eq!(fs::read(test_dir.path("out")).unwrap(), b"old");
-        assert_eq!(fs::read_dir(test_dir.path("")).unwrap().count(), 2);
+        assert_eq!(fs::read_dir(test_dir.path("")).unwrap().count(), 3);
+        assert!(
+            remap(&test_dir, &[SPARE, &["a", "b"]].concat()).iter().all(|row| row[2] == "replace")
+        );
     }
+}
+
+#[test]
+fn a_tick_that_is_too_full_for_one_node_is_remapped_in_parts() {
+    let first: u64 = A.parse().unwrap();
+    let ids = String::from_iter((first..first + 3000).map(|id| format!("{id}\n")));
+    let test_dir = TestDir::new().file("a", &ids).file("b", &ids).file("c", &ids);
+    (test_dir.check(&[SPARE, &["--remap", "out", "a", "b", "c"]].concat()))
+        .fails("")
+        .says("only 4096 IDs with this time: remap fewer files at once");
+    for (file, node) in [("b", "1000"), ("c", "1001")] {
+        let rows = remap(&test_dir, &["--layout", "twitter", "--node", node, "a", file]);
+        fs::write(
+            test_dir.path(file),
+            String::from_iter(rows.iter().map(|row| format!("{}\n", row[4]))),
+        )
+        .unwrap();
+    }
+    test_dir.check(&["a", "b", "c"]).is_clean().says("among 9000 IDs");
 }
 
 #[test]
@@ -122,6 +236,7 @@ fn it_never_replaces_an_input() {
         let output = command.stdin(File::open(test_dir.path("d/f")).unwrap()).output().unwrap();
         Outcome::from(output).fails("cannot write").says("one of the inputs");
     }
+    assert_eq!(remap(&test_dir, &["d"]).len(), 1);
     test_dir.check(&["--remap", "d", "d/f"]).fails("cannot write d:");
     test_dir.check(&["--remap", "none/out", "d"]).fails("cannot write none/out:");
     assert_eq!(fs::read_to_string(test_dir.path("d/f")).unwrap(), ids);
@@ -134,8 +249,8 @@ fn no_cell_can_run_as_a_formula() {
     assert_eq!(
         remap(&test_dir, &["=a;=b"]),
         [
-            ["\"./=a;=b\"", "3", "drop", "'-7", ""],
-            ["\"./=a;=b\"", "4", "drop", r#""""=1+1""""#, ""],
+            ["\"./=a;=b\"", "3", "review", "'-7", "", "copy"],
+            ["\"./=a;=b\"", "4", "review", "'=1+1", "", "copy"],
         ]
     );
 }

@@ -44,8 +44,9 @@ fn values_that_spell_no_id_may_be_a_spelling_that_is_not_known() {
     // Among IDs, such a cell is a damaged one.
     test_dir.check(&[&allowed[..], &["d.csv"]].concat()).fails("d.csv:2:");
     test_dir.check(&["--column", "id", "a.json"]).is_clean();
-    test_dir.check(&["--column", "id", "--per-name", "a.json", "c.csv"]).is_clean();
     test_dir.check(&["--column", "id", "--field", "_id", "a.json", "c.csv"]).is_clean();
+    let test_dir = test_dir.file("more/c.csv", format!("id,n\n{B},1"));
+    test_dir.check(&["--column", "id", "--per-name", "a.json", "c.csv", "more"]).is_clean();
 }
 
 #[test]

@@ -26,6 +26,23 @@ fn a_table_needs_no_header_for_a_number() {
 }
 
 #[test]
+fn a_guard_against_rounding_is_no_part_of_an_id() {
+    for guard in ["x", "'"] {
+        let table = format!("id,n\n{A},a\n\"{guard}{A}\",b\n12,c\n{guard}12,d");
+        check(table, BY_NAME).finds(&format!("12\tf:4\tf:5\n{A}\tf:2\tf:3"));
+    }
+    check("x1,x2\n2,2", BY_NUMBER).fails("f:1:");
+}
+
+#[test]
+fn the_end_of_a_postgresql_dump_is_no_row() {
+    check("a\t7\nb\t7\n\\.\n\n", BY_NUMBER).finds("7\tf:1\tf:2");
+    check("a\t7\tb\nc\t7\t\"d\n\\.\n", BY_NUMBER).finds("7\tf:1\tf:2");
+    check("7\n7\n\\.\n", &[]).finds("7\tf:1\tf:2");
+    TestDir::new().file("a", "7").file("empty", "\\.\n").check(&["a", "empty"]).is_clean();
+}
+
+#[test]
 fn a_cell_that_holds_json_is_only_a_cell() {
     for options in [BY_NAME, BY_NUMBER] {
         check("body\tid\n{\"_id\":1}\t7\n{\t7", options).finds("7\tf:2\tf:3");

@@ -38,13 +38,19 @@ fn a_link_to_a_mastodon_post_is_read_in_its_layout() {
         ("https://example.social/@jo/_", "mastodon"),
         ("http://example.social:3000/deck/@jo@example.org/_", "mastodon"),
         ("example.social/users/jo/statuses/_", "mastodon"),
+        ("https://example.social/users/jo/statuses/_/activity", "mastodon"),
+        ("https://example.social/ap/users/111677600000000123/statuses/_/replies", "mastodon"),
+        ("https://example.social/@jo/_/embed", "mastodon"),
+        ("https://example.social/api/v1/statuses/_/context", "mastodon"),
+        ("https://example.com/jo/status/_/likes", "twitter"),
         ("https://example.social/web/statuses/_", "mastodon"),
         ("https://discord.com/channels/@me/_", "discord"),
         ("https://example.com/jo/statuses/_", "twitter"),
         ("https://notdiscord.com/_", "twitter"),
     ] {
         let link = form.replace('_', "111677748019200007");
-        assert_eq!(run(&format!("inspect --json {link}")).column("layout"), [layout], "{form}");
+        let record = &run(&format!("inspect --json {link}")).json()[0];
+        assert_eq!([&record["layout"], &record["id"]], [layout, "111677748019200007"], "{form}");
     }
     let time = run("inspect --json example.social/@jo/111677748019200007").column("time");
     assert_eq!(time, ["2024-01-01T00:00:00.000Z"]);

@@ -57,6 +57,12 @@ pub(crate) fn cause_and_cure(text: &str, format: Format) -> Option<String> {
     }
 }
 
+/// Whether `text` is a number with a fraction, an exponent or thousands separators.
+pub(crate) fn is_damaged_number(text: &str) -> bool {
+    let is_float = text.contains(['.', ',', '+']) && text.replace(',', ".").parse::<f64>().is_ok();
+    is_float || has_thousands_separators(text)
+}
+
 pub(crate) fn has_thousands_separators(text: &str) -> bool {
     let mut groups = text.split([',', '.', '\'', ' ', '\u{a0}', '\u{202f}']);
     groups.next().is_some_and(|first| is_number(first) && first.len() <= 3)

@@ -9,7 +9,7 @@ use coreflake::uuid_v7::{self, Ulid, Uuid};
 use coreflake::{Format, ObjectId, Snowflake};
 
 pub(crate) use self::damage::{
-    cause_and_cure, has_thousands_separators, is_like_uuid, known_damage,
+    cause_and_cure, has_thousands_separators, is_damaged_number, is_like_uuid, known_damage,
 };
 use crate::wrapping::{Bare, argument, unwrap};
 

@@ -1,6 +1,7 @@
 //! One input: a file, a pipe or standard input.
 
 use std::borrow::Cow;
+use std::ffi::OsStr;
 use std::fmt::Display;
 use std::fs;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -10,6 +11,9 @@ use std::time::SystemTime;
 use crate::echo::{is_steering, without_secrets};
 use crate::lines::BadLine;
 
+/// Only these are extensions when another follows, since a collection may be called `fs.files`.
+const INNER_EXTENSIONS: [&str; 7] = ["bson", "csv", "json", "jsonl", "ndjson", "tsv", "txt"];
+
 pub(super) struct File {
     pub(super) path: PathBuf,
     /// An argument names it, and not only its directory.
@@ -18,6 +22,8 @@ pub(super) struct File {
     pub(super) index: u32,
     /// Files are compared only with those that have the same number here.
     pub(super) target: u32,
+    /// MongoDB compares the strings of its collection by a language's rules.
+    pub(super) has_collation: bool,
     /// `None` for a pipe.
     stamp: Option<Stamp>,
 }
@@ -27,7 +33,7 @@ type Stamp = (u64, Option<SystemTime>);
 
 impl File {
     pub(super) fn new(path: PathBuf, is_named: bool) -> Self {
-        Self { stamp: stamp_of(&path), path, is_named, index: 0, target: 0 }
+        Self { stamp: stamp_of(&path), path, is_named, index: 0, target: 0, has_collation: false }
     }
 
     /// `None` for a pipe, which can be read only once.
@@ -54,6 +60,17 @@ impl File {
 
     pub(super) fn name(&self) -> Cow<'_, str> {
         name(&self.path)
+    }
+
+    /// Its name without extensions, which is that of its table or collection.
+    pub(super) fn stem(&self) -> &Path {
+        let is_inner =
+            |it: &OsStr| INNER_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known));
+        let mut stem = Path::new(self.path.file_stem().unwrap_or_default());
+        while stem.extension().is_some_and(is_inner) {
+            stem = Path::new(stem.file_stem().unwrap_or_default());
+        }
+        stem
     }
 
     /// The path with nothing escaped, for a format that has its own way to do that.

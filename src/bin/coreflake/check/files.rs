@@ -2,21 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 use walkdir::{DirEntry, WalkDir};
 
 use super::file::{File, cannot_read, is_standard_input, name};
-use super::input::{self, Options, Risk};
 use super::progress::Progress;
-use crate::notes::Notes;
-
-/// Files that Finder and Windows Explorer create in the directories that they show.
-const FILE_MANAGER_FILES: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
-/// Only these are extensions when another follows, since a collection may be called `fs.files`.
-const INNER_EXTENSIONS: [&str; 7] = ["bson", "csv", "json", "jsonl", "ndjson", "tsv", "txt"];
+use super::tool_files;
+use crate::notes::{Notes, counted};
 
 /// Lists the files in the order of `paths`, and sorted by name within each directory.
 pub(super) fn find(
@@ -31,7 +26,7 @@ pub(super) fn find(
             search.add_once(File::new(path.clone(), true), path.clone());
         } else if fs::metadata(path).map_err(|error| cannot_read(path, error))?.is_dir() {
             search.walk(path)?;
-        } else {
+        } else if !search.skips(path) {
             // A pipe, such as the shell's `<(…)`, has no canonical path, so use its path as it is.
             let real = fs::canonicalize(path).unwrap_or_else(|_| path.clone());
             search.add_once(File::new(path.clone(), true), real);
@@ -56,67 +51,30 @@ pub(super) fn refuse_as_output(output: &Path, files: &[File]) -> io::Result<()> 
     }
 }
 
-/// Beside the collections, mongodump writes files about them, in which there is no `_id`.
-pub(super) fn leave_out_dump_records(
-    files: &mut Vec<File>,
-    options: &Options,
-    notes: &mut Notes,
-) -> Result<(), String> {
-    fn unzipped_name(file: &File) -> &str {
-        let name = file.path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-        name.strip_suffix(".gz").unwrap_or(name)
-    }
-    let has = |end| files.iter().any(|file| unzipped_name(file).ends_with(end));
-    if !(has(".bson") && has(".metadata.json")) {
-        return Ok(());
-    }
-    let is_record = |file: &mut File| match unzipped_name(file) {
-        // A collection may have that name too, and then has its metadata beside it.
-        "oplog.bson" => !["oplog.metadata.json", "oplog.metadata.json.gz"]
-            .iter()
-            .any(|name| file.path.with_file_name(name).exists()),
-        other => other == "prelude.json" || other.ends_with(".metadata.json"),
-    };
-    for record in files.extract_if(.., is_record) {
-        if unzipped_name(&record) == "oplog.bson"
-            && !options.allows(Risk::Oplog)
-            && !is_empty(&record)?
-        {
-            let cause = "the oplog holds writes from during the dump, which are not checked: dump again while nothing writes and without --oplog, or give --allow oplog";
-            return Err(format!("{}: {cause}", record.name()));
-        }
-        notes.add("skipped one of mongodump's own files".into(), || record.name().into());
-    }
-    Ok(())
+/// Gives each file its index. All have the same target.
+pub(super) fn number(files: &mut [File]) {
+    files.iter_mut().zip(0..).for_each(|(file, index)| file.index = index);
 }
 
-fn is_empty(file: &File) -> Result<bool, String> {
-    let first_byte = input::open(file.open_at(0)?).and_then(|mut it| it.bytes.read(&mut [0]));
-    first_byte.map(|count| count == 0).map_err(|error| cannot_read(&file.path, error))
-}
-
-/// Gives each file its index and its target. Without `--per-name`, all have the same target.
-pub(super) fn number(files: &mut [File], is_per_name: bool) -> Result<(), String> {
+/// Gives the files of each name a target of their own, for `--per-name`.
+pub(super) fn group_by_name(files: &mut [File], notes: &mut Notes) -> Result<(), String> {
     let mut targets = HashMap::new();
-    for (file, index) in files.iter_mut().zip(0..) {
-        file.index = index;
-        if !is_per_name {
-            continue;
-        } else if file.size().is_none() && file.path.extension().is_none() {
-            return Err(format!(
-                "--per-name needs a name, and {} has none: save it as a file",
-                file.name()
-            ));
+    let mut sizes = vec![0_u32; files.len()];
+    for file in files.iter_mut() {
+        if file.size().is_none() && file.path.extension().is_none() {
+            let name = file.name();
+            return Err(format!("--per-name needs a name, and {name} has none: save it as a file"));
         }
-        let mut stem = Path::new(file.path.file_stem().unwrap_or_default());
-        while stem
-            .extension()
-            .is_some_and(|it| INNER_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
-        {
-            stem = Path::new(stem.file_stem().unwrap_or_default());
-        }
-        file.target = *targets.entry(stem.to_owned()).or_insert(index);
+        file.target = *targets.entry(file.stem().to_owned()).or_insert(file.index);
+        sizes[file.target as usize] += 1;
     }
+    let alone = Vec::from_iter(files.iter().filter(|file| sizes[file.target as usize] == 1));
+    let Some(first) = alone.first() else { return Ok(()) };
+    if alone.len() == files.len() {
+        return Err("no two files have the same name, so --per-name would compare none with another: leave it out, or give each table's files one name, in a directory for each source".into());
+    }
+    let count = counted(alone.len() as u64, "file");
+    notes.add(format!("{count} had no partner of the same name, starting"), || first.name().into());
     Ok(())
 }
 
@@ -155,6 +113,12 @@ impl Search<'_> {
                 }
             };
             let path = entry.path();
+            if entry.depth() > 0 && self.skips(path) {
+                if entry.file_type().is_dir() {
+                    entries.skip_current_dir();
+                }
+                continue;
+            }
             real_ancestors.truncate(entry.depth());
             let real = match real_ancestors.last().filter(|_| !entry.path_is_symlink()) {
                 Some(parent) => parent.join(entry.file_name()),
@@ -170,8 +134,6 @@ impl Search<'_> {
                 }
             } else if !entry.file_type().is_file() {
                 return Err(cannot_read(path, "it is neither a file nor a directory"));
-            } else if is_file_manager_file(&real) {
-                self.notes.add("skipped a file manager's own file".into(), || name(path).into());
             } else if entry.path_is_symlink() {
                 self.add_once(File::new(entry.into_path(), false), real);
             } else if self.reached.contains(&real) {
@@ -187,11 +149,18 @@ impl Search<'_> {
     /// path.
     fn add_once(&mut self, file: File, real: PathBuf) {
         let is_walked = real.parent().is_some_and(|parent| self.reached.contains(parent));
-        if (is_walked && !is_file_manager_file(&real)) || !self.reached.insert(real) {
+        if (is_walked && tool_files::owner(&real).is_none()) || !self.reached.insert(real) {
             self.note_repeat(&file.path);
         } else {
             self.add(file);
         }
+    }
+
+    /// Whether `path` is a tool's own, which gets a note.
+    fn skips(&mut self, path: &Path) -> bool {
+        let Some(tool) = tool_files::owner(path) else { return false };
+        self.notes.add(format!("skipped what {tool} keeps for itself"), || name(path).into());
+        true
     }
 
     fn add(&mut self, file: File) {
@@ -202,8 +171,4 @@ impl Search<'_> {
     fn note_repeat(&mut self, path: &Path) {
         self.notes.add("skipped a second path to the same input".into(), || name(path).into());
     }
-}
-
-fn is_file_manager_file(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| FILE_MANAGER_FILES.iter().any(|known| name == *known))
 }

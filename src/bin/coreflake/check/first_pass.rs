@@ -1,6 +1,5 @@
 //! The first pass: reads every file, refuses what cannot be trusted, and keeps a key for each ID.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -13,13 +12,18 @@ use super::job::{Job, Share};
 use super::new_ids::SpareNode;
 use super::pieces::{self, Outcome, WHOLE};
 use super::records::{Key, Place, Row, RowOrder, hash_of};
+use super::serials::Serials;
 use super::sorter::{Sorted, Sorter};
+use super::totals::Totals;
 use crate::lines::BadLine;
-use crate::notes::{Notes, counted};
+use crate::notes::Notes;
 
 /// How many files, or pieces of a file, are read before their tallies are added up. That is done in
 /// their order, so neither notes nor errors depend on the threads.
 const BATCH: usize = 256;
+
+const USED_NODE: &str = "the spare --node has made this ID: give a node that has made none";
+const COLLATED: &str = "this ID is a string, and its collection has a collation (or damaged metadata), under which MongoDB takes strings such as Ann and ann for one ID: compare them in MongoDB, or, if the merged collection will have none, give --allow collation";
 
 pub(super) struct Survey<'a> {
     pub(super) keys: Sorted<'a, Key>,
@@ -45,6 +49,7 @@ pub(super) struct Piece {
     pub(super) lines_before: u64,
     /// The sum of its IDs' hashes.
     pub(super) checksum: u64,
+    pub(super) serials: Serials,
 }
 
 pub(super) fn run<'a>(
@@ -61,7 +66,8 @@ pub(super) fn run<'a>(
         next_piece: AtomicU32::new(0),
         first_failed: AtomicU32::new(u32::MAX),
     };
-    let (mut plans, mut totals) = (Vec::with_capacity(job.files.len()), Totals::default());
+    let mut plans = Vec::with_capacity(job.files.len());
+    let mut totals = Totals::default();
     for batch in job.files.chunks(BATCH) {
         let read = batch.par_iter().with_max_len(1).map(|file| pass.read_unless_too_late(file));
         for (file, outcome) in batch.iter().zip(read.collect::<Vec<_>>()) {
@@ -73,10 +79,9 @@ pub(super) fn run<'a>(
     job.scratch.check()?;
     totals.check(job)?;
     job.progress.start("Comparing", Some(totals.ids));
-    let (keys, piped) = (pass.keys.finish(), pass.piped.finish());
     Ok(Survey {
-        keys,
-        piped,
+        keys: pass.keys.finish(),
+        piped: pass.piped.finish(),
         plans,
         piece_count: pass.next_piece.into_inner(),
         id_count: totals.ids,
@@ -119,7 +124,8 @@ impl<'a> Pass<'a> {
         rest.first()?;
         let (piece, Outcome { reader, mut tally, mut lines }) =
             self.read_piece(file, first, None).ok()?;
-        let (mut pieces, depth) = (vec![piece], reader.depth_between_rows()?);
+        let depth = reader.depth_between_rows()?;
+        let mut pieces = vec![piece];
         for batch in rest.chunks(BATCH) {
             let read = batch.par_iter().with_max_len(1).map(|bytes| {
                 let (piece, outcome) = self.read_piece(file, bytes, Some(&reader)).ok()?;
@@ -142,93 +148,44 @@ impl<'a> Pass<'a> {
         bytes: &Range<u64>,
         resumed: Option<&Reader<'a>>,
     ) -> Result<(Piece, Outcome<'a>), String> {
-        let Job { options, progress, scratch, .. } = self.job;
-        scratch.check_unless_full()?;
+        let job = self.job;
+        job.scratch.check_unless_full()?;
         let number = self.next_piece.fetch_add(1, Relaxed);
-        let (mut checksum, mut rank, mut on_spare_node) = (0_u64, 0_u32, None);
+        let mut piece = Piece {
+            number,
+            bytes: bytes.clone(),
+            lines_before: 0,
+            checksum: 0,
+            serials: Serials::default(),
+        };
+        let mut rank = 0_u32;
+        let mut refusal = None;
         let mut add_key = self.keys.adder();
-        // The lock is taken for each row, since one program may be writing to several pipes.
         let is_pipe = file.size().is_none();
-        let outcome =
-            pieces::read(file, bytes, resumed, options, progress, &mut |found: Found<'_>| {
-                let hash = hash_of(found.id);
-                checksum = checksum.wrapping_add(hash);
-                add_key(Key { hash, piece: number });
-                if is_pipe {
-                    rank = rank.wrapping_add(1);
-                    let place = Place { file: file.index, line: found.line, rank };
-                    self.piped.adder()(Row::new(&found, file.target, place, Content::Unknown));
-                }
-                if let (Some(spare), Id::Known(id)) = (self.spare, found.id)
-                    && spare.has_made(id.bits)
-                {
-                    on_spare_node.get_or_insert(found.line);
-                }
-            })?;
-        if let Some(line) = on_spare_node {
-            let cause = "the spare --node has made this ID: give a node that has made none";
-            return Err(file.at(&BadLine::new(line, cause)));
-        }
-        Ok((Piece { number, bytes: bytes.clone(), lines_before: 0, checksum }, outcome))
-    }
-}
-
-/// What only all the files together can show.
-#[derive(Default)]
-struct Totals {
-    ids: u64,
-    /// For each target, the first file with IDs, and the first field that has none.
-    with_ids: HashMap<u32, u32>,
-    without_ids: HashMap<u32, (u32, BadLine)>,
-}
-
-impl Totals {
-    fn add(
-        &mut self,
-        job: &Job<'_>,
-        file: &File,
-        tally: Tally,
-        notes: &mut Notes,
-    ) -> Result<(), String> {
-        match tally.fault(job.options, job.files.len()) {
-            Some((Some(line), cause)) => return Err(file.at(&BadLine::new(line, cause))),
-            Some((None, cause)) => return Err(format!("{}: {cause}", file.name())),
-            None => {}
-        }
-        if tally.rows == 0 && !tally.has_header {
-            if file.is_named && !job.options.allows(Risk::Empty) {
-                let cause = "it has no ID and no header, as after a failed export: export it again, or give --allow empty";
-                return Err(format!("{}: {cause}", file.name()));
+        let refuses_strings = file.has_collation && !job.options.allows(Risk::Collation);
+        let outcome = pieces::read(job, file, bytes, resumed, &mut |found: Found<'_>| {
+            let hash = hash_of(found.id);
+            piece.checksum = piece.checksum.wrapping_add(hash);
+            add_key(Key { hash, piece: number });
+            if is_pipe {
+                rank = rank.wrapping_add(1);
+                let place = Place { file: file.index, line: found.line, rank };
+                // The lock is taken for each row, since one program may be writing to several pipes.
+                self.piped.adder()(Row::new(job, &found, place, Content::default()));
             }
-            notes.add("found an empty file".into(), || file.name().into());
-        }
-        self.ids += tally.rows;
-        if tally.has_known_ids {
-            self.with_ids.entry(file.target).or_insert(file.index);
-        } else if let Some(other) = tally.other_in_field {
-            self.without_ids.entry(file.target).or_insert((file.index, other));
-        }
-        notes.append(tally.notes, |line| format!("{}:{line}", file.name()));
-        Ok(())
-    }
-
-    fn check(&self, job: &Job<'_>) -> Result<(), String> {
-        if self.ids == 0 && !job.options.allows(Risk::Empty) {
-            let files = counted(job.files.len() as u64, "file");
-            return Err(format!("found no ID in {files}: if that is right, give --allow empty"));
-        }
-        let pairs = self
-            .without_ids
-            .iter()
-            .filter_map(|(target, it)| Some((it, self.with_ids.get(target)?)));
-        match pairs.min_by_key(|((index, _), _)| index).filter(|_| !job.options.allows(Risk::Mixed))
-        {
-            None => Ok(()),
-            Some(((without, other), &with)) => Err(format!(
-                "{}, while {} holds IDs: export both in the same spelling, or give --allow mixed",
-                job.files[*without as usize].at(other),
-                job.files[with as usize].name(),
-            )),
+            if let Id::Known(id) = found.id {
+                piece.serials.see(id);
+                if self.spare.is_some_and(|spare| spare.has_made(id.bits)) {
+                    refusal.get_or_insert((found.line, USED_NODE));
+                }
+            }
+            if refuses_strings && found.holds_string() {
+                refusal.get_or_insert((found.line, COLLATED));
+            }
+        })?;
+        match refusal {
+            Some((line, cause)) => Err(file.at(&BadLine::new(line, cause))),
+            None => Ok((piece, outcome)),
         }
     }
 }

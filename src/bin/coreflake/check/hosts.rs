@@ -72,7 +72,8 @@ fn read(
         {
             skipped(line);
         } else {
-            let (text, advice) = (excerpt(line.text), titles.advice(name));
+            let text = excerpt(line.text);
+            let advice = titles.advice(line.number, name);
             let cause = format!("{text} is not a host name: give one name a line{advice}");
             return Err(BadLine::new(line.number, cause));
         }

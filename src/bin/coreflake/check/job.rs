@@ -12,7 +12,7 @@ const MAX_PIECES: u64 = 1 << 14;
 /// What the program takes for itself, for each thread, and for each file beside its path.
 const FIXED_MEMORY: usize = 12 << 20;
 const THREAD_MEMORY: usize = 2 << 20;
-const FILE_MEMORY: usize = 256;
+const FILE_MEMORY: usize = 400;
 /// The buffers get this much even from a `--memory` that the program itself would use up.
 const LEAST_FOR_BUFFERS: usize = 64 << 10;
 
@@ -23,18 +23,21 @@ pub(super) struct Job<'a> {
     pub(super) scratch: Scratch,
     pub(super) piece_size: u64,
     pub(super) threads: usize,
+    /// Rows keep the file's own text of their IDs, which only the remap needs.
+    pub(super) keeps_spellings: bool,
     for_buffers: usize,
 }
 
-/// A buffer's share of the memory, in 64ths. All that can be full at once add up to less than 64.
+/// A buffer's share of the memory, in 64ths. All that can be full at once add up to less than 48,
+/// which leaves a quarter for one large document.
 #[derive(Clone, Copy)]
 pub(super) enum Share {
-    Keys = 28,
-    Rows = 14,
+    Keys = 24,
+    Rows = 12,
     /// The rows of the inputs that cannot be read twice.
-    PipedRows = 8,
+    PipedRows = 6,
     /// Which hashes are repeated.
-    Filter = 4,
+    Filter = 3,
     /// One ID's rows, or what `--remap` works out.
     Small = 2,
 }
@@ -44,9 +47,10 @@ impl<'a> Job<'a> {
         options: &'a Options,
         files: Vec<File>,
         progress: Progress,
-        memory: usize,
         cores: usize,
+        keeps_spellings: bool,
     ) -> Self {
+        let memory = options.memory;
         let size: u64 = files.iter().filter_map(File::size).sum();
         let piece_size = MIN_PIECE.max(size / MAX_PIECES);
         // A small input is done before a second thread would have started.
@@ -57,7 +61,16 @@ impl<'a> Job<'a> {
             .saturating_sub(FIXED_MEMORY + threads * THREAD_MEMORY + for_files)
             .max(LEAST_FOR_BUFFERS);
         let scratch = Scratch::default();
-        Self { options, files, progress, scratch, piece_size, threads, for_buffers }
+        Self {
+            options,
+            files,
+            progress,
+            scratch,
+            piece_size,
+            threads,
+            keeps_spellings,
+            for_buffers,
+        }
     }
 
     pub(super) fn memory(&self, share: Share) -> usize {

@@ -3,6 +3,7 @@
 //! The first pass keeps a small key for every ID, and sorting those shows which pieces of the input
 //! may hold a duplicate. The second pass reads only those pieces again, and keeps whole rows.
 
+mod dump;
 mod duplicates;
 mod file;
 mod files;
@@ -18,7 +19,10 @@ mod remap;
 mod report;
 mod scratch;
 mod second_pass;
+mod serials;
 mod sorter;
+mod tool_files;
+mod totals;
 mod whole_file;
 
 use std::io::{self, Write};
@@ -27,7 +31,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::thread;
 
-use bytesize::ByteSize;
 use coreflake::Layout;
 
 use self::input::Options;
@@ -42,8 +45,8 @@ use crate::notes::Notes;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Each duplicate is one line: the ID, then every FILE:LINE that holds it, with tabs between.
-The exit code is 0 for no duplicates, 1 for duplicates, and 2 for bad input or any other failure.
-A line or a document may be up to 32 MiB long, and a JSON array may be of any length.")]
+The exit code is 0 for no duplicates, 1 for duplicates, and 2 if there is no answer that can be trusted.
+A JSON array may be of any length, and one document may take up a quarter of --memory.")]
 pub(crate) struct Args {
     /// Lists of IDs, tables, JSON or BSON, gzipped or not, directories of them, or - for standard input
     #[arg(value_name = "PATH", required_unless_present = "hosts")]
@@ -60,21 +63,17 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
 
-    /// Write a CSV file that says which rows to drop, and which new IDs to give the others
+    /// Write a CSV file that gives each row after the first with an ID a new one, or marks it for review
     #[arg(long, value_name = "FILE")]
     remap: Option<PathBuf>,
 
-    /// The layout of the Snowflakes to remap: a preset's name, or its fields
+    /// The layout of the Snowflakes to remap: a preset's name, or its fields. Serial keys need none
     #[arg(long, value_name = "NAME|SPEC", requires_all = ["remap", "node"])]
     layout: Option<Layout>,
 
-    /// A node that has made no ID, for the new Snowflakes
+    /// The node for the new Snowflakes. It must never have made an ID for these tables
     #[arg(long, value_name = "N", requires = "layout")]
     node: Option<u32>,
-
-    /// The most memory to use. Beyond it, keys go to the temporary directory
-    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
-    memory: usize,
 
     /// The most threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -85,12 +84,6 @@ pub(crate) struct Args {
         "paths", "column", "field", "separator", "format", "allow", "per_name", "json", "remap",
     ])]
     hosts: Option<PathBuf>,
-}
-
-fn size(text: &str) -> Result<usize, &'static str> {
-    let size = text.parse().ok().filter(|&ByteSize(bytes)| bytes >= 1000);
-    let ByteSize(bytes) = size.ok_or("give a size with its unit, such as 512MiB or 4GB")?;
-    Ok(bytes.try_into().unwrap_or(usize::MAX))
 }
 
 /// Exit code 1 is reserved for "duplicates found", so every failure here becomes `BadInput`, whose
@@ -128,20 +121,24 @@ fn check_ids(args: &Args, notes: &mut Notes, out: &mut impl Write) -> Result<Ans
             .and_then(|()| whole_file::check(path))
             .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
     }
-    files::leave_out_dump_records(&mut files, &args.options, notes)?;
-    files::number(&mut files, args.per_name)?;
+    dump::review(&mut files, &args.options, notes)?;
+    files::number(&mut files);
+    if args.per_name {
+        files::group_by_name(&mut files, notes)?;
+    }
 
     let cores = args.threads.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let job = Job::new(&args.options, files, progress, args.memory, cores);
+    let job = Job::new(&args.options, files, progress, cores, args.remap.is_some());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(job.threads).use_current_thread();
     pool.build_global().map_err(|cause| format!("cannot start the threads: {cause}"))?;
 
     let survey = first_pass::run(&job, spare, notes)?;
     let rows = second_pass::run(&job, &survey)?;
-    if let Some(path) = &args.remap {
-        remap::write(&job, &survey, &rows, spare, path)?;
-    }
+    let remap = args.remap.as_ref().map(|path| remap::write(&job, &survey, &rows, spare, path));
+    let remap_summary = remap.transpose()?;
     let id_count = survey.id_count;
     drop(survey);
-    report::write(&job, &rows, id_count, args.json, notes, out)
+    let mut answer = report::write(&job, &rows, id_count, args.json, notes, out)?;
+    answer.summary.extend(remap_summary.filter(|_| answer.has_duplicates));
+    Ok(answer)
 }

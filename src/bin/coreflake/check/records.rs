@@ -8,7 +8,8 @@ use coreflake::uuid_v7::Uuid;
 use coreflake::{Format, ObjectId};
 use foldhash::quality::FixedState;
 
-use super::input::{Content, Found, Id, Type};
+use super::input::{Content, Form, Found, Id, Type};
+use super::job::Job;
 use super::scratch::{Stored, take};
 use super::sorter::{Record, weight_of};
 use crate::any_id::{AnyId, Bits, Notation};
@@ -76,48 +77,127 @@ impl Stored for Place {
     }
 
     fn decode(input: &mut impl Read) -> io::Result<Self> {
-        let (file, line) = (u32::from_le_bytes(take(input)?), u64::from_le_bytes(take(input)?));
+        let file = u32::from_le_bytes(take(input)?);
+        let line = u64::from_le_bytes(take(input)?);
         Ok(Self { file, line, rank: u32::from_le_bytes(take(input)?) })
     }
 }
 
+/// The kinds of value, in the order in which they are reported.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Integer,
+    ObjectId,
+    Uuid,
+    Other,
+}
+
+impl Kind {
+    const ALL: [Self; 4] = [Self::Integer, Self::ObjectId, Self::Uuid, Self::Other];
+}
+
+/// This is added to an integer, so that the negative ones sort first.
+const INTEGER_BIAS: i128 = 1 << 63;
+
+/// Millions of these may be sorted, so a row is small, and most comparisons end at its first fields.
 #[derive(Clone)]
 pub(super) struct Row {
-    /// `None` for a value that spells no ID.
-    spelling: Option<(Bits, Notation)>,
-    /// That value, or else the prefix.
+    kind: Kind,
+    /// The ID's bits, with the high half first. They are 0 for a value that spells no ID.
+    halves: [u64; 2],
+    notation: Notation,
+    /// Such a value, or else the prefix. From `spelling_start` on, it is the file's own text.
     text: Box<str>,
+    spelling_start: u32,
     /// Rows are compared only within one target.
-    target: u32,
+    pub(super) target: u32,
     pub(super) place: Place,
     pub(super) stored: Type,
     pub(super) content: Content,
 }
 
 impl Row {
-    pub(super) fn new(found: &Found<'_>, target: u32, place: Place, content: Content) -> Self {
-        let (spelling, text) = match found.id {
-            Id::Known(id) => (Some((id.bits, id.notation)), id.prefix.unwrap_or_default()),
-            Id::Other(text) => (None, text),
+    #[inline]
+    pub(super) fn new(job: &Job<'_>, found: &Found<'_>, place: Place, content: Content) -> Self {
+        let (kind, bits, notation, name) = match found.id {
+            Id::Known(AnyId { prefix, bits, notation }) => {
+                let (kind, bits) = match bits {
+                    Bits::Integer(value) => (Kind::Integer, (value + INTEGER_BIAS) as u128),
+                    Bits::ObjectId(id) => {
+                        let mut bytes = [0; 16];
+                        bytes[..12].copy_from_slice(&id.to_bytes());
+                        (Kind::ObjectId, u128::from_be_bytes(bytes))
+                    }
+                    Bits::Uuid(id) => (Kind::Uuid, id.as_u128()),
+                };
+                (kind, bits, notation, prefix.unwrap_or_default())
+            }
+            Id::Other(text) => (Kind::Other, 0, Notation::Hex, text),
         };
-        Self { spelling, text: text.into(), target, place, stored: found.stored, content }
+        let text = match job.keeps_spellings {
+            true => [name, &found.spelling.text(found.id)].concat().into(),
+            false => name.into(),
+        };
+        Self {
+            kind,
+            halves: [(bits >> 64) as u64, bits as u64],
+            notation,
+            text,
+            spelling_start: name.len() as u32,
+            target: job.files[place.file as usize].target,
+            place,
+            stored: found.stored,
+            content,
+        }
     }
 
+    #[inline]
     pub(super) fn id(&self) -> Id<'_> {
-        let prefix = Some(&*self.text).filter(|prefix| !prefix.is_empty());
-        let known = |(bits, notation)| Id::Known(AnyId { prefix, bits, notation });
-        self.spelling.map_or(Id::Other(&self.text), known)
+        let bits = u128::from(self.halves[0]) << 64 | u128::from(self.halves[1]);
+        let bits = match self.kind {
+            Kind::Integer => Bits::Integer(bits as i128 - INTEGER_BIAS),
+            Kind::ObjectId => {
+                let [bytes @ .., _, _, _, _] = bits.to_be_bytes();
+                Bits::ObjectId(ObjectId::from_bytes(bytes))
+            }
+            Kind::Uuid => Bits::Uuid(Uuid::from_u128(bits)),
+            Kind::Other => return Id::Other(self.name()),
+        };
+        let prefix = Some(self.name()).filter(|prefix| !prefix.is_empty());
+        Id::Known(AnyId { prefix, bits, notation: self.notation })
+    }
+
+    /// The ID as its file has it, if the job keeps that.
+    pub(super) fn spelling(&self) -> &str {
+        &self.text[self.spelling_start as usize..]
     }
 
     /// Whether `later` has this row's ID, if this is the first of its rows in the order of IDs.
     pub(super) fn has_id_of(&self, later: &Self) -> bool {
-        self.value() == later.value()
-            && (self.text.is_empty() || self.text.eq_ignore_ascii_case(&later.text))
+        self.compare_values(later).is_eq()
+            && (self.name().is_empty() || self.name().eq_ignore_ascii_case(later.name()))
     }
 
-    /// Values that spell no ID come last.
-    fn value(&self) -> (Result<Bits, &str>, u32) {
-        (self.spelling.map(|(bits, _)| bits).ok_or(&*self.text), self.target)
+    /// The prefix, or the value that spells no ID.
+    #[inline]
+    fn name(&self) -> &str {
+        &self.text[..self.spelling_start as usize]
+    }
+
+    #[inline]
+    fn compare_values(&self, other: &Self) -> Ordering {
+        let key = |row: &Self| (row.kind, row.halves[0], row.halves[1]);
+        let by_text = || match self.kind {
+            Kind::Other => self.name().cmp(other.name()),
+            _ => Ordering::Equal,
+        };
+        key(self).cmp(&key(other)).then_with(by_text).then_with(|| self.target.cmp(&other.target))
+    }
+
+    fn compare_prefixes(&self, other: &Self) -> Ordering {
+        let [ours, theirs] =
+            [self, other].map(|row| row.name().bytes().map(|it| it.to_ascii_lowercase()));
+        ours.cmp(theirs)
     }
 }
 
@@ -125,22 +205,19 @@ impl Row {
 pub(super) enum RowOrder {
     /// By bits, and then by prefix in either case. So a row without a prefix leads its bits.
     Id,
-    Content,
     Place,
 }
 
 impl Record for Row {
     type Order = RowOrder;
 
+    #[inline]
     fn compare(&self, other: &Self, order: RowOrder) -> Ordering {
-        let [ours, theirs] =
-            [self, other].map(|row| row.text.bytes().map(|it| it.to_ascii_lowercase()));
         match order {
-            RowOrder::Id => self.value().cmp(&other.value()).then_with(|| ours.cmp(theirs)),
-            RowOrder::Content => self.content.cmp(&other.content),
+            RowOrder::Id => self.compare_values(other).then_with(|| self.compare_prefixes(other)),
             RowOrder::Place => Ordering::Equal,
         }
-        .then(self.place.cmp(&other.place))
+        .then_with(|| self.place.cmp(&other.place))
     }
 
     fn weight(&self) -> usize {
@@ -148,70 +225,66 @@ impl Record for Row {
     }
 }
 
-/// Each enum is one byte for its variant, and then what that variant holds.
+/// The variants of its enums come first, in a byte each.
 impl Stored for Row {
+    #[inline]
     fn encode(&self, out: &mut Vec<u8>) {
-        let mut put = |variant: u8, bytes: &[u8]| {
-            out.push(variant);
-            out.extend_from_slice(bytes);
-        };
-        match self.spelling {
-            None => put(0, &[]),
-            Some((Bits::ObjectId(id), _)) => put(1, &id.to_bytes()),
-            Some((Bits::Uuid(id), Notation::Ulid)) => put(2, id.as_bytes()),
-            Some((Bits::Uuid(id), Notation::TypeId)) => put(3, id.as_bytes()),
-            Some((Bits::Uuid(id), _)) => put(4, id.as_bytes()),
-            Some((Bits::Integer(value), notation)) => {
-                let format = Format::ALL.iter().position(|&it| notation == Notation::Format(it));
-                put(5 + format.unwrap_or(0) as u8, &value.to_le_bytes());
+        let notation = match self.notation {
+            Notation::Hex => 0,
+            Notation::Ulid => 1,
+            Notation::TypeId => 2,
+            Notation::Format(format) => {
+                3 + Format::ALL.iter().take_while(|it| **it != format).count() as u8
             }
+        };
+        let [stored, subtype] = match self.stored {
+            Type::Unknown => [0, 0],
+            Type::Number => [1, 0],
+            Type::String => [2, 0],
+            Type::ObjectId => [3, 0],
+            Type::Binary(subtype) => [4, subtype],
+        };
+        let Content { form, digest, is_partial } = self.content;
+        out.extend([self.kind as u8, notation, stored, subtype, form as u8, is_partial.into()]);
+        for number in [self.halves[0], self.halves[1], digest] {
+            out.extend(number.to_le_bytes());
         }
-        match self.stored {
-            Type::Unknown => put(0, &[]),
-            Type::Number => put(1, &[]),
-            Type::String => put(2, &[]),
-            Type::ObjectId => put(3, &[]),
-            Type::Binary(subtype) => put(4, &[subtype]),
-        }
-        match self.content {
-            Content::Unknown => put(0, &[]),
-            Content::Document(digest) => put(1, &digest.to_le_bytes()),
-            Content::NamedCells(digest) => put(2, &digest.to_le_bytes()),
-            Content::NumberedCells(digest) => put(3, &digest.to_le_bytes()),
-        }
+        out.extend(self.spelling_start.to_le_bytes());
         out.extend(self.target.to_le_bytes());
         self.place.encode(out);
         self.text.encode(out);
     }
 
+    #[inline]
     fn decode(input: &mut impl Read) -> io::Result<Self> {
-        let uuid = |bytes, notation| Some((Bits::Uuid(Uuid::from_bytes(bytes)), notation));
-        let spelling = match take(input)? {
-            [0] => None,
-            [1] => Some((Bits::ObjectId(ObjectId::from_bytes(take(input)?)), Notation::Hex)),
-            [2] => uuid(take(input)?, Notation::Ulid),
-            [3] => uuid(take(input)?, Notation::TypeId),
-            [4] => uuid(take(input)?, Notation::Hex),
-            [variant] => {
-                let format =
-                    Format::ALL.get(usize::from(variant - 5)).ok_or(io::ErrorKind::InvalidData)?;
-                Some((Bits::Integer(i128::from_le_bytes(take(input)?)), Notation::Format(*format)))
-            }
+        let [kind, notation, stored, subtype, form, is_partial] = take(input)?;
+        let notation = match notation {
+            0 => Notation::Hex,
+            1 => Notation::Ulid,
+            2 => Notation::TypeId,
+            format => Notation::Format(variant(Format::ALL, format - 3)?),
         };
-        let stored = match take(input)? {
-            [0] => Type::Unknown,
-            [1] => Type::Number,
-            [2] => Type::String,
-            [3] => Type::ObjectId,
-            _ => Type::Binary(u8::from_le_bytes(take(input)?)),
-        };
-        let content = match take(input)? {
-            [0] => Content::Unknown,
-            [1] => Content::Document(u128::from_le_bytes(take(input)?)),
-            [2] => Content::NamedCells(u128::from_le_bytes(take(input)?)),
-            _ => Content::NumberedCells(u128::from_le_bytes(take(input)?)),
-        };
-        let (target, place) = (u32::from_le_bytes(take(input)?), Place::decode(input)?);
-        Ok(Self { spelling, text: Stored::decode(input)?, target, place, stored, content })
+        let types =
+            [Type::Unknown, Type::Number, Type::String, Type::ObjectId, Type::Binary(subtype)];
+        Ok(Self {
+            kind: variant(&Kind::ALL, kind)?,
+            notation,
+            stored: variant(&types, stored)?,
+            halves: [u64::from_le_bytes(take(input)?), u64::from_le_bytes(take(input)?)],
+            content: Content {
+                form: variant(&Form::ALL, form)?,
+                digest: u64::from_le_bytes(take(input)?),
+                is_partial: is_partial != 0,
+            },
+            spelling_start: u32::from_le_bytes(take(input)?),
+            target: u32::from_le_bytes(take(input)?),
+            place: Place::decode(input)?,
+            text: Stored::decode(input)?,
+        })
     }
+}
+
+#[inline]
+fn variant<T: Copy>(all: &[T], index: u8) -> io::Result<T> {
+    all.get(usize::from(index)).copied().ok_or_else(|| io::ErrorKind::InvalidData.into())
 }

@@ -1,7 +1,11 @@
-//! `--remap`: a CSV file that says which rows to drop, and which new IDs to give to the others.
+//! `--remap`: a CSV file that gives a new ID to each row that repeats an earlier one's.
+//!
+//! It never says that a row can be dropped. Two equal rows may still refer to different parents,
+//! and only the user knows which columns are references.
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
@@ -9,100 +13,110 @@ use itertools::Itertools;
 
 use super::duplicates::{self, Duplicate};
 use super::first_pass::{Plan, Survey};
-use super::input::{Content, Id, digest};
+use super::input::{Id, respell};
 use super::job::{Job, Share};
-use super::new_ids::{NewIds, SpareNode};
-use super::records::{Key, Place, Row, RowOrder, hash_of};
-use super::report::printable;
+use super::new_ids::{NewId, NewIds, SpareNode, digest};
+use super::records::{Key, Place, Row, hash_of};
 use super::scratch::Stored;
+use super::serials::Serials;
 use super::sorter::{Record, Sorted, Sorter, weight_of};
 use super::whole_file;
-use crate::any_id::AnyId;
 use crate::lines::BadLine;
+use crate::notes::counted;
 
 /// A new ID's hash can be in the input by chance, so there is more than one attempt.
 const ATTEMPTS: u32 = 4;
 
+/// Returns what to add to the summary.
 pub(super) fn write(
     job: &Job<'_>,
     survey: &Survey<'_>,
     rows: &Sorted<'_, Row>,
     spare: Option<SpareNode>,
     path: &Path,
-) -> Result<(), String> {
+) -> Result<String, String> {
     // The seed stands for the whole input, so two different merges do not make the same new IDs.
     let sum_of =
         |plan: &Plan<'_>| plan.pieces.iter().map(|piece| piece.checksum).fold(0, u64::wrapping_add);
     let input = survey.plans.iter().fold(0, |before: u128, plan| digest((before, sum_of(plan))));
+    let mut serials = HashMap::<u32, Serials>::new();
+    for (file, plan) in job.files.iter().zip(&survey.plans) {
+        let of_target = serials.entry(file.target).or_default();
+        plan.pieces.iter().for_each(|piece| of_target.append(&piece.serials));
+    }
     for attempt in 0..ATTEMPTS {
-        let (changes, new_keys) = plan(job, rows, NewIds::new(digest((input, attempt)), spare))?;
+        let new_ids = NewIds::new(digest((input, attempt)), spare, serials.clone());
+        let Draft { changes, new_keys, reviews } = draft(job, rows, new_ids)?;
         let are_new = are_new(job, &new_keys, survey);
         job.scratch.check()?;
         if are_new {
             job.progress.start("Writing the remap", Some(changes.len()));
-            return whole_file::write(path, |file| write_csv(job, &changes, file))
-                .map_err(|cause| format!("cannot write {}: {cause}", path.display()));
+            whole_file::write(path, |file| write_csv(job, &changes, file))
+                .map_err(|cause| format!("cannot write {}: {cause}", path.display()))?;
+            let replaced = counted(changes.len() - reviews, "row");
+            return Ok(format!("; {replaced} to replace, {} to review", counted(reviews, "row")));
         }
     }
     Err("a new ID is in the input already: give another --node".into())
 }
 
-fn plan<'a>(
+/// A remap whose new IDs have not been looked for in the input yet.
+struct Draft<'a> {
+    changes: Sorted<'a, Change>,
+    new_keys: Sorted<'a, Key>,
+    /// How many of the changes have no new ID.
+    reviews: u64,
+}
+
+fn draft<'a>(
     job: &'a Job<'_>,
     rows: &Sorted<'_, Row>,
     mut new_ids: NewIds,
-) -> Result<(Sorted<'a, Change>, Sorted<'a, Key>), String> {
+) -> Result<Draft<'a>, String> {
     job.progress.start("Making new IDs", Some(rows.len()));
     let changes = Sorter::new(&job.scratch, (), job.memory(Share::Small));
     let new_keys = Sorter::new(&job.scratch, (), job.memory(Share::Small));
-    for Duplicate { first, rows, .. } in duplicates::among(job, rows, RowOrder::Content) {
-        // The content of the last row, and the new ID that it got.
-        let (mut content, mut new) = (Content::Unknown, None);
-        for row in rows.iter() {
-            let is_copy = row.content == content && content != Content::Unknown;
-            content = row.content;
-            if row.place == first.place {
-                new = None;
-                continue;
-            }
-            let refuse = |cause: &str| {
-                let cause = format!("cannot remap {}: {cause}", printable(row.id()));
+    let mut reviews = 0;
+    for duplicate in duplicates::among(job, rows) {
+        for (row, is_alone_in_file) in later_rows(&duplicate) {
+            let refuse = |cause| {
+                let cause = format!("cannot remap {}: {cause}", row.id());
                 job.files[row.place.file as usize].at(&BadLine::new(row.place.line, cause))
             };
-            let old = match row.id() {
-                Id::Known(old) => Some(old),
-                Id::Other(_) => None,
+            // Where a file has an ID twice, a reference to it could mean either row.
+            let new = if is_alone_in_file {
+                new_ids.for_row(&row).map_err(refuse)?
+            } else {
+                NewId::Review
             };
-            if !is_copy {
-                let old = old.ok_or_else(|| {
-                    refuse("it is of no kind that has new IDs, so change it by hand")
-                })?;
-                let bits =
-                    new_ids.in_place_of(old.bits, row.place).map_err(|cause| refuse(&cause))?;
+            if let NewId::Timed(bits) = new {
                 new_keys.adder()(Key { hash: hash_of(Id::Known(bits.into())), piece: 0 });
-                new = Some(bits);
             }
-            let spelled = old.zip(new).map(|(old, bits)| AnyId { bits, ..old }.to_string());
-            let (action, old) = (if is_copy { "drop" } else { "replace" }, printable(row.id()));
-            let cells = format!("{action},{},{}", cell(&old), spelled.unwrap_or_default()).into();
-            changes.adder()(Change { place: row.place, cells });
+            let (action, new) = match (new, row.id()) {
+                (NewId::Serial(bits) | NewId::Timed(bits), Id::Known(old)) => {
+                    ("replace", respell(row.spelling(), old, bits))
+                }
+                _ => ("review", String::new()),
+            };
+            reviews += u64::from(new.is_empty());
+            let cells = [action, &cell(row.spelling()), &cell(&new), duplicate.class.name()];
+            changes.adder()(Change { place: row.place, cells: cells.join(",").into() });
         }
     }
-    refuse_shared_lines(job, rows)?;
-    Ok((changes.finish(), new_keys.finish()))
+    Ok(Draft { changes: changes.finish(), new_keys: new_keys.finish(), reviews })
 }
 
-/// A file and a line must name one row of an ID, or the wrong row might be dropped.
-fn refuse_shared_lines(job: &Job<'_>, rows: &Sorted<'_, Row>) -> Result<(), String> {
-    let shares_line = |(row, next): &(Row, Row)| {
-        (row.place.file, row.place.line) == (next.place.file, next.place.line)
-            && row.has_id_of(next)
-    };
-    rows.iter().tuple_windows().find(shares_line).map_or(Ok(()), |(row, _)| {
-        let id = printable(row.id());
-        let cause =
-            format!("cannot remap {id}: it is twice on this line, so export one row a line");
-        Err(job.files[row.place.file as usize].at(&BadLine::new(row.place.line, cause)))
+/// Each row but the first, and whether it is the only one with the ID in its file.
+fn later_rows(duplicate: &Duplicate<'_>) -> impl Iterator<Item = (Row, bool)> {
+    let mut rows = duplicate.rows().skip(1).peekable();
+    let mut previous_file = duplicate.first.place.file;
+    std::iter::from_fn(move || {
+        let row = rows.next()?;
+        let file = row.place.file;
+        let is_alone =
+            file != previous_file && rows.peek().is_none_or(|next| next.place.file != file);
+        previous_file = file;
+        Some((row, is_alone))
     })
 }
 
@@ -116,7 +130,7 @@ fn are_new(job: &Job<'_>, new_keys: &Sorted<'_, Key>, survey: &Survey<'_>) -> bo
 
 fn write_csv(job: &Job<'_>, changes: &Sorted<'_, Change>, file: &mut dyn Write) -> io::Result<()> {
     let mut out = BufWriter::new(file);
-    writeln!(out, "file,line,action,old,new")?;
+    writeln!(out, "file,line,action,old,new,class")?;
     for Change { place, cells } in job.progress.counting_items(changes.iter()) {
         let path = job.files[place.file as usize].path_text();
         // This keeps the path valid, which an apostrophe would not.
@@ -145,7 +159,7 @@ fn cell(text: &str) -> Cow<'_, str> {
 #[derive(Clone)]
 struct Change {
     place: Place,
-    /// The action, the old ID and the new one.
+    /// Its cells from the action on.
     cells: Box<str>,
 }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::duplicates::{self, Duplicate};
 use super::input::Id;
 use super::job::Job;
-use super::records::{Place, Row, RowOrder};
+use super::records::{Place, Row};
 use super::sorter::Sorted;
 use crate::echo::{escaped, without_secrets};
 use crate::notes::{Notes, counted};
@@ -33,7 +33,7 @@ pub(super) fn write(
         false => job.progress.start("Reporting", Some(rows.len())),
     }
     let mut counts = [0; 3];
-    let written = duplicates::among(job, rows, RowOrder::Place).try_for_each(|duplicate| {
+    let written = duplicates::among(job, rows).try_for_each(|duplicate| {
         counts[duplicate.class as usize] += 1;
         if let Some([one, other]) = duplicate.types {
             let Place { file, line, .. } = duplicate.first.place;
@@ -46,18 +46,20 @@ pub(super) fn write(
     job.scratch.check()?;
 
     let [copies, clashes, unknown] = counts;
-    let (total, ids) = (copies + clashes + unknown, counted(id_count, "ID"));
+    let total = copies + clashes + unknown;
+    let ids = counted(id_count, "ID");
     let files = counted(job.files.len() as u64, "file");
     let mut summary = format!("{} among {ids} in {files}", counted(total, "duplicate"));
     if total > 0 {
-        let (copies, clashes) = (counted(copies, "copy"), counted(clashes, "clash"));
+        let copies = counted(copies, "copy");
+        let clashes = counted(clashes, "clash");
         summary += &format!(": {copies}, {clashes}, {unknown} unknown");
     }
     Ok(Answer { has_duplicates: total > 0, summary, written: written.and_then(|()| out.flush()) })
 }
 
 /// A value that spells no ID may be anything, even a key.
-pub(super) fn printable(id: Id<'_>) -> String {
+fn printable(id: Id<'_>) -> String {
     match id {
         Id::Known(id) => id.to_string(),
         Id::Other(text) => escaped(&without_secrets(text)).into(),
@@ -65,11 +67,18 @@ pub(super) fn printable(id: Id<'_>) -> String {
 }
 
 fn write_line(job: &Job<'_>, duplicate: &Duplicate<'_>, out: &mut impl Write) -> io::Result<()> {
-    out.write_all(printable(duplicate.first.id()).as_bytes())?;
-    for Row { place, .. } in duplicate.rows.iter() {
-        write!(out, "\t{}:{}", job.files[place.file as usize].name(), place.line)?;
+    match duplicate.first.id() {
+        Id::Known(id) => write!(out, "{id}")?,
+        other => out.write_all(printable(other).as_bytes())?,
     }
-    writeln!(out)
+    for Row { place, .. } in duplicate.rows() {
+        let name = job.files[place.file as usize].name();
+        // There may be millions, and `write!` would take several times as long.
+        for part in ["\t", &name, ":", itoa::Buffer::new().format(place.line)] {
+            out.write_all(part.as_bytes())?;
+        }
+    }
+    out.write_all(b"\n")
 }
 
 /// The places are written one by one, since there may be more than fit in memory.
@@ -77,13 +86,13 @@ fn write_json(job: &Job<'_>, duplicate: &Duplicate<'_>, out: &mut impl Write) ->
     let id = printable(duplicate.first.id());
     // An ID is always a string, so that no parser rounds it.
     let id = if serde_json::from_str::<String>(&id).is_ok() { id } else { json!(id).to_string() };
-    let class = ["copy", "clash", "unknown"][duplicate.class as usize];
+    let class = duplicate.class.name();
     write!(out, r#"{{"id":{id},"class":"{class}","#)?;
     if duplicate.types.is_some() {
         write!(out, r#""types_differ":true,"#)?;
     }
     let mut before = r#""places":["#;
-    for Row { place, .. } in duplicate.rows.iter() {
+    for Row { place, .. } in duplicate.rows() {
         let file = json!(job.files[place.file as usize].path_text()).to_string();
         write!(out, r#"{before}{{"file":{},"line":{}}}"#, escaped(&file), place.line)?;
         before = ",";

@@ -43,8 +43,8 @@ pub(super) fn run<'a>(job: &'a Job<'a>, survey: &Survey<'a>) -> Result<Sorted<'a
 /// The hashes that stand more than once, and for each piece whether it has one of them.
 fn find_repeated(job: &Job<'_>, survey: &Survey<'_>) -> (Filter, Vec<bool>) {
     let mut repeated = Filter::new(job.memory(Share::Filter).min(survey.id_count as usize));
-    let [mut is_planned, mut is_wanted] =
-        [(); 2].map(|()| vec![false; survey.piece_count as usize]);
+    let mut is_planned = vec![false; survey.piece_count as usize];
+    let mut is_wanted = is_planned.clone();
     for piece in survey.plans.iter().flat_map(|plan| &plan.pieces) {
         is_planned[piece.number as usize] = true;
     }
@@ -68,18 +68,19 @@ fn read_piece<'a>(
     rows: &Sorter<'_, Row>,
 ) -> Result<(), String> {
     job.scratch.check_unless_full()?;
-    let (mut add, mut checksum, mut rank) = (rows.adder(), 0_u64, 0_u32);
+    let mut add = rows.adder();
+    let mut checksum = 0_u64;
+    let mut rank = 0_u32;
     let keep = &mut |found: Found<'_>| {
         let hash = hash_of(found.id);
         checksum = checksum.wrapping_add(hash);
         if repeated.may_contain(hash) {
             rank = rank.wrapping_add(1);
             let place = Place { file: file.index, line: piece.lines_before + found.line, rank };
-            add(Row::new(&found, file.target, place, (found.content)()));
+            add(Row::new(job, &found, place, (found.content)()));
         }
     };
-    match pieces::read(file, &piece.bytes, plan.resumed.as_ref(), job.options, &job.progress, keep)
-    {
+    match pieces::read(job, file, &piece.bytes, plan.resumed.as_ref(), keep) {
         Ok(_) if checksum == piece.checksum => Ok(()),
         Ok(_) => Err(has_changed(file)),
         Err(cause) => Err(format!("{} ({cause})", has_changed(file))),

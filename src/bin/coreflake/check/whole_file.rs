@@ -1,5 +1,6 @@
 //! Writes a file that appears whole or not at all, and leaves nothing behind after Ctrl-C.
 
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -19,7 +20,9 @@ pub(super) fn write(
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let signals = HeldSignals::new()?;
-    let mut draft = tempfile::NamedTempFile::new_in(directory_of(path))?;
+    // `File::create_new` gives the usual permissions, where a temporary file's would be private.
+    let mut draft =
+        tempfile::Builder::new().make_in(directory_of(path), |it| File::create_new(it))?;
     fill(&mut UntilSignal(&mut draft, &signals))?;
     draft.as_file().sync_all()?;
     Ok(draft.persist(path).map(drop)?)

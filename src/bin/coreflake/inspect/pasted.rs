@@ -1,7 +1,8 @@
 //! Finds the ID in what people paste: Extended JSON, a link, a mention, the end of a sentence.
 
-use coreflake::Layout;
+use coreflake::{Format, Layout};
 
+use crate::any_id::AnyId;
 use crate::wrapping::{Bare, unwrap};
 
 const DISCORD_HOSTS: [&str; 2] = ["discord.com", "discordapp.com"];
@@ -47,13 +48,25 @@ fn link(text: &str) -> Option<Pasted<'_>> {
     }
     let is_under =
         |known| host.strip_suffix(known).is_some_and(|it| it.is_empty() || it.ends_with('.'));
-    let (id, layout) = match Vec::from_iter(path.trim_end_matches('/').split('/'))[..] {
+    let mut segments = Vec::from_iter(path.trim_end_matches('/').split('/'));
+    // A page about a post, such as its `activity` or its `likes`, follows the post's ID.
+    let is_word = |it: &&str| it.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    if let Some(last) = segments.iter().rposition(|it| !is_word(it))
+        && AnyId::recognize(unwrap(segments[last]), Format::Decimal)
+            .is_some_and(|id| id.bits.has_full_length())
+    {
+        segments.truncate(last + 1);
+    }
+    let (id, layout) = match segments[..] {
         // A link to a tweet's picture ends in the picture's number.
         [.., id, "photo" | "video", number] if number.len() == 1 => (id, None),
         [.., id] if DISCORD_HOSTS.into_iter().any(is_under) => (id, Some(&Layout::DISCORD)),
         // Mastodon runs on any host, so only its paths tell it.
         [.., user, id] if user.starts_with('@') => (id, Some(&Layout::MASTODON)),
-        ["users", _, "statuses", id] | ["web", "statuses", id] => (id, Some(&Layout::MASTODON)),
+        [.., "users", _, "statuses", id]
+        | ["web", "statuses" | "accounts", id]
+        | ["api", "v1", "statuses" | "accounts", id]
+        | ["ap", "users", id] => (id, Some(&Layout::MASTODON)),
         [.., id] => (id, None),
         [] => return None,
     };

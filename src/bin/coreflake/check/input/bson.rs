@@ -9,9 +9,12 @@ use bson3::{RawBsonRef, RawDocument};
 use coreflake::ObjectId;
 use serde_json::json;
 
+use super::extended_json::{Typed, double};
 use super::field::Field;
 use super::findings::Findings;
-use super::value::{Shape, Value, Visit};
+use super::rounding::LEAST_ROUNDED;
+use super::value::{Shape, Type, Value, Visit};
+use crate::any_id::Bits;
 use crate::lines::BadLine;
 
 /// MongoDB's limit of 16 MiB, and the 16 KiB more that it allows its own documents.
@@ -39,13 +42,14 @@ pub(super) fn read(
     field: Field<'_>,
     findings: &mut Findings<'_>,
 ) -> Result<u64, BadLine> {
-    let (mut input, mut bytes, mut count) = (BufReader::new(input), Vec::new(), 0);
+    let mut input = BufReader::new(input);
+    let mut bytes = Vec::new();
+    let mut count = 0;
     while next_document(&mut input, &mut bytes).map_err(|cause| BadLine::new(count + 1, cause))? {
         count += 1;
-        (RawDocument::from_bytes(&bytes).map_err(damaged))
-            .and_then(|raw| field.find(RawBsonRef::Document(raw)))
-            .and_then(|found| field.report(found, count, findings))
-            .map_err(|cause| BadLine::new(count, cause))?;
+        let raw =
+            RawDocument::from_bytes(&bytes).map_err(|cause| BadLine::new(count, damaged(cause)))?;
+        field.read(RawBsonRef::Document(raw), count, findings)?;
     }
     Ok(count)
 }
@@ -70,7 +74,7 @@ fn damaged(cause: impl ToString) -> String {
     format!("the BSON is damaged: {}", crate::echo::excerpt(&cause.to_string()))
 }
 
-impl Value for RawBsonRef<'_> {
+impl<'a> Value<'a> for RawBsonRef<'a> {
     fn shape(self) -> Shape {
         match self {
             Self::Document(_) => Shape::Document,
@@ -92,12 +96,32 @@ impl Value for RawBsonRef<'_> {
         }
     }
 
-    fn object_id(self) -> Option<ObjectId> {
-        self.as_object_id().map(|id| ObjectId::from_bytes(id.bytes()))
+    fn source(self) -> &'a str {
+        ""
     }
 
-    fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String> {
-        let json = match *self {
+    #[inline]
+    fn common(self) -> Option<Typed<'a>> {
+        Some(match self {
+            Self::ObjectId(id) => {
+                Typed::Id(Bits::ObjectId(ObjectId::from_bytes(id.bytes())), Type::ObjectId)
+            }
+            Self::String(text) => Typed::String(text.into()),
+            Self::Int32(integer) => Typed::integer(integer.into()),
+            Self::Int64(integer) => Typed::integer(integer),
+            Self::Double(value) if value.abs() < LEAST_ROUNDED as f64 => double(value),
+            Self::DateTime(time) => Typed::Date(time.timestamp_millis()),
+            _ => return None,
+        })
+    }
+
+    fn first_name(self) -> Option<Cow<'a, str>> {
+        let (name, _) = self.as_document()?.iter().next()?.ok()?;
+        Some(name.as_str().into())
+    }
+
+    fn whole_json(self) -> Result<Option<Cow<'a, str>>, String> {
+        let json = match self {
             Self::Document(_) | Self::Array(_) => return Ok(None),
             Self::ObjectId(id) => json!({ "$oid": id.to_hex() }),
             Self::String(text) | Self::Symbol(text) => json!(text),

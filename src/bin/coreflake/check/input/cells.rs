@@ -6,10 +6,14 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::content::Cell;
+use super::options::Quotes;
 use crate::wrapping::BOX_BORDERS;
 
 /// Twice as many columns as Excel allows.
 pub(super) const MAX_COLUMNS: usize = 1 << 15;
+/// What exports write for NULL. In quotes, the same text is a string.
+const NULLS: [&str; 7] = ["", "\\N", "NULL", "null", "NA", "NaN", "None"];
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Separator {
@@ -56,10 +60,49 @@ impl Separator {
     }
 }
 
+/// One way to read the quotes and the backslashes of a row.
+#[derive(Clone, Copy)]
+pub(super) struct Quoting {
+    has_quotes: bool,
+    escapes_inside: bool,
+    escapes_outside: bool,
+}
+
+impl Quoting {
+    pub(super) const NONE: Self =
+        Self { has_quotes: false, escapes_inside: false, escapes_outside: false };
+    const CSV: Self = Self { has_quotes: true, ..Self::NONE };
+    const SPARK: Self = Self { escapes_inside: true, ..Self::CSV };
+
+    /// The reading that is tried first. For backslashes it is MySQL's, which escapes everywhere,
+    /// and has no quotes in its usual format, with tabs.
+    #[inline]
+    pub(super) fn first(quotes: Option<Quotes>, separator: Separator) -> Self {
+        match quotes {
+            None | Some(Quotes::Csv) => Self::CSV,
+            Some(Quotes::None) => Self::NONE,
+            Some(Quotes::Backslash) => Self {
+                has_quotes: separator != Separator::Tab,
+                escapes_outside: true,
+                ..Self::SPARK
+            },
+        }
+    }
+
+    /// The reading for a row that does not fit the first, if `quotes` leaves one open.
+    pub(super) fn second(quotes: Option<Quotes>) -> Option<Self> {
+        match quotes {
+            None => Some(Self::NONE),
+            Some(Quotes::Backslash) => Some(Self::SPARK),
+            Some(Quotes::Csv | Quotes::None) => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Ending {
     Whole,
-    /// The last cell's quote is still open.
+    /// The last cell's quote is still open, or a backslash escapes the line break.
     Open,
     StrayQuote,
 }
@@ -68,23 +111,26 @@ pub(super) enum Ending {
 #[derive(Clone)]
 pub(super) struct Cells {
     pub(super) separator: Separator,
+    quoting: Quoting,
     ranges: Vec<Range<usize>>,
-    /// How far the text has been searched for the end of an open quote.
+    /// How far the text has been searched for the end of an open cell.
     searched: usize,
 }
 
 impl Cells {
     /// Splits at every separator that is outside a quoted cell.
     pub(super) fn of(text: &str, separator: Separator) -> Self {
-        let mut cells = Self { separator, ranges: Vec::new(), searched: 0 };
-        cells.split(text, separator, true);
+        let mut cells = Self { separator, quoting: Quoting::CSV, ranges: Vec::new(), searched: 0 };
+        cells.split(text, separator, Quoting::CSV);
         cells
     }
 
     #[inline]
-    pub(super) fn split(&mut self, text: &str, separator: Separator, has_quotes: bool) -> Ending {
+    pub(super) fn split(&mut self, text: &str, separator: Separator, quoting: Quoting) -> Ending {
         self.ranges.clear();
-        (self.separator, self.searched) = (separator, 0);
+        self.separator = separator;
+        self.quoting = quoting;
+        self.searched = 0;
         let inside = match separator {
             Separator::Box => text
                 .trim_end()
@@ -98,9 +144,10 @@ impl Cells {
         match inside {
             Some(inside) => {
                 let start = (text.trim_end().len() - inside.len()) / 2;
-                self.split_from(&text[..start + inside.len()], start, false)
+                self.quoting = Quoting::NONE;
+                self.split_from(&text[..start + inside.len()], start)
             }
-            None => self.split_from(text, 0, has_quotes),
+            None => self.split_from(text, 0),
         }
     }
 
@@ -108,19 +155,22 @@ impl Cells {
     pub(super) fn resume(&mut self, text: &str) -> Ending {
         let start =
             self.ranges.last().map_or(0, |last| last.end + self.separator.char().len_utf8());
-        self.split_from(text, start, true)
+        self.split_from(text, start)
     }
 
     #[inline]
-    fn split_from(&mut self, text: &str, mut start: usize, has_quotes: bool) -> Ending {
+    fn split_from(&mut self, text: &str, mut start: usize) -> Ending {
         let separator = self.separator.char();
         while self.ranges.len() <= MAX_COLUMNS {
-            let is_quoted = has_quotes && text[start..].starts_with('"');
-            let Some(from) = (if is_quoted { self.after_quote(text, start) } else { Some(start) })
-            else {
-                return Ending::Open;
+            let is_quoted = self.quoting.has_quotes && text[start..].starts_with('"');
+            let searched = std::mem::take(&mut self.searched).max(start);
+            let from = match is_quoted {
+                true => self.after_quote(text, searched.max(start + 1)),
+                false => Some(searched),
             };
-            let end = text[from..].find(separator).map_or(text.len(), |len| from + len);
+            let has_escapes = self.quoting.escapes_outside && !is_quoted;
+            let end = from.and_then(|from| self.find(text, from, separator, has_escapes));
+            let Some((from, end)) = from.zip(end) else { return Ending::Open };
             if is_quoted && !text[from..end].trim_ascii().is_empty() {
                 return Ending::StrayQuote;
             }
@@ -133,18 +183,41 @@ impl Cells {
         Ending::Whole
     }
 
-    /// The offset after the quote that closes the one at `start`.
-    fn after_quote(&mut self, text: &str, start: usize) -> Option<usize> {
-        let mut at = std::mem::replace(&mut self.searched, 0).max(start + 1);
-        while let Some(len) = text[at..].find('"') {
-            at += len + 1;
-            if !text[at..].starts_with('"') {
+    /// The offset after the quote that closes a cell, which is open at `at`.
+    fn after_quote(&mut self, text: &str, mut at: usize) -> Option<usize> {
+        loop {
+            at = self.find(text, at, '"', self.quoting.escapes_inside)? + 1;
+            if at > text.len() {
+                self.searched = text.len();
+                return None;
+            } else if !text[at..].starts_with('"') {
                 return Some(at);
             }
             at += 1;
         }
-        self.searched = text.len();
-        None
+    }
+
+    /// The offset of the next `wanted`, or else of the text's end. It is `None` if the text ends in
+    /// a backslash that escapes the line break.
+    #[inline]
+    fn find(
+        &mut self,
+        text: &str,
+        mut at: usize,
+        wanted: char,
+        has_escapes: bool,
+    ) -> Option<usize> {
+        if !has_escapes {
+            return Some(text[at..].find(wanted).map_or(text.len(), |len| at + len));
+        }
+        while let Some(len) = text[at..].find([wanted, '\\']) {
+            at += len;
+            let Some(escaped) = text[at..].strip_prefix('\\') else { return Some(at) };
+            self.searched = at;
+            at += 1 + escaped.chars().next()?.len_utf8();
+            self.searched = 0;
+        }
+        Some(text.len())
     }
 
     pub(super) fn width(&self) -> usize {
@@ -159,13 +232,33 @@ impl Cells {
         self.ranges.iter().map(|range| &text[range.clone()])
     }
 
-    /// What a cell holds, without its quotes or a printed table's padding.
-    pub(super) fn value<'a>(&self, cell: &'a str) -> Cow<'a, str> {
-        let is_padded = matches!(self.separator, Separator::Box | Separator::Bar);
-        match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(quoted) => quoted.replace("\"\"", "\"").into(),
-            None if is_padded => cell.trim().into(),
-            None => cell.into(),
+    /// What a cell holds, without its quotes and escapes. Where `are_quotes_sure` is false, a quote
+    /// that the text does not need may be a part of it.
+    pub(super) fn value<'a>(&self, cell: &'a str, are_quotes_sure: bool) -> Cell<'a> {
+        let inside = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        let quoted = inside.filter(|_| self.quoting.has_quotes);
+        let text = match quoted {
+            Some(text) => self.unescaped(text, true, self.quoting.escapes_inside),
+            None => self.unescaped(cell, false, self.quoting.escapes_outside),
+        };
+        let needs_quotes = || text.contains(['"', '\n', self.separator.char()]);
+        let is_set_apart = text.len() < cell.len()
+            && (NULLS.contains(&&*text)
+                || (quoted.is_some() && !are_quotes_sure && !needs_quotes()));
+        Cell { text, is_set_apart }
+    }
+
+    fn unescaped<'a>(&self, text: &'a str, is_quoted: bool, has_escapes: bool) -> Cow<'a, str> {
+        let is_escape = |found| (is_quoted && found == '"') || (has_escapes && found == '\\');
+        if !text.contains(is_escape) {
+            return text.into();
         }
+        let is_special = |next: &char| ['"', '\\', '\n', self.separator.char()].contains(next);
+        let mut characters = text.chars().peekable();
+        let next = || {
+            let found = characters.next()?;
+            Some(characters.next_if(|next| is_escape(found) && is_special(next)).unwrap_or(found))
+        };
+        std::iter::from_fn(next).collect()
     }
 }

@@ -1,82 +1,118 @@
 //! Digests of rows and documents, which tell a copy from a clash.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash};
 
-use super::extended_json::{WRAPPERS, to_typed};
+use foldhash::quality::FixedState;
+
+use super::extended_json::{Typed, exact_number, is_wrapper, to_typed};
 use super::json::Json;
 use super::nesting::MAX_DEPTH;
-use super::number;
-use super::value::{Shape, Value};
+use super::value::{Shape, Value, to_json};
 
-/// What a row holds beside its ID. Only digests of the same variant can be compared.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Content {
-    /// There is nothing to compare.
-    Unknown,
-    Document(u128),
-    NamedCells(u128),
-    NumberedCells(u128),
+/// What a row holds beside its ID.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Content {
+    pub(crate) form: Form,
+    /// It is compared only among the rows of one ID, so 64 bits are plenty.
+    pub(crate) digest: u64,
+    /// The file hides a part of the row. Other digests still show a clash, but equal ones no copy.
+    pub(crate) is_partial: bool,
 }
 
-/// A hash of 128 bits that is the same in every run.
-pub(crate) fn digest(value: impl Hash) -> u128 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    let high = hasher.finish();
-    hasher.write_u8(0);
-    u128::from(high) << 64 | u128::from(hasher.finish())
+/// Only digests of the same form can be compared.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// There is nothing to compare.
+    #[default]
+    Unknown,
+    Document,
+    NamedCells,
+    NumberedCells,
+}
+
+impl Form {
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Unknown, Self::Document, Self::NamedCells, Self::NumberedCells];
+}
+
+/// A cell's value, for comparing.
+#[derive(Hash)]
+pub(super) struct Cell<'a> {
+    pub(super) text: Cow<'a, str>,
+    /// Its quotes make it another value, as `""` is an empty string where a bare cell is NULL.
+    pub(super) is_set_apart: bool,
+}
+
+fn digest(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
 }
 
 /// The cell at `id_index` is left out, since its ID may be spelt in any way. With `names`, the
-/// order of the columns does not count.
-pub(super) fn of_cells(
-    cells: impl Iterator<Item = impl Hash>,
+/// order of the columns does not count. `is_printed` is for what a shell prints, in which a NULL
+/// looks like an empty string, and a long value may be cut off.
+pub(super) fn of_cells<'a>(
+    cells: impl Iterator<Item = Cell<'a>>,
     names: &[String],
     id_index: usize,
+    is_printed: bool,
 ) -> Content {
+    let mut content = Content::default();
     let others = cells.enumerate().filter(|&(index, _)| index != id_index);
-    let digests = others.enumerate().map(|(rank, (index, cell))| match names.get(index) {
-        Some(name) => digest((name, cell)),
-        None => digest((rank, cell)),
-    });
-    match digests.reduce(u128::wrapping_add) {
-        None => Content::Unknown,
-        Some(sum) if names.is_empty() => Content::NumberedCells(sum),
-        Some(sum) => Content::NamedCells(sum),
+    for (rank, (index, cell)) in others.enumerate() {
+        let text = &cell.text;
+        content.is_partial |=
+            is_printed && (text.is_empty() || text.ends_with('…') || text.ends_with("..."));
+        let (form, of_cell) = match names.get(index) {
+            Some(name) if name.is_empty() => (Form::NamedCells, digest((rank, cell))),
+            Some(name) => (Form::NamedCells, digest((name, cell))),
+            None => (Form::NumberedCells, digest((rank, cell))),
+        };
+        content.form = form;
+        content.digest = content.digest.wrapping_add(of_cell);
     }
+    content
 }
 
 /// The order of fields does not count, at any depth, and neither does the syntax.
-pub(super) fn of_document<V: Value>(document: V, id: V) -> Content {
-    let (mut leaves, mut id_leaves) = (0, 0);
+pub(super) fn of_document<'v, V: Value<'v>>(document: V, id: V) -> Content {
+    let mut leaves = 0;
+    let mut id_leaves = 0;
     match (walk(document, 0, &mut leaves), walk(id, 0, &mut id_leaves)) {
-        (Some(digest), Some(_)) if leaves > id_leaves => Content::Document(digest),
-        _ => Content::Unknown,
+        (Some(digest), Some(_)) if leaves > id_leaves => {
+            Content { form: Form::Document, digest, is_partial: false }
+        }
+        _ => Content::default(),
     }
 }
 
 /// Returns `None` for a value that cannot be read in full.
-fn walk<V: Value>(value: V, depth: usize, leaves: &mut u64) -> Option<u128> {
-    if let Some(id) = value.object_id() {
+fn walk<'v, V: Value<'v>>(value: V, depth: usize, leaves: &mut u64) -> Option<u64> {
+    if let Some(typed) = value.common() {
         *leaves += 1;
-        return Some(digest(format!("ObjectId(\"{id}\")")));
+        return Some(digest(typed));
     }
     let shape = Some(value.shape()).filter(|_| depth <= MAX_DEPTH)?;
     if shape == Shape::Scalar || is_wrapper(value) {
         let json = match value.whole_json().ok()? {
             Some(json) => json,
-            None => super::value::to_json(&value).ok()?,
+            None => to_json(value).ok()?,
         };
         if json.starts_with('{') && !is_wrapper(Json(&json)) {
             return walk(Json(&json), depth + 1, leaves);
+        } else if let Some(typed) = scalar(&json) {
+            *leaves += 1;
+            return Some(digest(typed));
+        } else if shape == Shape::Scalar {
+            return None;
         }
-        *leaves += 1;
-        return scalar_text(&json).map(digest);
+        // It only looked like a wrapper, and is a document with a field such as `$date`.
     }
-    let (mut sum, mut count) = (0_u128, 0_u64);
+    let mut sum = 0_u64;
+    let mut count = 0_u64;
     let mut add = |name: &str, child| {
         let child = walk(child, depth + 1, leaves).ok_or_else(String::new)?;
-        let position = (shape == Shape::Array).then_some(count);
+        let position = if shape == Shape::Array { count } else { 0 };
         sum = sum.wrapping_add(digest((name, position, child)));
         count += 1;
         Ok(())
@@ -86,16 +122,10 @@ fn walk<V: Value>(value: V, depth: usize, leaves: &mut u64) -> Option<u128> {
     Some(digest((shape == Shape::Array, sum)))
 }
 
-/// Whether `value` is written as a document, but stands for a type that JSON lacks.
-pub(super) fn is_wrapper<V: Value>(value: V) -> bool {
-    value.shape() == Shape::Document
-        && value.first_child().is_some_and(|(name, _)| WRAPPERS.contains(&&*name))
-}
-
-fn scalar_text(json: &str) -> Option<String> {
-    let mantissa = json.trim_start_matches(['-', '0', '.']).split(['e', 'E']).next()?;
+fn scalar(json: &str) -> Option<Typed<'_>> {
     // A number with more digits than a double keeps must not equal its neighbours.
-    let is_long_number = mantissa.starts_with(|first: char| first.is_ascii_digit())
-        && mantissa.bytes().filter(u8::is_ascii_digit).count() > 17;
-    if is_long_number { number::decimal(json) } else { Some(to_typed(json).ok()??.into_text()) }
+    let number = json.trim_start_matches(['-', '0', '.']).bytes();
+    let mantissa = number.take_while(|byte| matches!(byte, b'0'..=b'9' | b'.'));
+    let is_long_number = mantissa.filter(u8::is_ascii_digit).count() > 17;
+    if is_long_number { exact_number(json) } else { to_typed(json).ok()? }
 }

@@ -4,6 +4,8 @@ use itertools::Itertools;
 
 use crate::wrapping::BOX_BORDERS;
 
+/// The line with which PostgreSQL's `COPY` ends its rows in a dump.
+pub(super) const END_OF_COPY: &str = "\\.";
 /// The footers of psql, MySQL, sqlcmd, SQL*Plus, DuckDB and pandas. A `#` is a count or a time, and
 /// a plural has lost its `s`.
 const FOOTERS: [&str; 15] = [

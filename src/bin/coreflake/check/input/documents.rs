@@ -1,15 +1,18 @@
 //! Splits JSON, or what mongosh prints, into documents and bare IDs. They may stand one on a line,
 //! in an array of any length, or spread over several lines.
 
+use bytesize::ByteSize;
+
 use super::field::Field;
 use super::findings::Findings;
 use super::json::Json;
 use super::mongosh::Mongosh;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::options::Options;
+use super::value::Value;
 use crate::any_id::{AnyId, is_like_uuid};
 use crate::echo::{excerpt, safe_cause};
-use crate::lines::{BadLine, Line, MAX_LINE, Part};
+use crate::lines::{BadLine, Line, LineCounter, Lines, MAX_LINE, Part};
 use crate::wrapping::unwrap;
 
 #[inline]
@@ -71,8 +74,15 @@ pub(super) struct Documents<'a> {
 
 impl<'a> Documents<'a> {
     pub(super) fn new(options: &'a Options) -> Self {
-        let (field, (text, arrays)) = (Field::new(options), Default::default());
-        Self { field, options, open: None, text, arrays, is_line_cut: false }
+        let field = Field::new(options);
+        Self {
+            field,
+            options,
+            open: None,
+            text: String::new(),
+            arrays: Vec::new(),
+            is_line_cut: false,
+        }
     }
 
     /// Whether the next part of input continues the last one.
@@ -95,19 +105,13 @@ impl<'a> Documents<'a> {
         Part { line: Line { number, text }, is_cut }: Part<'_>,
         findings: &mut Findings<'_>,
     ) -> Result<(), BadLine> {
-        let is_whole_line = !self.is_open() && !is_cut;
         self.is_line_cut = is_cut;
-        // Fast path: most exports have one document on each line.
-        if is_whole_line
-            && text.starts_with('{')
-            && let Ok(found) = self.field.find(Json(text.strip_suffix(',').unwrap_or(text)))
-        {
-            let outcome = self.field.report(found, number, findings);
-            return outcome.map_err(|cause| BadLine::new(number, cause));
-        }
-
         let mut start = 0;
-        while let Some(found) = text[start..].chars().next() {
+        loop {
+            if self.open.is_none() && text[start..].starts_with('{') {
+                start += self.read_whole(&text[start..], number, findings)?.0;
+            }
+            let Some(found) = text[start..].chars().next() else { break };
             if self.open.is_none() {
                 self.open = self.start_item(found, number)?;
             }
@@ -122,14 +126,56 @@ impl<'a> Documents<'a> {
 
         match &self.open {
             None => Ok(()),
-            Some(_) if is_cut => self.keep(&text[start..]),
+            Some(_) if is_cut => self.keep(&text[start..], findings),
             Some(item) if item.nesting.is_in_string() => {
                 Err(BadLine::new(number, "the JSON is cut short, inside a string"))
             }
             Some(item) if item.is_document => {
-                self.keep(&text[start..]).and_then(|()| self.keep("\n"))
+                self.keep(&text[start..], findings)?;
+                self.keep("\n", findings)
             }
             Some(_) => self.end_item(&text[start..], findings),
+        }
+    }
+
+    /// Reads the documents that `lines` already holds in full. Nearly all are read here, with no
+    /// search for their lines or their ends.
+    pub(super) fn read_ahead(
+        &mut self,
+        lines: &mut Lines<'_>,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        if self.open.is_some() {
+            return Ok(());
+        }
+        let ahead = lines.ahead();
+        let (len, last_line) = self.read_whole(ahead.text, ahead.number, findings)?;
+        if len > 0 {
+            lines.pass(len, last_line);
+            self.is_line_cut = true;
+        }
+        Ok(())
+    }
+
+    /// Reads the valid JSON documents that `text` starts with. Returns the offset and the line at
+    /// which the last one ends.
+    fn read_whole(
+        &self,
+        text: &str,
+        first_line: u64,
+        findings: &mut Findings<'_>,
+    ) -> Result<(usize, u64), BadLine> {
+        let mut lines = LineCounter::new(text, first_line);
+        let mut rest = text;
+        loop {
+            let after_comma = rest.strip_prefix(',').unwrap_or(rest);
+            let next = Some(after_comma.trim_ascii_start()).filter(|it| it.starts_with('{'));
+            let Some((next, parsed)) = next.zip(next.and_then(|it| self.field.parse_first(it)))
+            else {
+                return Ok((text.len() - rest.len(), lines.go_to(rest)));
+            };
+            rest = &next[parsed.document.source().len()..];
+            self.field.report(parsed, lines.go_to(next), findings)?;
         }
     }
 
@@ -154,36 +200,41 @@ impl<'a> Documents<'a> {
         Ok(None)
     }
 
-    fn keep(&mut self, part: &str) -> Result<(), BadLine> {
-        if let Some(item) = self.open.as_ref().filter(|_| self.text.len() + part.len() >= MAX_LINE)
-        {
-            let cause = format!("the document is still open after {} MiB", MAX_LINE >> 20);
+    fn keep(&mut self, part: &str, findings: &mut Findings<'_>) -> Result<(), BadLine> {
+        let len = self.text.len() + part.len();
+        let limit = self.options.largest_document();
+        if let Some(item) = self.open.as_ref().filter(|_| len >= limit) {
+            let cause = format!(
+                "the document is still open after {:.0}: if it is that large, raise --memory to four times its size",
+                ByteSize(limit as u64)
+            );
             return Err(BadLine::new(item.first_line, cause));
+        } else if len >= MAX_LINE {
+            findings.make_room_for_large_document();
         }
         self.text.push_str(part);
         Ok(())
     }
 
     fn end_item(&mut self, last_part: &str, findings: &mut Findings<'_>) -> Result<(), BadLine> {
-        self.keep(last_part)?;
+        self.keep(last_part, findings)?;
         let Some(Item { first_line, is_document, nesting }) = self.open.take() else {
             return Ok(());
         };
-        let text = &self.text[..];
-        let (field, line) = (self.field, first_line);
-        let outcome = if !is_document {
-            AnyId::parse(unwrap(text), self.options.format)
-                .map(|id| findings.bare_id(line, id))
-                .map_err(|cause| {
-                    format!("{} is not an ID: {}", excerpt(text.trim()), safe_cause(text, cause))
-                })
+        // Taking the text gives a large document's memory back.
+        let text = &*std::mem::take(&mut self.text);
+        if !is_document {
+            let id = AnyId::parse(unwrap(text), self.options.format).map_err(|cause| {
+                let cause = safe_cause(text, cause);
+                BadLine::new(first_line, format!("{} is not an ID: {cause}", excerpt(text.trim())))
+            })?;
+            findings.bare_id(first_line, id, text);
+            Ok(())
         } else if nesting.has_javascript || !text[1..].trim_start().starts_with(['"', '}']) {
-            field.find(Mongosh(text)).and_then(|found| field.report(found, line, findings))
+            self.field.read(Mongosh(text), first_line, findings)
         } else {
-            field.find(Json(text)).and_then(|found| field.report(found, line, findings))
-        };
-        self.text.clear();
-        outcome.map_err(|cause| BadLine::new(line, cause))
+            self.field.read(Json(text), first_line, findings)
+        }
     }
 
     pub(super) fn open_arrays(&self) -> usize {

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use coreflake::ObjectId;
 use serde::de::IgnoredAny;
 
-use super::value::{Shape, Value, Visit};
+use super::extended_json::Typed;
+use super::value::{Shape, Type, Value, Visit};
+use crate::any_id::Bits;
 
 /// Deeper values are left to `serde_json`, which skips them without recursion.
 const MAX_RECURSION: usize = 32;
@@ -13,7 +15,7 @@ const MAX_RECURSION: usize = 32;
 #[derive(Clone, Copy)]
 pub(super) struct Json<'a>(pub(super) &'a str);
 
-impl Value for Json<'_> {
+impl<'a> Value<'a> for Json<'a> {
     fn shape(self) -> Shape {
         shape_of(self.0)
     }
@@ -32,13 +34,31 @@ impl Value for Json<'_> {
         })
     }
 
-    #[inline]
-    fn object_id(self) -> Option<ObjectId> {
-        let hex = self.0.strip_prefix(r#"{"$oid":"#)?.trim_ascii_start().strip_prefix('"')?;
-        ObjectId::from_hex(hex.strip_suffix(r#""}"#)?)
+    fn source(self) -> &'a str {
+        self.0
     }
 
-    fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String> {
+    #[inline]
+    fn common(self) -> Option<Typed<'a>> {
+        match self.0.as_bytes().first()? {
+            b'"' => string(self.0).map(Typed::String),
+            b'{' => {
+                let field = self.0[1..].strip_suffix('}')?.trim_ascii();
+                let quoted = field.strip_prefix(r#""$oid":"#)?.trim_ascii_start();
+                let id = ObjectId::from_hex(quoted.strip_prefix('"')?.strip_suffix('"')?)?;
+                Some(Typed::Id(Bits::ObjectId(id), Type::ObjectId))
+            }
+            _ => self.0.parse().ok().map(Typed::integer),
+        }
+    }
+
+    #[inline]
+    fn first_name(self) -> Option<Cow<'a, str>> {
+        let fields = self.0.strip_prefix('{')?.trim_ascii_start();
+        string(before(after_string(fields)?, fields))
+    }
+
+    fn whole_json(self) -> Result<Option<Cow<'a, str>>, String> {
         Ok(Some(self.0.into()))
     }
 }
@@ -56,12 +76,21 @@ pub(super) fn shape_of(text: &str) -> Shape {
 #[inline]
 pub(super) fn each_child<'a>(
     json: &'a str,
-    mut visit: impl FnMut(Cow<'a, str>, &'a str) -> Option<()>,
+    visit: impl FnMut(Cow<'a, str>, &'a str) -> Option<()>,
 ) -> Option<()> {
+    json[children_of_first(json, visit)?..].trim_ascii_start().is_empty().then_some(())
+}
+
+/// As `each_child`, for the object or array that `text` starts with. Returns its length.
+#[inline]
+pub(super) fn children_of_first<'a>(
+    text: &'a str,
+    mut visit: impl FnMut(Cow<'a, str>, &'a str) -> Option<()>,
+) -> Option<usize> {
     let named = |name: &'a str, value| {
         visit(if name.is_empty() { "".into() } else { string(name)? }, value)
     };
-    after_children(json, 0, named)?.trim_ascii_start().is_empty().then_some(())
+    Some(text.len() - after_children(text, 0, named)?.len())
 }
 
 /// The content of a JSON string. It is copied only if it has escapes.
@@ -82,7 +111,6 @@ fn after_children<'a>(
     depth: usize,
     mut visit: impl FnMut(&'a str, &'a str) -> Option<()>,
 ) -> Option<&'a str> {
-    let before = |rest: &str, text: &'a str| &text[..text.len() - rest.len()];
     let is_object = json.starts_with('{');
     let close = if is_object { '}' } else { ']' };
     let mut rest = json.strip_prefix(if is_object { '{' } else { '[' })?.trim_ascii_start();
@@ -106,25 +134,43 @@ fn after_children<'a>(
     }
 }
 
+/// The start of `text`, up to `rest`.
+#[inline]
+fn before<'a>(rest: &str, text: &'a str) -> &'a str {
+    &text[..text.len() - rest.len()]
+}
+
 fn after_value(json: &str, depth: usize) -> Option<&str> {
     match json.as_bytes().first()? {
         b'"' => after_string(json),
         b'{' | b'[' if depth < MAX_RECURSION => after_children(json, depth + 1, |_, _| Some(())),
-        _ => {
+        _ => after_plain_number(json).or_else(|| {
             let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
             values.next()?.ok().map(|_| &json[values.byte_offset()..])
-        }
+        }),
     }
 }
 
+/// A short cut for the usual number, which is only digits.
+#[inline]
+fn after_plain_number(json: &str) -> Option<&str> {
+    let len = json.bytes().position(|byte| !byte.is_ascii_digit())?;
+    let is_whole =
+        matches!(json.as_bytes()[0], b'1'..=b'9') && !json[len..].starts_with(['.', 'e', 'E']);
+    is_whole.then(|| &json[len..])
+}
+
+/// A string must end on its line.
 #[inline]
 fn after_string(json: &str) -> Option<&str> {
-    let (bytes, mut at) = (json.strip_prefix('"')?.as_bytes(), 0);
+    let bytes = json.strip_prefix('"')?.as_bytes();
+    let mut at = 0;
     loop {
-        at += bytes.get(at..)?.iter().position(|byte| matches!(byte, b'"' | b'\\'))?;
-        if bytes[at] == b'"' {
-            return Some(&json[at + 2..]);
+        at += memchr::memchr3(b'"', b'\\', b'\n', bytes.get(at..)?)?;
+        match bytes[at] {
+            b'"' => return Some(&json[at + 2..]),
+            b'\\' => at += 2,
+            _ => return None,
         }
-        at += 2;
     }
 }

@@ -25,7 +25,7 @@ const CALLS: [(&str, &str); 11] = [
 #[derive(Clone, Copy)]
 pub(super) struct Mongosh<'a>(pub(super) &'a str);
 
-impl Value for Mongosh<'_> {
+impl<'a> Value<'a> for Mongosh<'a> {
     fn shape(self) -> Shape {
         shape_of(self.0)
     }
@@ -46,7 +46,11 @@ impl Value for Mongosh<'_> {
         Ok(())
     }
 
-    fn whole_json(&self) -> Result<Option<Cow<'_, str>>, String> {
+    fn source(self) -> &'a str {
+        self.0
+    }
+
+    fn whole_json(self) -> Result<Option<Cow<'a, str>>, String> {
         check_size(self.0)?;
         match self.shape() {
             Shape::Scalar => {

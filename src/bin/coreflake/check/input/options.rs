@@ -4,12 +4,13 @@ use std::fmt;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
 
+use bytesize::ByteSize;
 use coreflake::Format;
 
 use super::cells::Separator;
 use crate::any_id::AnyId;
 use crate::echo::excerpt;
-use crate::lines::Encoding;
+use crate::lines::{Encoding, MAX_LINE};
 use crate::wrapping::unwrap;
 
 #[derive(clap::Args)]
@@ -26,7 +27,7 @@ pub(crate) struct Options {
     #[arg(long, requires = "column")]
     pub(super) separator: Option<Separator>,
 
-    /// What a " at the start of a cell means, if the rows leave that in doubt
+    /// How the cells are quoted, if the rows leave that in doubt
     #[arg(long, requires = "column")]
     pub(super) quotes: Option<Quotes>,
 
@@ -44,33 +45,46 @@ pub(crate) struct Options {
     /// Accept these risks of a wrong answer, which are otherwise errors
     #[arg(long, value_name = "WHAT", value_delimiter = ',')]
     allow: Vec<Risk>,
+
+    /// The most memory to use. What does not fit goes to the temporary directory
+    #[arg(long, value_name = "SIZE", default_value = "1GiB", value_parser = size)]
+    pub(crate) memory: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Risk {
-    /// A named file or standard input has no ID and no header
+    /// An export has no ID and no header, or a dump's data file is empty or missing
     Empty,
     /// IDs look rounded
     Rounded,
     /// A document lacks the field
     Missing,
-    /// A column or a field holds only values that spell no ID
+    /// A column or a field holds keys that spell no ID, such as names
     Mixed,
     /// A dump's oplog is not empty
     Oplog,
+    /// A dump's collection has a collation, and its IDs are strings
+    Collation,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(super) enum Quotes {
-    /// It opens a quoted cell, which may hold separators and line breaks
+    /// A " opens a quoted cell, which may hold separators, line breaks and ""
     Csv,
-    /// It is only text, as in the output of COPY, psql -A and sqlite3
+    /// A backslash escapes a quote, a separator or a line break, as Spark and MySQL write them
+    Backslash,
+    /// A " is only text, as in the output of COPY, psql -A and sqlite3
     None,
 }
 
 impl Options {
     pub(crate) fn allows(&self, risk: Risk) -> bool {
         self.allow.contains(&risk)
+    }
+
+    /// The bytes of text that one document may have. MongoDB's largest always fits.
+    pub(super) fn largest_document(&self) -> usize {
+        MAX_LINE.max(self.memory / 4)
     }
 
     #[inline]
@@ -81,6 +95,12 @@ impl Options {
     pub(super) fn is_long_id(&self, cell: &str) -> bool {
         self.id_in(cell).is_some_and(|id| id.bits.has_full_length())
     }
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let size = text.parse().ok().filter(|&ByteSize(bytes)| bytes >= 1000);
+    let ByteSize(bytes) = size.ok_or("give a size with its unit, such as 512MiB or 4GB")?;
+    Ok(bytes.try_into().unwrap_or(usize::MAX))
 }
 
 fn field_path(text: &str) -> Result<String, &'static str> {

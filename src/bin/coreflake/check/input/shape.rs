@@ -1,7 +1,9 @@
 //! Which cell of a table's rows holds the ID, as its header and its first row show.
 
+use std::collections::HashSet;
+
 use super::cells::{Cells, Separator};
-use super::content::{self, Content};
+use super::content::{self, Cell, Content};
 use super::options::{Column, Options};
 use super::spaced::Spaced;
 use crate::echo::excerpt;
@@ -36,7 +38,8 @@ impl Shape {
         column: &Column,
         options: &Options,
     ) -> Option<Self> {
-        let (separator, header) = (cells.separator, title.map_or("", |title| title.text));
+        let separator = cells.separator;
+        let header = title.map_or("", |title| title.text);
         let header_cells = Cells::of(header, separator);
         let mut names: Vec<_> = header_cells.all(header).collect();
         let named = column.matches(|| names.iter().copied()).first().copied();
@@ -80,8 +83,19 @@ impl Shape {
     }
 
     fn new(gap: Gap, index: usize, names: Vec<&str>) -> Self {
-        let names = names.iter().map(|name| unwrap(name).text.to_lowercase()).collect();
+        let mut names: Vec<_> = names.iter().map(|name| unwrap(name).text.to_lowercase()).collect();
+        // Only their positions tell two columns of one name apart.
+        let mut seen = HashSet::new();
+        for (position, name) in names.iter_mut().enumerate() {
+            if !name.is_empty() && !seen.insert(name.clone()) {
+                *name += &format!("\n{position}");
+            }
+        }
         Self { gap, index, names }
+    }
+
+    pub(super) fn has_header(&self) -> bool {
+        !self.names.is_empty()
     }
 
     /// Whether a header names at least two columns.
@@ -103,14 +117,14 @@ impl Shape {
 
     /// Why `row` has no such cell.
     pub(super) fn misfit(&self, row: &str, cells: &Cells) -> String {
-        let (text, found) = (excerpt(row), cells.width());
+        let text = excerpt(row);
+        let found = cells.width();
         match self.gap {
             Gap::Separator { width, .. } if width == found => {
                 format!("{text} has no column {}", self.index + 1)
             }
             Gap::Separator { width, line, .. } => {
-                let advice = if row.contains('"') { " (see --quotes)" } else { "" };
-                format!("line {line} has {width} columns, but {text} has {found}{advice}")
+                format!("line {line} has {width} columns, but {text} has {found}")
             }
             Gap::Spaces(_) => {
                 format!("the spaces in {text} do not show which cell is the ID: export CSV")
@@ -118,21 +132,29 @@ impl Shape {
         }
     }
 
-    pub(super) fn content(&self, row: &str, cells: &Cells) -> Content {
-        let (names, index) = (&self.names, self.index);
-        match &self.gap {
-            Gap::Separator { .. } => {
-                let values = cells.all(row).map(|cell| cells.value(cell));
-                // R and pandas put each row's number in a first column that has no name.
-                let is_numbered = index > 0
-                    && names.first().is_some_and(String::is_empty)
-                    && values.clone().next().is_some_and(|first| first.parse::<u32>().is_ok());
-                let skip = usize::from(is_numbered);
-                content::of_cells(values.skip(skip), &names[skip..], index - skip)
-            }
+    pub(super) fn content(&self, row: &str, cells: &Cells, options: &Options) -> Content {
+        let Self { gap, index, names } = self;
+        let separator = match gap {
+            Gap::Separator { separator, .. } => *separator,
             Gap::Spaces(spaced) => {
-                content::of_cells(spaced.all_cells(row).into_iter().flatten(), names, index)
+                let values = spaced.all_cells(row).into_iter().flatten();
+                let values = values.map(|text| Cell { text: text.into(), is_set_apart: false });
+                return content::of_cells(values, names, *index, true);
             }
-        }
+        };
+        let id_cell = cells.get(row, *index).unwrap_or_default();
+        let is_printed = matches!(separator, Separator::Box | Separator::Bar);
+        // `psql -A` and sqlite3 pad nothing, so there a space belongs to its value.
+        let is_padded = is_printed && (row.starts_with(['|', ' ']) || id_cell.trim() != id_cell);
+        let are_quotes_sure =
+            options.quotes.is_some() || !separator.is_often_unquoted() || id_cell.starts_with('"');
+        let values = (cells.all(row))
+            .map(|cell| cells.value(if is_padded { cell.trim() } else { cell }, are_quotes_sure));
+        // R and pandas put each row's number in a first column that has no name.
+        let is_numbered = *index > 0
+            && names.first().is_some_and(String::is_empty)
+            && values.clone().next().is_some_and(|first| first.text.parse::<u32>().is_ok());
+        let skip = usize::from(is_numbered);
+        content::of_cells(values.skip(skip), &names[skip..], index - skip, is_printed)
     }
 }

@@ -1,19 +1,26 @@
 //! Reads one column of a table: it joins lines into rows, finds the header, and reports each row.
 
-use super::cells::{Cells, Ending, MAX_COLUMNS, Separator};
-use super::decoration::{is_decoration, is_row_of_types, left_out};
+use super::cells::{Cells, Ending, MAX_COLUMNS, Quoting, Separator};
+use super::decoration::{END_OF_COPY, is_decoration, is_row_of_types, left_out};
 use super::findings::{Findings, Found, Id};
 use super::options::{Column, Options, Quotes, Risk};
+use super::others::AS_TEXT;
 use super::shape::{Gap, Shape};
 use super::spaced::Spaced;
-use super::titles::Titles;
-use super::value::{Type, quoted};
-use crate::any_id::AnyId;
+use super::spelling::Spelling;
+use super::titles::{Titles, is_missing_value};
+use super::value::{Type, push_quoted};
+use crate::any_id::{AnyId, is_damaged_number};
 use crate::echo::{excerpt, without_secrets};
-use crate::lines::{BadLine, Line, MAX_LINE};
-use crate::wrapping::unwrap;
+use crate::lines::{BadLine, Line, MAX_LINE, is_garbled};
+use crate::wrapping::{unwrap, without_guard};
 
 const IF_UNQUOTED: &str = "if the file's quotes are only text, give --quotes none";
+const IF_ESCAPED: &str =
+    "if backslashes escape, as in Spark's and MySQL's files, give --quotes backslash";
+const STRAY_QUOTE: &str = "a quoted cell has a stray quote";
+/// This many rows show well enough whether a column holds IDs or other values.
+const ENOUGH_ROWS: u64 = 1000;
 
 #[derive(Clone)]
 pub(super) struct Table<'a> {
@@ -27,6 +34,8 @@ pub(super) struct Table<'a> {
     shape: Option<Shape>,
     cells: Cells,
     open: Option<OpenRow>,
+    /// The last row ended in a backslash, so this line may be the rest of it.
+    is_after_backslash: bool,
 }
 
 #[derive(Clone)]
@@ -38,22 +47,37 @@ struct Title {
     names_column: bool,
 }
 
-/// A row whose last quote has not been closed yet.
+/// A row whose last cell goes on in the next line.
 #[derive(Clone)]
 struct OpenRow {
     number: u64,
     text: String,
-    /// The table's shape, if its quotes may be only text.
-    unquoted: Option<Shape>,
+    /// The table's shape, if the row may be meant in the second of the two quotings.
+    second_shape: Option<Shape>,
     /// Its first line is a whole row in that shape.
     began_as_row: bool,
     is_one_line: bool,
 }
 
+impl OpenRow {
+    fn line(&self) -> Line<'_> {
+        Line { number: self.number, text: &self.text }
+    }
+}
+
 impl<'a> Table<'a> {
     pub(super) fn new(column: &'a Column, options: &'a Options) -> Self {
-        let (stated, cells) = (options.separator, Cells::of("", Separator::Comma));
-        Self { column, options, stated, title: None, shape: None, cells, open: None }
+        let cells = Cells::of("", Separator::Comma);
+        Self {
+            column,
+            options,
+            stated: options.separator,
+            title: None,
+            shape: None,
+            cells,
+            open: None,
+            is_after_backslash: false,
+        }
     }
 
     /// Whether a header or a row has been seen.
@@ -74,10 +98,14 @@ impl<'a> Table<'a> {
         let Some(shape @ Shape { gap: Gap::Separator { separator, .. }, .. }) = &self.shape else {
             return false;
         };
-        let has_quotes = self.options.quotes != Some(Quotes::None);
-        let is_whole = self.cells.split(line.text, *separator, has_quotes) == Ending::Whole;
-        let id = self.id_in(shape, line.text, &self.cells).filter(|_| is_whole);
-        id.map(|id| self.report(shape, line, Id::Known(id), findings)).is_some()
+        let quoting = Quoting::first(self.options.quotes, *separator);
+        let is_whole = self.cells.split(line.text, *separator, quoting) == Ending::Whole;
+        let Some(id) = self.id_in(shape, line.text, &self.cells).filter(|_| is_whole) else {
+            return false;
+        };
+        self.report(shape, line, Id::Known(id), findings);
+        self.is_after_backslash = line.text.ends_with('\\');
+        true
     }
 
     /// Reads a line that is not blank, and does not belong to an open row.
@@ -100,31 +128,37 @@ impl<'a> Table<'a> {
             },
         };
         let quotes = self.options.quotes;
-        let ending = self.cells.split(text, separator, quotes != Some(Quotes::None));
-        let is_sure = ending == Ending::Whole && self.shape.is_none();
-        let unquoted = (quotes.is_none() && !is_sure).then(|| self.unquoted_shape(line)).flatten();
-        let is_row = (unquoted.as_ref())
-            .is_some_and(|shape| self.id_in(shape, text, &self.unquoted_cells(text)).is_some());
+        let ending = self.cells.split(text, separator, Quoting::first(quotes, separator));
+        let gives_id = || {
+            let shape = self.separated_shape(line, &self.cells);
+            shape.is_some_and(|shape| self.id_in(&shape, text, &self.cells).is_some())
+        };
+        let is_sure =
+            ending == Ending::Whole && self.shape.is_none() && (quotes.is_none() || gives_id());
+        let second = Quoting::second(quotes).filter(|_| !is_sure);
+        let second_shape = second.and_then(|_| self.second_shape(line));
+        let is_row = second_shape.as_ref().is_some_and(|shape| self.is_second_row(shape, text));
         match ending {
             Ending::Open => {
                 // Where nothing is quoted, a separator inside a cell makes a row too wide.
                 let has_long_id = |shape: &Shape| self.has_long_id(shape, text);
-                let unquoted = unquoted
+                let second_shape = second_shape
                     .filter(|it| is_row || (separator.is_often_unquoted() && has_long_id(it)));
                 self.open = Some(OpenRow {
                     number,
                     text: text.into(),
-                    unquoted,
+                    second_shape,
                     began_as_row: is_row,
                     is_one_line: true,
                 });
                 return Ok(());
             }
+            _ if is_row => self.cells = self.second_cells(text).0,
             // A title may hold a stray quote too. No row is lost, since this line is read alone.
-            _ if is_row || (ending == Ending::StrayQuote && !self.has_begun()) => {
-                self.cells.split(text, separator, false);
+            Ending::StrayQuote if !self.has_begun() => {
+                self.cells.split(text, separator, Quoting::NONE);
             }
-            Ending::StrayQuote => return Err(stray_quote(number)),
+            Ending::StrayQuote => return Err(self.bad_quote(STRAY_QUOTE, line)),
             Ending::Whole => {}
         }
         self.read_row(line, titles, findings)
@@ -139,31 +173,33 @@ impl<'a> Table<'a> {
     ) -> Result<bool, BadLine> {
         let Some(mut open) = self.open.take() else { return Ok(false) };
         let is_often_unquoted = self.cells.separator.is_often_unquoted();
-        if let Some(shape) = &open.unquoted {
-            let is_row = self.id_in(shape, line.text, &self.unquoted_cells(line.text)).is_some();
-            let is_footer = is_decoration(line.text) && line.text.starts_with('(');
-            if is_often_unquoted && open.is_one_line && open.began_as_row && (is_row || is_footer) {
-                return self.read_unquoted(&open, titles, findings).map(|()| false);
-            } else if (is_row && is_often_unquoted)
-                || ((is_row || is_often_unquoted) && self.has_long_id(shape, line.text))
-            {
+        if let Some(shape) = &open.second_shape {
+            let is_row = self.is_second_row(shape, line.text);
+            let is_footer = line.text == END_OF_COPY
+                || (is_decoration(line.text) && line.text.starts_with('('));
+            let is_in_doubt = (is_row && is_often_unquoted)
+                || ((is_row || is_often_unquoted) && self.has_long_id(shape, line.text));
+            if self.may_end(&open) && (is_row || is_footer) {
+                return self.read_in_second_quoting(&open, titles, findings).map(|()| false);
+            } else if is_in_doubt && self.options.quotes.is_none() {
+                let advice = if open.text.contains("\\\"") { IF_ESCAPED } else { IF_UNQUOTED };
                 let cause = format!(
-                    "a quoted cell takes in line {}, which looks like a row: {IF_UNQUOTED}, or else --quotes csv",
+                    "a quoted cell takes in line {}, which looks like a row: {advice}, or else --quotes csv",
                     line.number
                 );
                 return Err(BadLine::new(open.number, cause));
             }
         }
         if open.text.len() + line.text.len() > MAX_LINE {
-            let cause = format!("a quote is still open after {} MiB", MAX_LINE >> 20);
-            return Err(BadLine::new(open.number, cause));
+            let fault = format!("a quote is still open after {} MiB", MAX_LINE >> 20);
+            return Err(self.bad_quote(&fault, open.line()));
         }
         open.text.extend(["\n", line.text]);
         match self.cells.resume(&open.text) {
             Ending::Open => self.open = Some(OpenRow { is_one_line: false, ..open }),
-            Ending::StrayQuote => return Err(stray_quote(open.number)),
+            Ending::StrayQuote => return Err(self.bad_quote(STRAY_QUOTE, open.line())),
             Ending::Whole => {
-                self.read_row(Line { number: open.number, text: &open.text }, titles, findings)?;
+                self.read_row(open.line(), titles, findings)?;
             }
         }
         Ok(true)
@@ -176,12 +212,10 @@ impl<'a> Table<'a> {
         findings: &mut Findings<'_>,
     ) -> Result<(), BadLine> {
         if let Some(open) = self.open.take() {
-            if !(open.is_one_line && open.began_as_row && self.cells.separator.is_often_unquoted())
-            {
-                let cause = format!("a quote is never closed: {IF_UNQUOTED}");
-                return Err(BadLine::new(open.number, cause));
+            if !self.may_end(&open) {
+                return Err(self.bad_quote("a quote is never closed", open.line()));
             }
-            self.read_unquoted(&open, titles, findings)?;
+            self.read_in_second_quoting(&open, titles, findings)?;
         }
         match titles.lone_title().filter(|_| self.column.name().is_some()) {
             Some(title) if self.aligned_shape().is_none() => Err(self.missing(title)),
@@ -193,30 +227,74 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn unquoted_cells(&self, text: &str) -> Cells {
-        let mut cells = self.cells.clone();
-        cells.split(text, cells.separator, false);
-        cells
+    /// Whether `open` is a whole row, in a quoting that its kind of file often has.
+    fn may_end(&self, open: &OpenRow) -> bool {
+        let is_usual = self.cells.separator.is_often_unquoted() || self.options.quotes.is_some();
+        is_usual && open.is_one_line && open.began_as_row
     }
 
-    /// Whether the ID's column has one of full length, if quotes are only text, at any width of the row.
+    /// The cells of `text` in the second quoting.
+    fn second_cells(&self, text: &str) -> (Cells, Ending) {
+        let quoting = Quoting::second(self.options.quotes).unwrap_or(Quoting::NONE);
+        let mut cells = self.cells.clone();
+        let ending = cells.split(text, cells.separator, quoting);
+        (cells, ending)
+    }
+
+    fn is_second_row(&self, shape: &Shape, text: &str) -> bool {
+        let (cells, ending) = self.second_cells(text);
+        ending == Ending::Whole && self.id_in(shape, text, &cells).is_some()
+    }
+
+    /// Whether the ID's column has one of full length in the second quoting, at any width of the row.
     fn has_long_id(&self, shape: &Shape, text: &str) -> bool {
-        let cell = self.unquoted_cells(text).get(text, shape.index);
+        let cell = self.second_cells(text).0.get(text, shape.index);
         cell.is_some_and(|cell| self.options.is_long_id(cell))
     }
 
-    fn unquoted_shape(&self, line: Line<'_>) -> Option<Shape> {
-        self.shape.clone().or_else(|| self.separated_shape(line, &self.unquoted_cells(line.text)))
+    fn second_shape(&self, line: Line<'_>) -> Option<Shape> {
+        self.shape.clone().or_else(|| self.separated_shape(line, &self.second_cells(line.text).0))
     }
 
-    fn read_unquoted(
+    fn read_in_second_quoting(
         &mut self,
         open: &OpenRow,
         titles: &mut Titles,
         findings: &mut Findings<'_>,
     ) -> Result<(), BadLine> {
-        self.cells = self.unquoted_cells(&open.text);
-        self.read_row(Line { number: open.number, text: &open.text }, titles, findings)
+        self.cells = self.second_cells(&open.text).0;
+        self.read_row(open.line(), titles, findings)
+    }
+
+    /// The error for a row with a wrong quote. It names an option only if that would read the row.
+    fn bad_quote(&self, fault: &str, row: Line<'_>) -> BadLine {
+        let first_line = row.text.lines().next().unwrap_or_default();
+        let advice = if self.needs_escapes(row.text) {
+            IF_ESCAPED
+        } else if self.fits(first_line, Quoting::NONE) {
+            IF_UNQUOTED
+        } else {
+            "export the file again as CSV, in which a quote inside a cell is written twice"
+        };
+        BadLine::new(row.number, format!("{fault}: {advice}"))
+    }
+
+    /// Whether `text` has backslashes that the options leave unexplained.
+    fn needs_escapes(&self, text: &str) -> bool {
+        let mut escaped = text.split('\\').skip(1);
+        let is_special =
+            |rest: &str| rest.is_empty() || rest.starts_with(['"', self.cells.separator.char()]);
+        self.options.quotes != Some(Quotes::Backslash)
+            && (self.is_after_backslash || escaped.any(is_special))
+    }
+
+    /// Whether `text` is a row of the table's width in `quoting`.
+    fn fits(&self, text: &str, quoting: Quoting) -> bool {
+        let mut cells = self.cells.clone();
+        let is_whole = cells.split(text, cells.separator, quoting) == Ending::Whole;
+        let shape =
+            self.shape.clone().or_else(|| self.separated_shape(Line { number: 0, text }, &cells));
+        is_whole && shape.is_some_and(|shape| shape.cell(text, &cells).is_some())
     }
 
     fn guess_separator(&self, text: &str) -> Separator {
@@ -240,13 +318,19 @@ impl<'a> Table<'a> {
 
     #[inline]
     fn id_in<'b>(&self, shape: &Shape, row: &'b str, cells: &Cells) -> Option<AnyId<'b>> {
-        self.options.id_in(shape.cell(row, cells)?)
+        let cell = shape.cell(row, cells)?;
+        self.options.id_in(cell).or_else(|| {
+            // With no header above it, a short one such as `x1` may be a header itself.
+            let id = self.options.id_in(without_guard(cell.trim())?)?;
+            (shape.has_header() || id.bits.has_full_length()).then_some(id)
+        })
     }
 
     #[inline]
     fn report(&self, shape: &Shape, row: Line<'_>, id: Id<'_>, findings: &mut Findings<'_>) {
-        let content = &|| shape.content(row.text, &self.cells);
-        findings.row(Found { line: row.number, id, stored: Type::Unknown, content });
+        let content = &|| shape.content(row.text, &self.cells, self.options);
+        let spelling = Spelling::Cell(shape.cell(row.text, &self.cells).unwrap_or_default());
+        findings.row(Found { line: row.number, id, stored: Type::Unknown, spelling, content });
     }
 
     /// Reads a whole row, which `cells` has split.
@@ -270,8 +354,9 @@ impl<'a> Table<'a> {
         let Some(shape) = &self.shape else { return Ok(()) };
         titles.end();
         let cell = shape.cell(text, &self.cells);
-        if let Some(id) = cell.and_then(|cell| self.options.id_in(cell)) {
+        if let Some(id) = self.id_in(shape, text, &self.cells) {
             self.report(shape, row, Id::Known(id), findings);
+            self.is_after_backslash = text.ends_with('\\');
             return Ok(());
         }
         let is_header = self.title.as_ref().is_some_and(|title| title.text == text);
@@ -282,16 +367,57 @@ impl<'a> Table<'a> {
             findings.skipped(number, text);
             return Ok(());
         }
-        let cell = cell.ok_or_else(|| BadLine::new(number, shape.misfit(text, &self.cells)))?;
-        let (bare, mut bad) = (unwrap(cell), BadLine::new(number, self.not_an_id(text, cell)));
-        if bare.text.is_empty() || findings.tally.has_known_ids || left_out(bare.text).is_some() {
-            return Err(bad);
-        } else if !self.options.allows(Risk::Mixed) {
-            bad.cause += " (to compare a column of other values as text, give --allow mixed)";
-            return Err(bad);
+        let Some(cell) = cell else {
+            let advice =
+                if self.needs_escapes(text) { format!(": {IF_ESCAPED}") } else { String::new() };
+            return Err(BadLine::new(number, shape.misfit(text, &self.cells) + &advice));
+        };
+        self.read_other(shape, row, cell, findings)
+    }
+
+    /// Reads a row whose `cell` spells no ID. Only the rest of the column shows whether that is right.
+    fn read_other(
+        &self,
+        shape: &Shape,
+        row: Line<'_>,
+        cell: &str,
+        findings: &mut Findings<'_>,
+    ) -> Result<(), BadLine> {
+        let bare = unwrap(cell).text;
+        let fault = || BadLine::new(row.number, self.not_an_id(row.text, cell));
+        let is_allowed = self.options.allows(Risk::Mixed);
+        if bare.is_empty() || left_out(bare).is_some() || (!is_allowed && !may_be_key(bare)) {
+            return Err(fault());
         }
-        findings.tally.other_in_column.get_or_insert(bad);
-        self.report(shape, row, Id::Other(&quoted(bare.text)), findings);
+        let advised = |advice: &str| BadLine::new(row.number, format!("{} ({advice})", fault()));
+        if self.is_after_backslash && self.needs_escapes(row.text) {
+            return Err(advised(IF_ESCAPED));
+        } else if matches!(shape.gap, Gap::Spaces(_))
+            && !shape.has_header()
+            && Separator::is_any_in(bare)
+        {
+            // A title such as `2024 orders` passes for a row with spaces between its cells.
+            return Err(advised(&format!(
+                "if the lines above are titles, give --skip {}",
+                row.number - 1
+            )));
+        }
+        findings.tally.others.see_in_column(bare, self.options, fault);
+        if !is_allowed && findings.tally.rows >= ENOUGH_ROWS {
+            return Err(findings.tally.column_fault(self.options).unwrap_or_else(fault));
+        }
+        let whole_cell = self.cells.get(row.text, shape.index).filter(|it| it.starts_with('"'));
+        let value = whole_cell.map_or(bare.into(), |quoted| self.cells.value(quoted, true).text);
+        let mut text = String::new();
+        push_quoted(&value, &mut text);
+        let content = &|| shape.content(row.text, &self.cells, self.options);
+        findings.row(Found {
+            line: row.number,
+            id: Id::Other(&text),
+            stored: Type::Unknown,
+            spelling: Spelling::Exact(&value),
+            content,
+        });
         Ok(())
     }
 
@@ -345,10 +471,9 @@ impl<'a> Table<'a> {
             }
             let cause =
                 cell.map_or_else(|| shape.misfit(text, &self.cells), |it| self.not_an_id(text, it));
-            return Err(BadLine::new(
-                number,
-                cause + titles.advice(cell.unwrap_or_default().trim()),
-            ));
+            let cell = cell.unwrap_or_default().trim();
+            let as_text = if may_be_key(cell) && !cell.contains(' ') { AS_TEXT } else { "" };
+            return Err(BadLine::new(number, cause + &titles.advice(number, cell) + as_text));
         }
         let filled = self.cells.all(text).filter(|cell| !cell.trim().is_empty()).count();
         let has_separator = filled > 1 || (named == 1 && self.cells.width() > 1);
@@ -387,12 +512,14 @@ impl<'a> Table<'a> {
         let bare = unwrap(cell);
         let cause = left_out(bare.text).map(String::from);
         let cause = cause.or_else(|| AnyId::parse(bare, self.options.format).err());
-        let (cell, column) = (excerpt(cell.trim()), self.column);
+        let cell = excerpt(cell.trim());
+        let column = self.column;
         format!("{cell} in column {column} is not an ID: {}", cause.unwrap_or_default())
     }
 
     fn missing(&self, first: Line<'_>) -> BadLine {
-        let (column, text) = (self.column, excerpt(first.text));
+        let column = self.column;
+        let text = excerpt(first.text);
         BadLine::new(first.number, format!("no column is named {column}: the file starts {text}"))
     }
 }
@@ -406,7 +533,11 @@ fn declared_separator(line: &str) -> Option<Separator> {
     Separator::MARKS.into_iter().find(|it| it.char() == named)
 }
 
-fn stray_quote(line: u64) -> BadLine {
-    let cause = "a quoted cell has a stray quote: write one inside it as \"\", or";
-    BadLine::new(line, format!("{cause} {IF_UNQUOTED}"))
+/// Whether `cell` could be a key of another kind, and is not plainly a damaged ID or a missing one.
+fn may_be_key(cell: &str) -> bool {
+    !(cell.is_empty()
+        || cell.contains(['\0', char::REPLACEMENT_CHARACTER])
+        || is_garbled(cell)
+        || is_damaged_number(cell)
+        || is_missing_value(&cell.to_lowercase()))
 }

@@ -4,16 +4,17 @@ use std::io::Read;
 
 use super::cells::{Cells, Separator};
 use super::container::other_text_format;
-use super::decoration::{is_decoration, is_row_of_types, left_out};
+use super::decoration::{END_OF_COPY, is_decoration, is_row_of_types, left_out};
 use super::documents::{Documents, assigned_array, starts_with_document};
 use super::findings::Findings;
 use super::options::Options;
+use super::others::Others;
 use super::table::Table;
 use super::titles::Titles;
 use crate::any_id::{AnyId, has_thousands_separators};
 use crate::echo::{excerpt, safe_cause};
 use crate::lines::{BadLine, Line, Lines, Part};
-use crate::wrapping::unwrap;
+use crate::wrapping::{unwrap, without_guard};
 
 #[derive(Clone)]
 pub(crate) struct TextFile<'a> {
@@ -56,10 +57,15 @@ impl<'a> TextFile<'a> {
         let outcome = (self.read_lines(&mut lines, findings))
             .and_then(|()| if is_last { self.finish(findings) } else { Ok(()) });
         self.skip = 0;
+        let has_only_ids = self.titles.has_ended() && findings.tally.others.first.is_none();
         match (outcome, &self.other_format) {
             (Ok(()), None) => Ok(lines.count()),
-            (Ok(()), Some(_)) if self.titles.has_ended() => Ok(lines.count()),
-            (_, Some(advice)) => Err(advice.clone()),
+            (Ok(()), Some(_)) if has_only_ids => Ok(lines.count()),
+            (_, Some(advice)) => {
+                // What looked like a column's values was the other format's syntax.
+                findings.tally.others = Others::default();
+                Err(advice.clone())
+            }
             (Err(bad), None) => Err(BadLine { cause: bad.cause + lines.encoding_advice(), ..bad }),
         }
     }
@@ -77,11 +83,13 @@ impl<'a> TextFile<'a> {
         while let Some(part @ Part { line, is_cut }) = lines.next_part()? {
             if self.documents.is_open() {
                 self.documents.read(part, findings)?;
+                self.documents.read_ahead(lines, findings)?;
             } else if line.number > self.skip
                 && let Some(text) = self.json_in(line.text, is_cut)
             {
                 self.release_held(None, findings)?;
                 self.read_documents(Part { line: Line { text, ..line }, is_cut }, findings)?;
+                self.documents.read_ahead(lines, findings)?;
             } else if is_cut {
                 lines.put_back();
                 lines.next_line()?.map_or(Ok(()), |line| self.read_line(line, findings))?;
@@ -116,7 +124,9 @@ impl<'a> TextFile<'a> {
         if self.titles.has_ended() && self.numbered_header.as_deref() != Some(text) {
             let is_row = match &mut self.table {
                 Some(table) => table.read_plain_row(line, findings),
-                None => self.options.id_in(text).map(|id| findings.bare_id(number, id)).is_some(),
+                None => {
+                    self.options.id_in(text).map(|id| findings.bare_id(number, id, text)).is_some()
+                }
             };
             if is_row {
                 return Ok(());
@@ -144,6 +154,9 @@ impl<'a> TextFile<'a> {
                 self.documents.read(Part { line, is_cut: false }, findings)?;
             }
             findings.skipped(number, text);
+        } else if text == END_OF_COPY && self.other_format.is_none() {
+            // It shows that the export ran to its end, even if the table has no rows.
+            findings.header(number, text);
         } else if number <= self.skip || self.numbered_header.as_deref() == Some(text) {
             findings.header(number, text);
         } else if is_at_top && self.may_be_numbered_header(text) {
@@ -162,7 +175,7 @@ impl<'a> TextFile<'a> {
         match AnyId::parse(bare, self.options.format) {
             Ok(id) => {
                 self.titles.end();
-                findings.bare_id(line.number, id);
+                findings.bare_id(line.number, id, line.text);
                 Ok(())
             }
             Err(_) if self.documents.is_array_of_ids(line.text) => {
@@ -207,12 +220,15 @@ impl<'a> TextFile<'a> {
                 .split(' ')
                 .any(|word| unwrap(word).text != cell && self.options.is_long_id(word));
         let advice = match is_row {
-            _ if text.contains('\0') => "",
-            true if self.titles.has_ended() || !cell.contains(' ') => {
-                " (for a table, give --column)"
+            _ if text.contains('\0') => String::new(),
+            _ if without_guard(cell).is_some_and(|id| self.options.is_long_id(id)) => {
+                " (if R or a spreadsheet wrote this table, give --column 1)".into()
             }
-            true => " (for a table, give --column; for a title, --skip)",
-            false => self.titles.advice(cell),
+            true if self.titles.has_ended() || !cell.contains(' ') => {
+                " (for a table, give --column)".into()
+            }
+            true => format!(" (for a table, give --column; for a title, --skip {number})"),
+            false => self.titles.advice(number, cell),
         };
         let cause = safe_cause(text, cause);
         Err(BadLine::new(number, format!("{} is not an ID: {cause}{advice}", excerpt(text.trim()))))

@@ -76,17 +76,21 @@ impl Titles {
         if self.seen.iter().any(|(_, title)| title == text) {
             return true;
         }
+        let is_comment = text.starts_with("# ");
+        if self.has_ended && !is_comment {
+            return false;
+        }
         if !self.is_prose(cell) || text.contains('\0') || words(text).any(is_like_id) {
             return false;
         }
-        if text.starts_with("# ") {
+        if is_comment {
             return true;
         }
         // With its hyphens and short runs of digits, a damaged UUID can pass for a date.
         if known_damage(unwrap(cell)).is_some() {
             return false;
         }
-        let has_room = !self.has_ended && self.seen.len() < MAX_TITLES;
+        let has_room = self.seen.len() < MAX_TITLES;
         if has_room {
             self.seen.push((line.number, text.into()));
         }
@@ -113,16 +117,16 @@ impl Titles {
 
     /// A hint to append to the error about a `cell` that could not be skipped. There is none for a
     /// cell that is surely a damaged ID, because skipping that would be no cure.
-    pub(crate) fn advice(&self, cell: &str) -> &'static str {
+    pub(crate) fn advice(&self, line: u64, cell: &str) -> String {
         let is_number = cell.starts_with(char::is_numeric)
             && !cell.contains(['-', '/'])
             && cell.contains(['.', ',']);
         let is_id =
             is_number || words(cell).any(is_like_id) || cause_and_cure(cell, self.format).is_some();
         if self.has_ended || (is_id && !cell.contains(' ')) {
-            ""
+            String::new()
         } else {
-            " (if it is a title, give --skip)"
+            format!(" (if it is a title, give --skip {line})")
         }
     }
 
@@ -180,7 +184,7 @@ fn has_digit_after(text: &str, mark: &str) -> bool {
     text.split(mark).skip(1).any(|rest| rest.starts_with(char::is_numeric))
 }
 
-fn is_missing_value(lower_case: &str) -> bool {
+pub(super) fn is_missing_value(lower_case: &str) -> bool {
     match lower_case {
         // These are ordinary headers. Only forms such as `#VALUE!` are spreadsheet errors.
         "value" | "ref" | "num" | "name" => false,
