@@ -58,3 +58,14 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install nightly --profile minimal --component miri,rust-src
       - run: cargo +nightly miri test --locked -p coreflake --features public-id,uuid --test miri
+
+  # The scripts do not run this either, because its result changes with each new advisory.
+  audit:
+    name: cargo audit
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo +stable install --locked cargo-audit
+      # docs/stores.md says why this advisory for `rsa` does not apply.
+      - run: cargo +stable audit --ignore RUSTSEC-2023-0071

@@ -1,4 +1,5 @@
-//! IDs for URLs and APIs that reveal nothing, while the database keeps the ordered ones.
+//! IDs for URLs and APIs that show neither their time nor their order, while the database keeps the
+//! ordered ones.
 //!
 //! Anyone can read the time, the node and the volume from a Snowflake. [`Keys::hide`] encrypts an ID
 //! into a [`Public`] one, and [`Keys::reveal`] gets it back. **This is not access control.** Whoever

@@ -12,14 +12,16 @@ use crate::timestamp::Timestamp;
 
 /// Gives old rows IDs that carry their own times, in any order.
 ///
-/// Set a node aside for it, which no generator has used or will use. It reads no clock and shares
-/// nothing, so a second `Backfill` on that node repeats the first one's IDs unless it is told to
-/// [`skip`](Self::skip) them. Its memory grows with the number of distinct ticks.
+/// **It needs a [node](crate::manual::guarantees#terms) that nothing else has used or will use.** It reads no
+/// clock and shares nothing, so it cannot know which IDs a generator has made on that node. A second
+/// `Backfill` there also repeats the first one's IDs, unless it is told to [`skip`](Self::skip) them. Its
+/// memory grows with the number of distinct [ticks](crate::manual::guarantees#terms) among the rows.
 ///
 /// ```
 /// use coreflake::{Backfill, Layout, Timestamp};
 ///
-/// let mut backfill = Backfill::new(Layout::TWITTER, 1023)?;
+/// # let node_set_aside = 1023;
+/// let mut backfill = Backfill::new(Layout::TWITTER, node_set_aside)?;
 /// let created = Timestamp::from_unix_ms(1_500_000_000_000);
 /// let first = backfill.next_id_at(created)?;
 /// let second = backfill.next_id_at(created)?;

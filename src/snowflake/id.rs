@@ -12,8 +12,8 @@ use crate::text::{Format, Prefix, Text, prefixed};
 /// an `i64` and a database's `BIGINT` alike. It prints and parses in decimal, and
 /// [`encode`](Self::encode) gives the other [text forms](crate::manual::formats#text).
 ///
-/// The value is only a number. [`Layout::decode`](crate::Layout::decode) reads the time, the node
-/// and the sequence out of it. For IDs that cannot be mixed up with each other, such as a user's
+/// The value is only a number. [`Layout::decode`](crate::Layout::decode) reads its
+/// [time, node and sequence](crate::manual::formats#the-bits). For IDs that cannot be mixed up with each other, such as a user's
 /// and an order's, see [`typed_id!`](crate::typed_id!).
 ///
 /// ```
@@ -39,13 +39,13 @@ impl Snowflake {
     /// The greatest ID, `i64::MAX`.
     pub const MAX: Self = Self(i64::MAX as u64);
 
-    /// `None` if the sign bit is set.
+    /// The ID with this number, or `None` if the sign bit is set.
     #[inline]
     pub const fn from_u64(value: u64) -> Option<Self> {
         if value <= Self::MAX.0 { Some(Self(value)) } else { None }
     }
 
-    /// `None` if `value` is negative.
+    /// The ID with this number, or `None` if it is negative.
     #[inline]
     pub const fn from_i64(value: i64) -> Option<Self> {
         Self::from_u64(value as u64)
@@ -224,7 +224,7 @@ impl Prefix {
     /// Reads an ID that has this prefix.
     ///
     /// # Errors
-    /// If the prefix is missing or another, or the rest is not an ID in `format`.
+    /// If the prefix is missing or is another one, or if the rest is not an ID in `format`.
     #[inline(always)]
     pub fn parse(self, text: &str, format: Format) -> Result<Snowflake, Error> {
         let digits = prefixed::digits_after(self.as_str(), text);

@@ -92,7 +92,11 @@ fn lock_replacements() -> MutexGuard<'static, Replacements> {
 /// Makes a [`Generator`] or a [`PerCore`] set the source of [`next_id`].
 ///
 /// ```
-/// coreflake::install(coreflake::Generator::new(7)?)?;
+/// use coreflake::{Generator, lease::Lease};
+///
+/// # let store = coreflake::lease::MemoryStore::new();
+/// let ids = Generator::builder().lease(Lease::new(store)).build()?;
+/// coreflake::install(ids)?; // once, at start-up
 /// let id = coreflake::next_id()?; // from any thread
 /// # Ok::<(), coreflake::Error>(())
 /// ```
@@ -123,15 +127,18 @@ pub fn install(generator: impl Into<PerCore>) -> Result<(), Error> {
 ///
 /// If this process leased the old generator's node, that generator and all its clones stop, as after
 /// a release. But other copies of a snapshot may still be using the node. So it comes free only at its
-/// mark, within one lease time, or at the next `reinstall`, which waits for the store to release it.
+/// [mark](crate::manual::guarantees#terms), within one lease time, or at the next `reinstall`, which waits for the store to release it.
 /// Where there are no copies, you can [release](PerCore::release) the old generator first.
 ///
 /// ```
-/// use coreflake::Generator;
+/// use coreflake::{Generator, lease::Lease};
 ///
-/// coreflake::install(Generator::new(7)?)?;
+/// # let store = coreflake::lease::MemoryStore::new();
+/// let builder = Generator::builder().lease(Lease::new(store));
+/// coreflake::install(builder.clone().build()?)?;
 /// let before = coreflake::next_id()?;
-/// coreflake::reinstall(Generator::new(3)?);
+///
+/// coreflake::reinstall(builder.build()?); // on a node of its own
 /// assert!(coreflake::next_id()? > before);
 /// # Ok::<(), coreflake::Error>(())
 /// ```

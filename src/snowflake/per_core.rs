@@ -15,12 +15,13 @@ use crate::engine::{Engine, IfExhausted, Stats, Timing, Waitable, batch};
 use crate::error::Error;
 use crate::sync::{AtomicU64, Ordering};
 
-/// A set of generators on different nodes, for more IDs in a tick than one node has.
+/// A set of generators on different nodes, for a process that needs more IDs than one node can make.
 ///
-/// The set is one pool. Its calls use one node until that has no IDs left in the tick, and then
-/// move on to the next, so even a single thread can use them all. A call waits only when every node
-/// is used up, and fails only when no node can serve it. So a node whose lease has expired does not
-/// stop the set. Clones share the set.
+/// A [node](crate::manual::guarantees#terms) has a limited number of IDs in each [tick](crate::manual::guarantees#terms), by
+/// default 4,096 in a millisecond. A set pools those of its nodes. Its calls use one node until
+/// that has no IDs left in the tick, and then move on to the next, so even a single thread can use them
+/// all. A call waits only when every node is used up, and fails only when no node can serve it. So a
+/// node whose lease has expired does not stop the set. Clones share the set.
 ///
 /// ```
 /// use coreflake::{Generator, lease::Lease};
@@ -63,7 +64,7 @@ impl PerCore {
     /// where the nodes are in a row.
     ///
     /// # Errors
-    /// If there are none, their layouts differ, or a node stands twice.
+    /// If there are none, their layouts differ, or two have the same node.
     pub fn new(generators: impl IntoIterator<Item = Generator>) -> Result<Self, Error> {
         let generators: Box<[Generator]> = generators.into_iter().collect();
         let Some(layout) = generators.first().map(Generator::layout) else {

@@ -19,7 +19,9 @@ use crate::text::{Format, Prefix, Text, prefixed};
 /// coreflake::typed_id!(pub OrderId: OrderTag = "ord", Base62);
 ///
 /// let user: UserId = "USER_6791951648483729408".parse()?;
-/// let order: OrderId = coreflake::Generator::new(7)?.next_id()?.into();
+/// # use coreflake::lease::{Lease, MemoryStore};
+/// # let ids = coreflake::Generator::builder().lease(Lease::new(MemoryStore::new())).build()?;
+/// let order: OrderId = ids.next_id()?.into(); // from a `Generator`
 /// assert!(order.to_string().starts_with("ord_"));
 ///
 /// fn cancel(order: OrderId) {}

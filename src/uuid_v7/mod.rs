@@ -8,7 +8,8 @@
 //! ```
 //! use coreflake::uuid_v7;
 //!
-//! let (first, second) = (uuid_v7::now(), uuid_v7::now());
+//! let first = uuid_v7::now();
+//! let second = uuid_v7::now();
 //! assert!(first < second);
 //! assert_eq!(first.get_version_num(), 7);
 //! ```
