@@ -1,15 +1,18 @@
 //! Runs every measurement, and writes the results and their chart to `docs/benchmarks`. Given the
 //! names of sections, it runs only those and writes nothing. Either way it prints the project's
-//! speed targets, and whether this run met them.
+//! speed targets, and whether this run met them. `mutex` is no section, but a short comparison for
+//! users to run on their own machines.
 //!
 //! ```text
 //! cargo run --release -p coreflake-benches --bin report
 //! cargo run --release -p coreflake-benches --bin report -- calls object-ids
+//! cargo run --release -p coreflake-benches --bin report -- mutex --rate 100 --threads 1,2
 //! ```
 
 mod chart;
 mod child;
 mod libraries;
+mod mutex;
 mod page;
 mod rounds;
 mod sections;
@@ -25,7 +28,11 @@ use sections::ALL;
 fn main() -> ExitCode {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let result = match &arguments[..] {
+        _ if cfg!(debug_assertions) => {
+            Err("a debug build's figures mean nothing: add --release".into())
+        }
         [] => write_report(),
+        [name, options @ ..] if name == mutex::NAME => mutex::run(options),
         [flag, check, library] if flag == child::FLAG => {
             println!("{}", sections::in_child(check, library));
             Ok(())
@@ -44,16 +51,17 @@ fn main() -> ExitCode {
 fn print_sections(names: &[String]) -> Result<(), String> {
     let known: Vec<&str> = ALL.iter().map(|section| section.name).collect();
     if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        return Err(format!("no section is named {unknown}: pick from {}", known.join(", ")));
+        return Err(format!(
+            "no section is named {unknown}: pick from {}, or run {} alone",
+            known.join(", "),
+            mutex::NAME
+        ));
     }
     sections::run(ALL.iter().filter(|section| names.iter().any(|name| name == section.name)));
     Ok(())
 }
 
 fn write_report() -> Result<(), String> {
-    if cfg!(debug_assertions) {
-        return Err("a debug build's figures mean nothing: add --release".into());
-    }
     let set_up = page::set_up();
     let findings = sections::run(ALL.iter());
     let targets = || findings.iter().flat_map(|section| &section.targets);

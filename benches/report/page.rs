@@ -49,13 +49,14 @@ pub fn render(set_up: &str, sections: &[Findings]) -> String {
     let details: String = sections.iter().map(|section| section.details.as_str()).collect();
     format!(
         "# Benchmark results\n\n\
-         `cargo run --release -p coreflake-benches --bin report` wrote this page from one run. \
+         `cargo run --release -p coreflake-benches --bin report{features}` wrote this page from one run. \
          [Benchmarks](../benchmarks.md) explains the method.\n\n\
          {set_up}\n\
          A run on {cores} cores shows little about a machine with many more. Where threads \
          outnumber cores, the figures show how a generator bears preemption, not how it scales.\n\n\
          ![The time for an ID, by library](chart.svg)\n\n\
          {details}\n",
+        features = if cfg!(feature = "nextval") { " --features nextval" } else { "" },
         cores = cores(),
         details = details.trim_end(),
     )

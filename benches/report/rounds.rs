@@ -4,10 +4,12 @@
 use std::thread;
 use std::time::Duration;
 
+use coreflake_benches::paced::{Pace, Timings};
 use coreflake_benches::subject::Subject;
 
 const ROUNDS: usize = 31;
 const ROUND: Duration = Duration::from_millis(8);
+pub const PACED_ROUNDS: usize = 15;
 
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, usize::from)
@@ -56,6 +58,29 @@ pub fn cost_rounds(subjects: &[Subject], threads: usize, rounds: usize) -> Vec<V
     interleave(&sized, rounds, |&(subject, calls)| {
         subject.time(threads, calls).as_nanos() as f64 / calls as f64
     })
+}
+
+/// What a call costs at some pace.
+pub struct PacedCost {
+    /// The median of the rounds' means, so that an interrupt which falls into a call does not decide it.
+    pub mean_ns: f64,
+    /// The p99.9 of all calls, if there were enough to tell.
+    pub tail_ns: Option<f64>,
+}
+
+pub fn paced_costs(
+    subjects: &[Subject],
+    threads: usize,
+    pace: Pace,
+    round: Duration,
+) -> Vec<PacedCost> {
+    let cost_of = |rounds: Vec<Timings>| {
+        let mean_ns = median(rounds.iter().map(Timings::mean_ns));
+        let all = rounds.into_iter().reduce(Timings::merged).expect("a round");
+        PacedCost { mean_ns, tail_ns: (all.count() >= 1000).then(|| all.percentile_ns(99.9)) }
+    };
+    let rounds = interleave(subjects, PACED_ROUNDS, |subject| subject.paced(threads, pace, round));
+    rounds.into_iter().map(cost_of).collect()
 }
 
 /// About how many calls fill `span`.

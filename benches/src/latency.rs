@@ -10,7 +10,6 @@ use hdrhistogram::Histogram;
 #[derive(Clone, Copy)]
 pub enum Load {
     ClosedLoop,
-    Work(Duration),
     Sleep(Duration),
 }
 
@@ -50,7 +49,6 @@ pub(crate) fn record<Id>(
         }
         match load {
             Load::ClosedLoop => {}
-            Load::Work(work) => while after.elapsed() < work {},
             Load::Sleep(pause) => thread::sleep(pause),
         }
     }

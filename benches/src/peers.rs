@@ -75,19 +75,20 @@ pub fn on_the_wall_clock() -> Vec<Subject> {
 
 /// Ferroid's generators, which read a word that its thread updates.
 pub fn on_a_ticker() -> Vec<Subject> {
-    let machines = AtomicU64::new(0);
     vec![
         ferroid_yielding(),
         sharing(FERROID_SPINNING, ferroid(), |ids| ids.next_id(|_| hint::spin_loop())),
-        Subject::new(FERROID_UNSHARED, move || {
-            ferroid_unshared(machines.fetch_add(1, Ordering::Relaxed) % 1024)
-        }),
+        ferroid_on_each_thread(),
     ]
 }
 
-pub fn ferroid_unshared(machine: u64) -> impl FnMut() -> u64 {
-    let ids = BasicSnowflakeGenerator::<ThreadId, _>::new(machine, ferroid_clock());
-    move || ids.next_id(|_| thread::yield_now()).to_raw()
+pub fn ferroid_on_each_thread() -> Subject {
+    let machines = AtomicU64::new(0);
+    Subject::new(FERROID_UNSHARED, move || {
+        let machine = machines.fetch_add(1, Ordering::Relaxed) % 1024;
+        let ids = BasicSnowflakeGenerator::<ThreadId, _>::new(machine, ferroid_clock());
+        move || ids.next_id(|_| thread::yield_now()).to_raw()
+    })
 }
 
 /// Ferroid leaves it to the caller what to do after a lost CAS.

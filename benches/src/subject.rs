@@ -6,6 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::latency::{self, Latency, Load};
+use crate::paced::{self, Pace, Timings};
 
 /// A named generator. The loops are compiled for each one, so no call is dispatched dynamically.
 pub struct Subject {
@@ -34,6 +35,11 @@ impl Subject {
         self.loops.latency(threads, load, span)
     }
 
+    /// The calls that `threads` threads make in `span`, each at `pace`.
+    pub fn paced(&self, threads: usize, pace: Pace, span: Duration) -> Timings {
+        self.loops.paced(threads, pace, span)
+    }
+
     /// Panics unless what is timed on `threads` threads yields distinct IDs.
     pub fn assert_distinct(&self, threads: usize) {
         assert_eq!(self.duplicates(threads, 100_000), 0, "{} repeats IDs", self.name);
@@ -48,6 +54,7 @@ impl Subject {
 trait Loops {
     fn time(&self, threads: usize, each: u64) -> Duration;
     fn latency(&self, threads: usize, load: Load, span: Duration) -> Latency;
+    fn paced(&self, threads: usize, pace: Pace, span: Duration) -> Timings;
     fn duplicates(&self, threads: usize, each: usize) -> usize;
 }
 
@@ -71,6 +78,11 @@ where
 
     fn latency(&self, threads: usize, load: Load, span: Duration) -> Latency {
         Latency::merge(together(threads, self, |next| latency::record(next, load, span)))
+    }
+
+    fn paced(&self, threads: usize, pace: Pace, span: Duration) -> Timings {
+        let each = together(threads, self, |next| paced::record(next, pace, span));
+        each.into_iter().reduce(Timings::merged).expect("a thread")
     }
 
     fn duplicates(&self, threads: usize, each: usize) -> usize {

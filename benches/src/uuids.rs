@@ -11,6 +11,9 @@ use crate::batches::SIZE;
 use crate::subject::Subject;
 
 pub const NOW: &str = "uuid_v7::now";
+pub const NEXT_ID: &str = "uuid_v7::next_id";
+pub const UUID_CRATE: &str = "uuid, with fast-rng";
+pub const FAST_UUID: &str = "fast-uuid-v7, gen_id_u128";
 
 /// A subject, and what its IDs are like.
 pub struct Row {
@@ -26,7 +29,7 @@ pub fn now() -> Subject {
 }
 
 pub fn next_id() -> Subject {
-    Subject::new("uuid_v7::next_id", || || uuid_v7::next_id().expect("an ID"))
+    Subject::new(NEXT_ID, || || uuid_v7::next_id().expect("an ID"))
 }
 
 fn cached() -> Generator {
@@ -63,11 +66,11 @@ pub fn batch_by_handle() -> Subject {
 }
 
 pub fn uuid_crate() -> Subject {
-    Subject::new("uuid, with fast-rng", || uuid::Uuid::now_v7)
+    Subject::new(UUID_CRATE, || uuid::Uuid::now_v7)
 }
 
 pub fn fast_uuid() -> Subject {
-    Subject::new("fast-uuid-v7, gen_id_u128", || fast_uuid_v7::gen_id_u128)
+    Subject::new(FAST_UUID, || fast_uuid_v7::gen_id_u128)
 }
 
 /// Ours first. The last two start a thread that wakes each millisecond for the life of the process.

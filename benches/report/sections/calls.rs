@@ -1,9 +1,7 @@
-//! The cost of a call, beside the classic algorithm, the peers and the hardware's limits.
+//! The cost of a call in a tight loop, beside the classic algorithm, the peers and the hardware's limits.
 
 use coreflake_benches::ours::{self, WIDE, wide};
-use coreflake_benches::peers::{
-    self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING, SNOWFLAKED,
-};
+use coreflake_benches::peers::{self, FERROID_SPINNING, FERROID_UNSHARED, FERROID_YIELDING};
 use coreflake_benches::{classic, limits};
 
 use super::{CACHED_HANDLE, CACHED_SHARED, Findings, HANDLE, SHARED};
@@ -30,7 +28,6 @@ pub fn measure(findings: &mut Findings) {
     for subject in &subjects {
         threads.iter().for_each(|&threads| subject.assert_distinct(threads));
     }
-    let generator_count = subjects.len();
     subjects.extend(limits::all());
 
     let columns: Vec<_> =
@@ -44,15 +41,6 @@ pub fn measure(findings: &mut Findings) {
     ));
     findings.add(side_by_side("Time for an ID", &columns));
     findings.targets = targets(&columns[0], &columns[1]);
-    for column in &columns[..2] {
-        let mut panel = column.clone();
-        panel.figures.truncate(generator_count);
-        panel.figures.retain(|figure| figure.name != SNOWFLAKED);
-        panel.figures[..our_count].iter_mut().for_each(|figure| {
-            figure.name = format!("coreflake {}", figure.name).leak();
-        });
-        findings.chart.push(panel);
-    }
 }
 
 fn targets(one: &Column, two: &Column) -> Vec<Target> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use coreflake_benches::classic;
 use coreflake_benches::latency::Load;
 use coreflake_benches::ours::{self, WIDE, wide};
-use coreflake_benches::peers::{self, FERROID_YIELDING};
+use coreflake_benches::peers;
 use coreflake_benches::subject::Subject;
 
 use super::{CACHED_HANDLE, CACHED_SHARED, Findings, HANDLE, MUTEXES, SHARED};
@@ -15,8 +15,6 @@ use crate::target::Goal::{AtMost, Faster};
 use crate::target::Target;
 
 const PERCENTILES: [f64; 4] = [50.0, 99.0, 99.9, 99.99];
-pub const LOADS: [(Load, &str); 2] =
-    [(Load::ClosedLoop, "closed loop"), (Load::Work(Duration::from_nanos(200)), "200 ns of work")];
 
 /// Ours, the classic algorithm, and nothing at all, which shows the timer's own cost.
 pub fn subjects() -> Vec<Subject> {
@@ -38,23 +36,20 @@ pub fn measure(findings: &mut Findings) {
         "Every figure includes the timer's own cost, which is the first row. Fairness is the calls \
          of the least served thread as a share of the most served one's.",
     );
-    for (load, label) in LOADS {
-        for threads in and_all_cores(&[2, 8]) {
-            let case = format!("{}, {label}", on_threads(threads));
-            let columns = percentiles(&subjects, threads, load);
-            findings.add(side_by_side(&case, &columns));
-            if matches!(threads, 2 | 8) {
-                findings.targets.extend(targets(&case, threads, load, &columns));
-            }
+    for threads in and_all_cores(&[2, 8]) {
+        let columns = percentiles(&subjects, threads);
+        findings.add(side_by_side(&on_threads(threads), &columns));
+        if matches!(threads, 2 | 8) {
+            findings.targets.extend(targets(threads, &columns));
         }
     }
     ours::assert_nothing_waited();
 }
 
 /// A column for each of the percentiles, and one for fairness.
-pub fn percentiles(subjects: &[Subject], threads: usize, load: Load) -> Vec<Column> {
+fn percentiles(subjects: &[Subject], threads: usize) -> Vec<Column> {
     let samples = interleave(subjects, 9, |subject| {
-        let latency = subject.latency(threads, load, Duration::from_millis(100));
+        let latency = subject.latency(threads, Load::ClosedLoop, Duration::from_millis(100));
         let mut figures = PERCENTILES.map(|percent| latency.percentile(percent)).to_vec();
         figures.push(latency.fairness * 100.0);
         figures
@@ -68,28 +63,18 @@ pub fn percentiles(subjects: &[Subject], threads: usize, load: Load) -> Vec<Colu
     headings.enumerate().map(column).collect()
 }
 
-fn targets(case: &str, threads: usize, load: Load, columns: &[Column]) -> Vec<Target> {
-    let versus = |column: &Column, ours: &str, others: &[&str], goal| {
-        let measure = format!("{}: {ours}, {case}", column.heading);
-        Target::new(measure, column.get(ours), column.least(others), goal)
+fn targets(threads: usize, columns: &[Column]) -> Vec<Target> {
+    let versus = |column: &Column, ours: &str, goal| {
+        let measure = format!("{}: {ours}, {}", column.heading, on_threads(threads));
+        Target::new(measure, column.get(ours), column.least(&MUTEXES), goal)
     };
-    let (p999, p9999) = (&columns[2], &columns[3]);
-    let not_handles = [MUTEXES[0], MUTEXES[1], FERROID_YIELDING, SHARED, CACHED_SHARED];
-    let is_closed = matches!(load, Load::ClosedLoop);
-    let (rivals, handle_goal) =
-        if is_closed { (&MUTEXES[..], Faster(5.0)) } else { (&not_handles[..], AtMost(1.0)) };
-    let shared_goal = match (threads, is_closed) {
-        (2, _) => AtMost(0.75),
-        (_, true) => Faster(3.0),
-        (_, false) => AtMost(1.0),
-    };
-    let mut targets = vec![
-        versus(p999, HANDLE, rivals, handle_goal),
-        versus(p999, CACHED_HANDLE, rivals, handle_goal),
-        versus(p999, SHARED, &MUTEXES, shared_goal),
-    ];
-    if is_closed && threads == 8 {
-        targets.push(versus(p9999, SHARED, &MUTEXES, Faster(20.0)));
+    let [_, _, p999, p9999, _] = columns else { unreachable!("`percentiles` gives five columns") };
+    let mut targets =
+        vec![versus(p999, HANDLE, Faster(5.0)), versus(p999, CACHED_HANDLE, Faster(5.0))];
+    if threads == 2 {
+        targets.push(versus(p999, SHARED, AtMost(0.75)));
+    } else {
+        targets.extend([versus(p999, SHARED, Faster(3.0)), versus(p9999, SHARED, Faster(20.0))]);
     }
     targets
 }

@@ -11,22 +11,23 @@ mod instructions;
 mod lag;
 mod latency;
 mod leases;
-mod loops;
 mod memory;
 mod object_ids;
 mod public_ids;
 mod quiet;
+mod rates;
+#[cfg(feature = "nextval")]
 mod sequence;
 mod sustained;
 mod text;
 mod uuids;
 
 use std::fmt::Display;
-use std::panic;
+use std::process::Command;
 use std::time::Instant;
 
+use crate::chart::Panel;
 use crate::libraries;
-use crate::table::Column;
 use crate::target::{self, Target};
 
 const MUTEXES: [&str; 2] = ["std Mutex", "parking_lot Mutex"];
@@ -53,23 +54,24 @@ impl Section {
 }
 
 pub const ALL: &[Section] = &[
+    Section::new("rates", "At the rates of a service", rates::measure).with_ferroid(),
     Section::new("floors", "Against the floors and the fastest peers", floors::measure),
-    Section::new("calls", "The cost of a call", calls::measure).with_ferroid(),
-    Section::new("loops", "The loop around a call", loops::measure).with_ferroid(),
+    Section::new("calls", "Snowflakes in a tight loop", calls::measure).with_ferroid(),
     Section::new("instructions", "Instructions", instructions::measure),
     Section::new("batches", "Batches of 1,000", batches::measure),
     Section::new("sustained", "Sustained rates", sustained::measure),
     Section::new("bulk", "Bulk jobs", bulk::measure),
-    Section::new("latency", "Latency under load", latency::measure).with_ferroid(),
+    Section::new("latency", "Latency in a tight loop", latency::measure).with_ferroid(),
     Section::new("quiet", "A quiet service", quiet::measure),
     Section::new("idle", "An idle process", idle::measure),
     Section::new("lag", "Lag behind the wall clock", lag::measure).with_ferroid(),
     Section::new("memory", "Memory", memory::measure),
-    Section::new("uuids", "UUIDs", uuids::measure).with_ferroid(),
-    Section::new("object-ids", "ObjectIds", object_ids::measure),
+    Section::new("uuids", "UUIDs in a tight loop", uuids::measure).with_ferroid(),
+    Section::new("object-ids", "ObjectIds in a tight loop", object_ids::measure),
     Section::new("text", "Text", text::measure),
     Section::new("public-ids", "Public IDs", public_ids::measure),
     Section::new("leases", "Leases", leases::measure),
+    #[cfg(feature = "nextval")]
     Section::new("nextval", "A database sequence", sequence::measure),
     Section::new("check", "Checking a merge", check::measure),
     Section::new("faults", "Behaviour under faults", faults::measure),
@@ -81,7 +83,7 @@ pub struct Findings {
     /// The section's text and tables, in Markdown.
     pub details: String,
     /// The panels that it adds to the chart.
-    pub chart: Vec<Column>,
+    pub chart: Vec<Panel>,
 }
 
 impl Findings {
@@ -125,11 +127,6 @@ pub fn in_child(check: &str, subject: &str) -> String {
     }
 }
 
-/// The servers' launcher is made for tests, and so panics if it cannot find a program.
 fn is_installed(program: &str) -> bool {
-    let hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let is_found = panic::catch_unwind(|| coreflake_server_tests::program(program)).is_ok();
-    panic::set_hook(hook);
-    is_found
+    Command::new(program).arg("--version").output().is_ok()
 }

@@ -7,7 +7,7 @@ use coreflake_benches::subject::Subject;
 use coreflake_server_tests::Postgres;
 use postgres::{Client, NoTls, Statement};
 
-use super::{Findings, is_installed};
+use super::Findings;
 use crate::rounds::costs;
 use crate::table::{Table, number};
 
@@ -18,9 +18,6 @@ const SCHEMA: &str = "
     CREATE TABLE by_coreflake (id bigint PRIMARY KEY, amount int)";
 
 pub fn measure(findings: &mut Findings) {
-    if !is_installed("initdb") {
-        return findings.add("Not run: PostgreSQL is not installed.");
-    }
     let server = Postgres::start_with(&["synchronous_commit=off"], None);
     server.sql(SCHEMA);
     findings.add(format_args!(

@@ -1,37 +1,11 @@
 //! Version 7 UUIDs, beside those of other crates and their ULIDs.
 
-use coreflake_benches::classic;
-use coreflake_benches::ours::WIDE;
-use coreflake_benches::uuids::{self, NOW};
+use coreflake_benches::uuids;
 
-use super::{Findings, MUTEXES, latency};
-use crate::table::{Column, Table, side_by_side};
-use crate::target::{Goal, Target};
+use super::Findings;
+use crate::table::{Column, Table};
 
 pub fn measure(findings: &mut Findings) {
-    costs(findings);
-    let subjects = [
-        uuids::now(),
-        uuids::cached_handle(),
-        uuids::uuid_crate(),
-        classic::std_mutex(*WIDE),
-        classic::parking_lot_mutex(*WIDE),
-    ];
-    findings.add(
-        "Single calls, including those that refill their buffer of random bits. The two mutexes guard \
-         a Snowflake generator, and so make no random bits.",
-    );
-    for (load, label) in latency::LOADS {
-        let case = format!("2 threads, {label}");
-        let columns = latency::percentiles(&subjects, 2, load);
-        findings.add(side_by_side(&case, &columns));
-        let (ours, mutex) = (columns[2].get(NOW), columns[2].least(&MUTEXES));
-        let measure = format!("p99.9: {NOW}, {case}");
-        findings.targets.push(Target::new(measure, ours, mutex, Goal::AtMost(1.0)));
-    }
-}
-
-fn costs(findings: &mut Findings) {
     let rows = uuids::all().into_iter().map(|row| (row.subject, [row.order, row.fresh_bits]));
     let (subjects, traits): (Vec<_>, Vec<_>) = rows.unzip();
     subjects.iter().for_each(|subject| subject.assert_distinct(2));
