@@ -4,20 +4,18 @@
 //! The ticker runs for a short while and then parks, leaving zero in the word. Callers that find
 //! zero use the exact clock, and wake the ticker once they make enough IDs to need it.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
 
 use crate::error::{Error, ErrorKind};
 use crate::os::{self, Generation, OnceBox, OnceMap, ProcessWords};
-use crate::sync::{AtomicU64, Ordering, process_wide, thread};
+use crate::sync::{Ordering, process_wide, thread, thread_local};
 use crate::timestamp::Timestamp;
 
 /// The word holds the fork generation above the time. A handle compares the whole word, so it
 /// notices a fork even if the child's own ticker stores the same millisecond.
 const TIME_BITS: u32 = 48;
-/// `Ticker::misses` holds a millisecond in its high bits, and in these low bits the number of IDs
-/// that found no cached time in that millisecond.
-const COUNT_BITS: u32 = 16;
 
 /// The time in a value of the word; `None` while no ticker runs.
 #[inline]
@@ -28,8 +26,8 @@ pub(crate) fn time_in(word: u64) -> Option<Timestamp> {
 /// When the ticker starts and stops.
 #[derive(Clone, Copy)]
 pub(crate) struct Schedule {
-    /// How many IDs within one millisecond wake the ticker.
-    pub(crate) ids_to_wake: u16,
+    /// How many IDs of one thread within one millisecond wake the ticker.
+    pub(crate) ids_to_wake: u64,
     /// For how many milliseconds the ticker then runs.
     pub(crate) run_ms: u32,
 }
@@ -39,12 +37,17 @@ pub(crate) struct Ticker {
     generation: Generation,
     schedule: Schedule,
     thread: OnceBox<thread::Thread>,
-    misses: AtomicU64,
 }
 
 process_wide! {
     /// A forked child inherits its parent's entry but not the thread, and so adds its own.
     static TICKERS: OnceMap<Generation, Ticker> = OnceMap::new();
+}
+
+thread_local! {
+    /// A millisecond, and how many of this thread's IDs found no cached time in it. A count that
+    /// threads shared would cost each call more than the exact clock does.
+    static MISSES: Cell<(Timestamp, u64)> = const { Cell::new((Timestamp::UNIX_EPOCH, 0)) };
 }
 
 impl Ticker {
@@ -74,7 +77,7 @@ impl Ticker {
 
     pub(crate) fn new(process: &'static ProcessWords, schedule: Schedule) -> Self {
         let generation = process.generation();
-        Self { process, generation, schedule, thread: OnceBox::new(), misses: AtomicU64::new(0) }
+        Self { process, generation, schedule, thread: OnceBox::new() }
     }
 
     /// Makes the calling thread the ticker, unless a racing `start` got there first.
@@ -111,17 +114,15 @@ impl Ticker {
     /// Counts `ids` IDs that find no cached time, and wakes the ticker once there are many. It counts
     /// IDs and not calls, because a handle comes here only once for each block.
     pub(crate) fn note_misses(&self, now: Timestamp, ids: u64) {
-        let enough = u64::from(self.schedule.ids_to_wake);
-        let none_yet = now.unix_ms() << COUNT_BITS;
-        // Relaxed, and no CAS: a lost count only delays the wake-up, and each millisecond retries.
-        let counted = self.misses.load(Ordering::Relaxed).wrapping_sub(none_yet);
-        let before = if counted >> COUNT_BITS == 0 { counted } else { 0 };
-        if before == enough {
-            return;
-        }
-        let count = (before + ids).min(enough);
-        self.misses.store(none_yet | count, Ordering::Relaxed);
-        if count == enough
+        let enough = self.schedule.ids_to_wake;
+        let count = |misses: &Cell<(Timestamp, u64)>| {
+            let (time, counted) = misses.get();
+            let before = if time == now { counted } else { 0 };
+            let after = before.saturating_add(ids);
+            misses.set((now, after));
+            before < enough && enough <= after
+        };
+        if MISSES.try_with(count).unwrap_or(false)
             && self.generation == self.process.generation()
             && let Some(thread) = self.thread.get()
         {
