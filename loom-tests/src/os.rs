@@ -133,6 +133,8 @@ std::thread_local! {
     pub(crate) static IS_COUNTER_STILL: Cell<bool> = const { Cell::new(false) };
     /// Whether other threads get a turn during a sleep, as a call that waits for one of them needs.
     pub(crate) static DOES_SLEEP_YIELD: Cell<bool> = const { Cell::new(false) };
+    /// The monotonic time, which all threads share.
+    pub(crate) static MONOTONIC: Cell<Duration> = const { Cell::new(Duration::from_secs(1)) };
     pub(crate) static DRAWS: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -153,7 +155,7 @@ pub(crate) fn coarse_second(_limit_ns: u32) -> Option<u32> {
 }
 
 pub(crate) fn monotonic() -> Duration {
-    Duration::from_secs(1)
+    MONOTONIC.get()
 }
 
 pub(crate) use monotonic as coarse_monotonic;

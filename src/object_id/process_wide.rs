@@ -74,9 +74,9 @@ fn next_id_without_a_handle() -> Result<ObjectId, Error> {
 
 /// Draws a new random field, for every thread and handle.
 ///
-/// A forked child does that by itself, and so does the copy of a snapshot once its wall clock has been
-/// set forward. Call it after a restore that may leave the clocks as they were, or that may come
-/// within a second of the snapshot, since the copies would otherwise issue the same IDs.
+/// A forked child does that by itself. So does the copy of a snapshot, if its wall clock alone has been
+/// set forward by a second, or both its clocks by ten seconds. Call this after any other restore, since
+/// the copies would otherwise issue the same IDs.
 ///
 /// # Errors
 /// If the operating system has no random bytes. The old field then stays.

@@ -6,7 +6,8 @@
 //!
 //! The copies of a snapshot have the same field and counter. MongoDB's specification has one field
 //! for each process, so it is drawn again only on evidence of a restore: the first ID of each second
-//! checks whether the wall clock has jumped against the monotonic one.
+//! checks whether the wall clock has jumped against the monotonic one. Some platforms advance both
+//! clocks at a restore, which looks like a long time without IDs, so that counts as evidence too.
 
 use super::counter::Counter;
 use crate::error::Error;
@@ -16,6 +17,8 @@ use crate::sync::{AtomicU64, Ordering, process_wide};
 const COUNTER_MASK: u64 = 0xff_ffff;
 /// Time services slew both clocks alike, so only a step or a suspend changes their offset this much.
 const LEAST_JUMP_MS: u64 = 100;
+/// A busy process checks in every second, so a gap this long means that it was idle or stopped.
+const LEAST_GAP_MS: u64 = 10_000;
 
 /// A random field in its place, minus the value that the counter started from. Adding a number from
 /// the counter then carries into the field exactly when a lap ends.
@@ -45,9 +48,11 @@ pub(crate) struct Suffixes {
     /// The part of the seed that never changes. With a fixed seed, that is all of it.
     fixed: Seed,
     is_random: bool,
-    /// The second of the latest check for a restore, and the clocks' offset at that check.
+    /// The second of the latest check for a restore, and the clocks' offset and the monotonic
+    /// milliseconds at that check.
     checked_second: AtomicU64,
     clock_offset: AtomicU64,
+    checked_at: AtomicU64,
 }
 
 process_wide! {
@@ -77,6 +82,7 @@ impl Suffixes {
             fixed: Seed((first_suffix & !COUNTER_MASK).wrapping_sub(first_suffix & COUNTER_MASK)),
             checked_second: AtomicU64::new(0),
             clock_offset: AtomicU64::new(clock_offset_ms()),
+            checked_at: AtomicU64::new(monotonic_ms()),
         }
     }
 
@@ -107,14 +113,19 @@ impl Suffixes {
     #[cold]
     #[inline(never)]
     fn check_for_restore(&self, now: u32) -> Result<(), Error> {
-        // Acquire and Release: as for `checked_second`, since a thread that finds the new offset
-        // draws no field of its own.
-        let (before, offset) = (self.clock_offset.load(Ordering::Acquire), clock_offset_ms());
-        let has_jumped = (offset.wrapping_sub(before) as i64).unsigned_abs() > LEAST_JUMP_MS;
-        if has_jumped && self.is_random {
+        // Acquire and Release, for both words: as for `checked_second`, since a thread that finds the
+        // new values draws no field of its own.
+        let last_offset = self.clock_offset.load(Ordering::Acquire);
+        let last_check = self.checked_at.load(Ordering::Acquire);
+        let offset = clock_offset_ms();
+        let this_check = monotonic_ms();
+        let has_jumped = (offset.wrapping_sub(last_offset) as i64).unsigned_abs() > LEAST_JUMP_MS;
+        let was_idle = this_check.abs_diff(last_check) >= LEAST_GAP_MS;
+        if (has_jumped || was_idle) && self.is_random {
             replace_field(self.field)?;
         }
         self.clock_offset.store(offset, Ordering::Release);
+        self.checked_at.store(this_check, Ordering::Release);
         // Release: pairs with the load in `field_at`.
         self.checked_second.store(now.into(), Ordering::Release);
         Ok(())
@@ -155,12 +166,16 @@ pub(super) fn replace_field(word: &AtomicU64) -> Result<(), Error> {
     Ok(())
 }
 
+fn monotonic_ms() -> u64 {
+    os::monotonic().as_millis() as u64
+}
+
 /// The wall clock minus the monotonic one. A pause between the two reads makes it too large, so the
 /// lesser of two tries counts.
 fn clock_offset_ms() -> u64 {
     let read = || {
-        let monotonic = os::monotonic();
-        (os::wall().as_millis() as i64).wrapping_sub(monotonic.as_millis() as i64)
+        let monotonic = monotonic_ms();
+        (os::wall().as_millis() as i64).wrapping_sub(monotonic as i64)
     };
     read().min(read()) as u64
 }

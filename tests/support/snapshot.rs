@@ -91,6 +91,15 @@ impl Pages {
 /// What this process adds to the wall clock. It wraps, to go back.
 static WALL_OFFSET_NS: AtomicU64 = AtomicU64::new(0);
 
+/// What this process adds to the monotonic clock.
+static MONOTONIC_OFFSET_NS: AtomicU64 = AtomicU64::new(0);
+
+/// Moves both clocks of this whole process on, as some platforms do at a restore. Call it only in a child.
+pub(crate) fn set_both_clocks_forward(step: Duration) {
+    set_wall_forward(step);
+    MONOTONIC_OFFSET_NS.fetch_add(step.as_nanos() as u64, Relaxed);
+}
+
 /// Steps the wall clock of this whole process, so call it only in a child.
 pub(crate) fn set_wall_forward(step: Duration) {
     WALL_OFFSET_NS.fetch_add(step.as_nanos() as u64, Relaxed);
@@ -112,9 +121,14 @@ unsafe extern "C" fn clock_gettime(clock: libc::clockid_t, time: *mut libc::time
             REAL.store(libc::dlsym(libc::RTLD_NEXT, c"clock_gettime".as_ptr()), Relaxed);
         }
         let result = mem::transmute::<*mut libc::c_void, Function>(REAL.load(Relaxed))(clock, time);
-        let offset = WALL_OFFSET_NS.load(Relaxed);
-        let is_wall = matches!(clock, libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE);
-        if result == 0 && is_wall && offset != 0 {
+        let offset = match clock {
+            libc::CLOCK_REALTIME | libc::CLOCK_REALTIME_COARSE => WALL_OFFSET_NS.load(Relaxed),
+            libc::CLOCK_MONOTONIC | libc::CLOCK_MONOTONIC_COARSE => {
+                MONOTONIC_OFFSET_NS.load(Relaxed)
+            }
+            _ => 0,
+        };
+        if result == 0 && offset != 0 {
             let time = &mut *time;
             let real = Duration::new(time.tv_sec as u64, time.tv_nsec as u32);
             let shown = Duration::from_nanos((real.as_nanos() as u64).wrapping_add(offset));

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::{ThreadClock, explore, has_duplicate, is_sound, race, sabotaged};
 use crate::object_id::counter::Counter;
@@ -158,13 +159,15 @@ fn a_reseed_under_way_reaches_handles_and_never_resets_the_counter() {
     assert_eq!(outcomes, expected.map(Vec::from).into());
 }
 
-/// The wall clock moves from `from` to the next second, where a generator and a handle each make an
-/// ID. Gives whether each has the field from before.
-fn first_ids_of_a_second(from: u64) -> BTreeSet<Vec<bool>> {
+/// The wall clock moves from `from` to the start of second 11, and the monotonic one by `passed`. Then
+/// a generator and a handle each make an ID. Gives whether each has the field from before.
+fn first_ids_of_a_second(from: u64, passed: Duration) -> BTreeSet<Vec<bool>> {
     explore(move || {
         os::set_wall(from);
+        os::MONOTONIC.set(Duration::ZERO);
         let ids = Generator::builder().clock(ThreadClock).build().unwrap();
         let (_, before, _) = fields(ids.next_id().unwrap());
+        os::MONOTONIC.set(passed);
         race(2, move |thread| {
             os::set_wall(11_000);
             let id = if thread == 0 { ids.next_id() } else { ids.handle().next_id() };
@@ -175,12 +178,20 @@ fn first_ids_of_a_second(from: u64) -> BTreeSet<Vec<bool>> {
 
 #[test]
 fn no_thread_keeps_the_field_after_the_wall_clock_has_jumped() {
-    assert_eq!(first_ids_of_a_second(10_999), [vec![true, true]].into());
-    assert_eq!(first_ids_of_a_second(5_000), [vec![false, false]].into());
+    assert_eq!(first_ids_of_a_second(10_999, Duration::ZERO), [vec![true, true]].into());
+    assert_eq!(first_ids_of_a_second(5_000, Duration::ZERO), [vec![false, false]].into());
+}
+
+#[test]
+fn nor_after_ten_seconds_without_an_id() {
+    assert_eq!(first_ids_of_a_second(2_000, Duration::from_secs(9)), [vec![true, true]].into());
+    assert_eq!(first_ids_of_a_second(1_000, Duration::from_secs(10)), [vec![false, false]].into());
 }
 
 #[test]
 fn control_a_check_that_is_not_released_leaves_a_thread_the_old_field() {
-    let outcomes = sabotaged(Sabotage::StoreIsRelaxed, || first_ids_of_a_second(5_000));
-    assert!(outcomes.iter().flatten().any(|&is_old| is_old));
+    for (from, passed) in [(5_000, Duration::ZERO), (1_000, Duration::from_secs(10))] {
+        let outcomes = sabotaged(Sabotage::StoreIsRelaxed, || first_ids_of_a_second(from, passed));
+        assert!(outcomes.iter().flatten().any(|&is_old| is_old));
+    }
 }

@@ -9,7 +9,7 @@ use coreflake::object_id::{self, Generator};
 use super::process::{handles, same_field, take};
 use super::tail;
 use crate::support::fork::{Child, fork};
-use crate::support::snapshot::{restore, set_wall_back};
+use crate::support::snapshot::{restore, set_both_clocks_forward, set_wall_back};
 use crate::support::*;
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -37,8 +37,12 @@ fn a_copys_ids_carry_the_time_of_its_own_clock() {
 }
 
 #[test]
-fn copies_whose_wall_clock_was_set_forward_share_no_id() {
-    for wall_ahead in [Duration::from_secs(1), HOUR] {
+fn copies_whose_clocks_were_set_forward_share_no_id() {
+    let second = Duration::from_secs(1);
+    let none = Duration::ZERO;
+    for (wall_ahead, both_ahead) in
+        [(second, none), (HOUR, none), (none, 10 * second), (none, HOUR)]
+    {
         let child = fork(|| {
             let (mut handles, ids) = (handles(), Generator::new().unwrap());
             let ways: [&mut dyn FnMut() -> ObjectId; 4] = [
@@ -53,7 +57,10 @@ fn copies_whose_wall_clock_was_set_forward_share_no_id() {
             // Each way has copies of its own, so that it is the first to make an ID in them.
             let in_copies = |next: &mut dyn FnMut() -> ObjectId| {
                 next();
-                let take = |_| (0..20).map(|_| tail(next()).into()).collect();
+                let take = |_| {
+                    set_both_clocks_forward(both_ahead);
+                    (0..20).map(|_| tail(next()).into()).collect()
+                };
                 restore::<2>(wall_ahead, take).map(Child::join).concat()
             };
             [ways.map(in_copies).concat(), through_handles.map(in_copies).concat()].concat()
@@ -77,6 +84,19 @@ fn the_field_outlasts_a_change_of_second_but_not_a_step_of_the_clock() {
     let tails = child.join();
     let is_first_field = tails.iter().map(|&own| same_field(tails[0] as u64, own as u64));
     assert_eq!(Vec::from_iter(is_first_field), [[true; 5], [true; 5], [false; 5]].concat());
+}
+
+#[test]
+fn a_process_that_makes_an_id_every_few_seconds_keeps_its_field() {
+    let child = fork(|| {
+        let after_a_pause = |_| {
+            set_both_clocks_forward(Duration::from_secs(2));
+            tail(ObjectId::new()).into()
+        };
+        (0..20).map(after_a_pause).collect()
+    });
+    let tails = child.join();
+    assert!(tails.iter().all(|&own| same_field(tails[0] as u64, own as u64)));
 }
 
 #[test]
