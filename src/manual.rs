@@ -23,6 +23,7 @@ macro_rules! links {
                 "deployment",
                 "deployment#after-a-restore",
                 "deployment#after-a-wrong-clock",
+                "deployment#forking-servers",
                 "deployment#many-hosts",
                 "deployment#snapshots",
                 "deployment#which-node-a-claim-takes",
