@@ -172,7 +172,7 @@ impl NodeLease for ActiveLease {
             Ending::Abandoned => Ok(()),
             _ => renewal.release(),
         };
-        // A plug-in may be unloaded next, so its thread must be gone.
+        // The caller may go on to tear down what the thread uses, such as its clock or its logger.
         self.wait_for_the_thread();
         result
     }

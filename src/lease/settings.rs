@@ -63,7 +63,10 @@ impl Lease {
         }
     }
 
-    /// The [name](super::Name) of the namespace. IDs are unique only within one.
+    /// The [name](super::Name) of the namespace, which is `default` unless you set it.
+    ///
+    /// IDs are unique only within one namespace, so every process that writes to a table must use the
+    /// same name. Read [Namespaces](crate::manual::deployment#namespaces) before you set one.
     pub fn namespace(self, name: impl Into<String>) -> Self {
         Self { namespace: name.into(), ..self }
     }
@@ -111,7 +114,7 @@ impl Lease {
     /// With this, a mistyped name or the wrong database is an error, and not a second namespace that
     /// hands out the same nodes. Create the namespace once,
     /// with [`create_namespace`](Self::create_namespace) or `coreflake init`. A running holder still
-    /// restores a lost namespace, because it can do that safely.
+    /// restores a lost namespace, because it can do that safely, but it creates no table.
     pub fn existing(self) -> Self {
         Self { must_exist: true, ..self }
     }
@@ -197,7 +200,8 @@ impl Lease {
     ) -> Result<CheckedSettings, Error> {
         let all_nodes = 0..=layout.max_node();
         // Each range narrows the one before it.
-        let (mut owner, mut wanted) = ("the layout", None);
+        let mut owner = "the layout";
+        let mut wanted = None;
         for (setting, nodes) in [
             ("namespace_nodes", self.namespace_nodes.clone()),
             ("within", self.within.clone()),
@@ -205,7 +209,8 @@ impl Lease {
         ] {
             let Some(nodes) = nodes else { continue };
             check_within(&nodes, owner, wanted.as_ref().unwrap_or(&all_nodes))?;
-            (owner, wanted) = (setting, Some(nodes));
+            owner = setting;
+            wanted = Some(nodes);
         }
 
         let holder = self.holder.clone().unwrap_or_else(default_holder);

@@ -36,8 +36,8 @@ impl Generator {
         self.lease().map_or(Ok(()), |lease| lease.renew())
     }
 
-    /// Ends the lease for all clones, and frees the node at once. It blocks on the store. Without a
-    /// lease it does nothing.
+    /// Ends the lease for all clones, and frees the node at once. It blocks on the store, and waits
+    /// for the renewal thread to finish. Without a lease it does nothing.
     ///
     /// Later calls fail with [`LeaseReleased`](crate::ErrorKind::LeaseReleased), though a handle may first
     /// finish the block that it holds. Dropping the last clone also releases the node, but cannot
@@ -97,7 +97,8 @@ impl Releases {
     /// The latch opens once the helper has let go of the set, so that the caller's drop is the last.
     fn start_helper(self: &Arc<Self>) -> Option<Arc<Latch>> {
         let ended = Arc::new(Latch::new());
-        let (work, latch) = (Arc::clone(self), Arc::clone(&ended));
+        let work = Arc::clone(self);
+        let latch = Arc::clone(&ended);
         let help = move || {
             work.release_until_none_is_left();
             drop(work);

@@ -69,7 +69,8 @@ fn a_conflict_is_retried_until_the_limit_and_no_longer() {
     let mut answers = [None, None, Some(7)].into_iter();
     assert_eq!(until_no_conflict(Duration::from_secs(60), || Ok(answers.next().flatten())), Ok(7));
 
-    let (limit, started) = (Duration::from_millis(20), os::monotonic());
+    let limit = Duration::from_millis(20);
+    let started = os::monotonic();
     let error = until_no_conflict(limit, || Ok(None::<()>)).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::StoreUnavailable);
     assert!(os::monotonic() - started >= limit);

@@ -30,7 +30,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// Build one at start-up, with [`new`](Self::new) or [`builder`](Self::builder), and keep it in
 /// your application's state. A clone is cheap, and shares the original's state. So does a second
 /// generator that is built for the same layout and fixed node, so even building one for each
-/// request is safe. On Linux that includes [your other processes](Builder::node) on the host.
+/// request is safe.
 ///
 /// # Which call?
 ///
@@ -49,7 +49,7 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(2);
 /// [Guarantees](crate::manual::guarantees) lists what is promised and where that ends.
 ///
 /// ```
-/// let ids = coreflake::Generator::new(7)?;
+/// # let ids = coreflake::Generator::new(7)?;
 /// std::thread::scope(|scope| {
 ///     scope.spawn(|| println!("{:?}", ids.next_id()));
 ///     scope.spawn(|| println!("{:?}", ids.next_id()));
@@ -70,7 +70,7 @@ struct Inner {
 impl Generator {
     /// A generator for `node` on Twitter's layout and the default clock.
     ///
-    /// The node is [fixed](Builder::node), so you must see that no other host uses it.
+    /// The node is [fixed](Builder::node), so you must see that no other process uses it.
     ///
     /// # Errors
     /// If `node` is above 1023, or as [`Builder::build`].
@@ -109,7 +109,7 @@ impl Generator {
     /// The next ID. If this tick has none left, it sleeps until the next.
     ///
     /// If a lease has run out or the wall clock has jumped, as after a suspend, this wakes the renewal
-    /// thread and waits for it, unless the last renewal failed.
+    /// thread and waits for it. If the last renewal failed, it waits only in the first `max_wait` after a jump.
     ///
     /// # Errors
     /// [`TimedOut`](crate::ErrorKind::TimedOut) after [`max_wait`](Builder::max_wait), or any error of
@@ -137,7 +137,7 @@ impl Generator {
     /// waits as [`next_id`](Self::next_id) does.
     ///
     /// ```
-    /// let ids = coreflake::Generator::new(7)?;
+    /// # let ids = coreflake::Generator::new(7)?;
     /// let block = ids.reserve(1000)?;
     /// assert!((1..=1000).contains(&block.len()));
     /// # Ok::<(), coreflake::Error>(())
@@ -163,7 +163,7 @@ impl Generator {
     /// The `Vec` may hold Snowflakes, [typed IDs](crate::Id), `i64` or `u64`.
     ///
     /// ```
-    /// let ids = coreflake::Generator::new(7)?;
+    /// # let ids = coreflake::Generator::new(7)?;
     /// let mut keys: Vec<i64> = Vec::new();
     /// ids.append_ids(&mut keys, 10_000)?;
     /// assert!(keys.len() == 10_000 && keys.is_sorted());
@@ -221,15 +221,16 @@ impl RefUnwindSafe for Inner {}
 ///
 /// ```
 /// use std::time::Duration;
+/// use coreflake::lease::Lease;
 /// use coreflake::{Generator, Layout};
 ///
+/// # let store = coreflake::lease::MemoryStore::new();
 /// let ids = Generator::builder()
 ///     .layout(Layout::DISCORD)
-///     .datacenter(1)
-///     .worker(2)
+///     .lease(Lease::new(store))
 ///     .max_lead(Duration::from_millis(50))
 ///     .build()?;
-/// assert_eq!(ids.node(), 34);
+/// assert_eq!(ids.layout(), Layout::DISCORD);
 /// # Ok::<(), coreflake::Error>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -253,12 +254,11 @@ impl Builder {
         Self { layout, ..self }
     }
 
-    /// Sets a fixed [node](crate::manual::guarantees#terms), which no other host, container or user may use at the same
-    /// time. There is no default, since a guess could clash.
+    /// Sets a fixed [node](crate::manual::guarantees#terms), which no other process may use at the same time.
+    /// There is no default, since a guess could clash. If you cannot be sure of that rule, lease the node.
     ///
-    /// On Linux, one user's processes share the node through a small file in `/dev/shm`. They do not
-    /// repeat each other's IDs, whether they run together or one after another on an earlier clock.
-    /// On other systems, and where that file cannot be had, each process needs its own node.
+    /// On Linux, [a shared file](crate::manual::guarantees#a-fixed-node-on-one-linux-host) catches some
+    /// breaches of the rule on one host. It does not reach into other containers, so do not rely on it.
     pub fn node(self, node: u32) -> Self {
         Self { node: Some(node), ..self }
     }
@@ -372,7 +372,8 @@ impl Builder {
 
     /// With a node source, the engine can issue nothing until the source has granted it a node.
     fn engine(&self, node: Option<u32>) -> Result<(Engine, Option<Timestamp>), Error> {
-        let (layout, rules) = (self.layout.bits, self.rules()?);
+        let layout = self.layout.bits;
+        let rules = self.rules()?;
         let floor = self.floor(node, rules)?;
         let clock = ClockSource::start(&self.clock)?;
         layout.checked_tick_at(clock.true_now())?;
@@ -422,7 +423,8 @@ impl Builder {
                 self.layout
             )));
         }
-        let (parts, end) = (self.layout.decode(id), rules.end_of(self.layout.tick_of(id)));
+        let parts = self.layout.decode(id);
+        let end = rules.end_of(self.layout.tick_of(id));
         // Another node's ID says nothing of how much of its tick this node has used.
         let unused = if Some(parts.node()) == node {
             self.layout.bits.sequence.max() - u64::from(parts.sequence())

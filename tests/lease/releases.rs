@@ -1,10 +1,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use coreflake::ErrorKind::{LeaseReleased, StoreUnavailable};
 use coreflake::lease::{Fault, Lease, MemoryStore};
-use coreflake::{Generator, Layout};
+use coreflake::{Clock, Generator, Layout};
 
 use crate::support::*;
 use crate::{SECOND, lease, manual_lease, marks, process};
@@ -38,6 +39,34 @@ fn the_last_drop_releases_and_stops_the_thread() {
     assert_eq!(marks(&store), [(T + 60_000, true)]);
     drop(local);
     assert_eq!((marks(&store), Arc::strong_count(&store)), (vec![(T, false)], 1));
+}
+
+/// Counts its readings, of which the renewal thread makes some in each turn.
+struct Counting(Arc<AtomicU64>);
+
+impl Clock for Counting {
+    fn wall(&self) -> Duration {
+        Duration::from_millis(T)
+    }
+    fn monotonic(&self) -> Duration {
+        self.0.fetch_add(1, Ordering::Relaxed);
+        Duration::ZERO
+    }
+}
+
+#[test]
+fn the_thread_does_nothing_after_a_release_has_returned() {
+    for _ in 0..50 {
+        let readings = Arc::new(AtomicU64::new(0));
+        let builder = Generator::builder().clock(Counting(Arc::clone(&readings)));
+        let ids = builder.lease(lease(&MemoryStore::new())).build().unwrap();
+        std::thread::sleep(MS);
+        ids.release().unwrap();
+        let at_the_release = readings.load(Ordering::Relaxed);
+        // A drop waits for the thread too.
+        drop(ids);
+        assert_eq!(readings.load(Ordering::Relaxed), at_the_release);
+    }
 }
 
 #[test]

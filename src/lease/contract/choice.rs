@@ -89,7 +89,8 @@ impl Claim {
             [lower_pool, upper_pool]
         };
 
-        let (mut free, mut vanished) = (Vec::new(), Vec::new());
+        let mut free = Vec::new();
+        let mut vanished = Vec::new();
         for pool in pools {
             let has_vanished =
                 |node: &u32| used.get(node).is_some_and(|it| it.holder == HolderStatus::Vanished);

@@ -197,7 +197,8 @@ impl<S: CompareAndSet> Backend for AsText<'_, S> {
     }
 
     fn write_node(&self, write: &NodeWrite<'_, Entry>) -> Result<bool, Error> {
-        let (hold, old) = (write.hold, write.old.map(|old| &old.version));
+        let hold = write.hold;
+        let old = write.old.map(|old| &old.version);
         let live_until = match (write.change, old) {
             (Change::Release | Change::Report, Some(old)) => {
                 decode(&hold.namespace, old, decode_node)?.1
@@ -225,7 +226,8 @@ fn live_until(now: Option<Timestamp>, lease_time: Duration) -> Timestamp {
 }
 
 fn encode_node(NodeRecord { mark, token, holder }: &NodeRecord, live_until: Timestamp) -> String {
-    let (mark, until) = (mark.unix_ms(), live_until.unix_ms());
+    let mark = mark.unix_ms();
+    let until = live_until.unix_ms();
     let token = record_text::encode_token(token.as_deref());
     record_text::encode(
         "lease",

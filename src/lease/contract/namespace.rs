@@ -126,7 +126,8 @@ pub(crate) fn check_within(
     owner: impl fmt::Display,
     allowed: &RangeInclusive<u32>,
 ) -> Result<(), Error> {
-    let (first, last) = (nodes.start(), nodes.end());
+    let first = nodes.start();
+    let last = nodes.end();
     if first <= last && allowed.contains(first) && allowed.contains(last) {
         return Ok(());
     }
@@ -135,6 +136,7 @@ pub(crate) fn check_within(
     } else {
         format!("node range {first} to {last}")
     };
-    let (min, max) = (allowed.start(), allowed.end());
+    let min = allowed.start();
+    let max = allowed.end();
     Err(Error::setting(format_args!("{value} is out of range: {owner} allows {min} to {max}")))
 }

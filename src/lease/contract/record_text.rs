@@ -29,7 +29,8 @@ impl fmt::Display for Unreadable {
 }
 
 pub(crate) fn encode_namespace(Namespace { layout, nodes }: &Namespace) -> String {
-    let (first, last) = (nodes.start(), nodes.end());
+    let first = nodes.start();
+    let last = nodes.end();
     encode("namespace", format_args!("layout={layout}\nfirst={first}\nlast={last}\n"))
 }
 
@@ -103,7 +104,8 @@ pub(crate) fn decode<'a, const N: usize>(
     });
     let body = body.ok_or(Unreadable::Damaged("its checksum is missing or wrong"))?;
 
-    let (mut lines, mut values) = (body.split_terminator('\n').skip(1), [""; N]);
+    let mut lines = body.split_terminator('\n').skip(1);
+    let mut values = [""; N];
     for (name, value) in names.into_iter().zip(&mut values) {
         let found = lines.next().and_then(|line| line.strip_prefix(name)?.strip_prefix('='));
         *value = found.ok_or(Unreadable::Damaged("a field is missing"))?;

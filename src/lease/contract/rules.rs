@@ -49,7 +49,8 @@ impl<B: Backend> Rules<'_, B> {
         // The header is read after the node was taken, because the store may have lost its records,
         // or the namespace may have been replaced, while the claim was under way. A lease also looks
         // at it first, so this seldom undoes a grant.
-        let (name, hold) = (&claim.namespace, Hold::new(claim, node));
+        let name = &claim.namespace;
+        let hold = Hold::new(claim, node);
         let is_expected = |found| claim.settings.as_ref().is_none_or(|seen| *seen == found);
         let refusal = match self.read_survey(name) {
             // The lease may go on to adopt this claim, so it must not be released.

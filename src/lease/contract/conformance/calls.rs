@@ -10,7 +10,8 @@ use crate::snowflake::Layout;
 use crate::timestamp::Timestamp;
 
 pub(super) fn open(fixture: &Fixture<'_>) -> Outcome {
-    let (name, first) = (fresh_name("")?, Namespace::new(Layout::SONYFLAKE, 3..=900));
+    let name = fresh_name("")?;
+    let first = Namespace::new(Layout::SONYFLAKE, 3..=900);
     expect("the first open", &fixture.store.open(&name, &first)?, &first)?;
     for store in [&fixture.store, &(fixture.connect)()?] {
         expect("a later open", &store.open(&name, &twitter(0..=7))?, &first)?;
@@ -40,7 +41,8 @@ pub(super) fn extend(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn release(fixture: &Fixture<'_>) -> Outcome {
-    let (first, _second) = (fixture.hold(0, 60_000)?, fixture.hold(1, 60_000)?);
+    let first = fixture.hold(0, 60_000)?;
+    let _second = fixture.hold(1, 60_000)?;
     fixture.store.release(&first, fixture.at(5))?;
     let records = [fixture.record(0, 5, false), fixture.record(1, 60_000, true)];
     fixture.expect_records("after release", &records)?;
@@ -53,7 +55,8 @@ pub(super) fn release(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn marks_outlive_holders(fixture: &Fixture<'_>) -> Outcome {
-    let (holder, mark) = ((fixture.connect)()?, fixture.at(30_000));
+    let holder = (fixture.connect)()?;
+    let mark = fixture.at(30_000);
     holder.release(
         &expect_grant(&*holder, &fixture.claim(0..=0, 0, 60_000)?, 0, NEVER_USED)?,
         mark,
@@ -88,7 +91,8 @@ pub(super) fn late_requests(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn list(fixture: &Fixture<'_>) -> Outcome {
-    let (unknown, proposed) = (fresh_name("")?, twitter(5..=6));
+    let unknown = fresh_name("")?;
+    let proposed = twitter(5..=6);
     expect("list of an unknown namespace", &*fixture.store.list(&unknown)?, &[])?;
     expect("open after list", &fixture.store.open(&unknown, &proposed)?, &proposed)?;
 
@@ -101,7 +105,8 @@ pub(super) fn list(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn namespaces_stand_apart(fixture: &Fixture<'_>) -> Outcome {
-    let (store, hold) = (&*fixture.store, fixture.hold(0, 60_000)?);
+    let store = &*fixture.store;
+    let hold = fixture.hold(0, 60_000)?;
     // A store that searches by key prefix or by pattern could confuse these names with the first.
     for suffix in ["0", ".0", "-0", "_0"] {
         let namespace = format!("{}{suffix}", fixture.name).parse()?;
@@ -115,13 +120,15 @@ pub(super) fn namespaces_stand_apart(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn extreme_values(fixture: &Fixture<'_>) -> Outcome {
-    let (store, name) = (&*fixture.store, fresh_name(&"_".repeat(36))?);
+    let store = &*fixture.store;
+    let name = fresh_name(&"_".repeat(36))?;
     let layout = "time=30,node=32,seq=1,epoch=1704067200000,tick=1000".parse()?;
     let widest = Namespace::new(layout, 0..=u32::MAX);
     store.open(&name, &widest)?;
     expect("open", (fixture.connect)()?.open(&name, &twitter(0..=7))?, widest)?;
 
-    let (last_mark, longest) = (Timestamp::from_unix_ms(i64::MAX as u64), "é".repeat(127) + "!");
+    let last_mark = Timestamp::from_unix_ms(i64::MAX as u64);
+    let longest = "é".repeat(127) + "!";
     let records = [
         Record::new(0, fixture.at(60_000), String::new(), true),
         Record::new(1 << 31, fixture.at(60_000), r#" '"; --\n %s $1 a=b/{,} "#, true),
@@ -142,7 +149,8 @@ pub(super) fn extreme_values(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn survey(fixture: &Fixture<'_>) -> Outcome {
-    let (store, name) = (&*fixture.store, fresh_name("")?);
+    let store = &*fixture.store;
+    let name = fresh_name("")?;
     let found = || store.survey(&name).map(|it| it.map(|it| (it.namespace, it.fence)));
     expect("survey of an unknown namespace", found()?, Some((None, NEVER_USED)))?;
 
@@ -155,7 +163,8 @@ pub(super) fn survey(fixture: &Fixture<'_>) -> Outcome {
 
 pub(super) fn fence(fixture: &Fixture<'_>) -> Outcome {
     let store = &*fixture.store;
-    let (running, released) = (fixture.hold(0, 60_000)?, fixture.hold(1, 60_000)?);
+    let running = fixture.hold(0, 60_000)?;
+    let released = fixture.hold(1, 60_000)?;
     store.release(&released, fixture.at(5))?;
     (fixture.connect)()?.fence(&fixture.name, fixture.at(30_000))?;
 

@@ -31,7 +31,8 @@ pub(super) struct Fixture<'a> {
 
 impl<'a> Fixture<'a> {
     pub(super) fn start(connect: Connect<'a>) -> Result<Self, Error> {
-        let (store, name) = (connect()?, fresh_name("")?);
+        let store = connect()?;
+        let name = fresh_name("")?;
         store.open(&name, &twitter(0..=1023))?;
         Ok(Self { connect, store, name, start: Timestamp::from_wall(os::wall()) })
     }

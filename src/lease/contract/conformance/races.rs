@@ -36,7 +36,8 @@ impl Racers {
     ) -> Result<Vec<T>, Error> {
         // The threads wait on this lock to start together. A `Barrier` would block them for ever if
         // one thread failed to spawn.
-        let (gate, call) = (&RwLock::new(()), &call);
+        let gate = &RwLock::new(());
+        let call = &call;
         thread::scope(|scope| {
             let closed = gate.write();
             let start = |(racer, store): (u32, _)| {
@@ -48,9 +49,8 @@ impl Racers {
             let stores = self.0.iter().map(Box::as_ref).cycle();
             let threads: Result<Vec<_>, _> = (0..RACERS).zip(stores).map(start).collect();
             drop(closed);
-            let threads = threads.map_err(|cause| {
-                Error::new(ErrorKind::Os, format_args!("cannot start a thread: {cause}"))
-            })?;
+            let threads = threads
+                .map_err(|cause| Error::caused_by(ErrorKind::Os, "cannot start a thread", cause))?;
             let results = threads.into_iter().map(|thread| thread.join());
             results.map(|result| result.unwrap_or_else(|why| panic::resume_unwind(why))).collect()
         })
@@ -75,7 +75,8 @@ pub(super) fn claims(fixture: &Fixture<'_>) -> Outcome {
     for round in 0..ROUNDS {
         // There is one node fewer than racers, so exactly one claim must fail. The first round uses
         // new nodes, and later rounds reuse the released ones.
-        let (nodes, now) = (0..=RACERS - 2, u64::from(round) * 10);
+        let nodes = 0..=RACERS - 2;
+        let now = u64::from(round) * 10;
         let claims = (0..RACERS).map(|_| fixture.claim(nodes.clone(), now, 60_000));
         let claims = claims.collect::<Result<Vec<Claim>, _>>()?;
         let answers = racers.run(|racer, store| store.claim(&claims[racer as usize]))?;
@@ -100,7 +101,8 @@ pub(super) fn claims(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn extensions(fixture: &Fixture<'_>) -> Outcome {
-    let (racers, hold) = (Racers::connect(fixture)?, fixture.hold(0, 60_000)?);
+    let racers = Racers::connect(fixture)?;
+    let hold = fixture.hold(0, 60_000)?;
     for round in 1..=ROUNDS {
         let highest = 60_000 + u64::from(round * RACERS);
         let marks: Vec<_> = (0..RACERS)
@@ -117,9 +119,11 @@ pub(super) fn extensions(fixture: &Fixture<'_>) -> Outcome {
 /// Races a claim against an extension of the same node. The claim's `now` lies between the old mark
 /// and the extended one, so whichever call comes first must make the other fail.
 pub(super) fn claim_against_extension(fixture: &Fixture<'_>) -> Outcome {
-    let (racers, new_mark) = (Racers::connect(fixture)?, fixture.at(90_000));
+    let racers = Racers::connect(fixture)?;
+    let new_mark = fixture.at(90_000);
     for node in 0..ROUNDS {
-        let (hold, claim) = (fixture.hold(node, 0)?, fixture.claim(node..=node, 30_000, 60_000)?);
+        let hold = fixture.hold(node, 0)?;
+        let claim = fixture.claim(node..=node, 30_000, 60_000)?;
         let won = racers.run(|racer, store| match (racer + node) % RACERS {
             0 => store.extend(&hold, new_mark),
             1 => Ok(matches!(store.claim(&claim)?, Claimed::Granted { .. })),
@@ -169,7 +173,8 @@ fn take_over(fixture: &Fixture<'_>, node: u32) -> Outcome {
 }
 
 pub(super) fn dead_holder(fixture: &Fixture<'_>) -> Outcome {
-    let (store, doomed) = (&*fixture.store, (fixture.connect)()?);
+    let store = &*fixture.store;
+    let doomed = (fixture.connect)()?;
     let far_ahead = hold_briefly(fixture, &*doomed, 0, 500_000)?;
     let unclaimed = hold_briefly(fixture, &*doomed, 1, 1000)?;
     let overtaken = hold_briefly(fixture, &*doomed, 2, 1000)?;
@@ -192,7 +197,8 @@ pub(super) fn dead_holder(fixture: &Fixture<'_>) -> Outcome {
 }
 
 pub(super) fn live_holder(fixture: &Fixture<'_>) -> Outcome {
-    let (hold, started) = (hold_briefly(fixture, &*fixture.store, 0, 60_000)?, os::monotonic());
+    let hold = hold_briefly(fixture, &*fixture.store, 0, 60_000)?;
+    let started = os::monotonic();
     while os::monotonic().saturating_sub(started) < SHORT_LEASE * 3 / 2 {
         os::sleep(PAUSE);
         let asked = os::monotonic();

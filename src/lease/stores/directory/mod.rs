@@ -19,7 +19,7 @@ use std::{env, fmt, fs};
 use self::files::{cannot, if_present};
 use self::holds::Holds;
 use self::lock::Lock;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::lease::contract::backend::{
     Backend, Change, Found, Header, Liveness, NodeRecord, NodeWrite, Nodes, Reserved, Sharing,
     Stored, Versioned,
@@ -94,7 +94,8 @@ impl DirectoryStore {
             )));
         }
         let root = path::absolute(path).map_err(|cause| {
-            Error::setting(format_args!("store directory {path:?} is not allowed: {cause}"))
+            let context = format_args!("store directory {path:?} is not allowed");
+            Error::caused_by(ErrorKind::InvalidSetting, context, cause)
         })?;
         Ok(Self { root, holds: Arc::new(Holds::new()) })
     }
@@ -280,7 +281,8 @@ fn has_a_namespace(directory: &Path) -> bool {
 /// because a directory listing can miss a file while it is being replaced. Lock files stay in
 /// place.
 fn nodes_in(directory: &Path) -> Result<BTreeSet<u32>, Error> {
-    let (failed, mut nodes) = (cannot("list", directory), BTreeSet::new());
+    let failed = cannot("list", directory);
+    let mut nodes = BTreeSet::new();
     for file in if_present(fs::read_dir(directory)).map_err(&failed)?.into_iter().flatten() {
         let name = file.map_err(&failed)?.file_name();
         nodes.extend(name.to_str().and_then(|name| name.split_once('.')?.0.parse::<u32>().ok()));
@@ -289,7 +291,8 @@ fn nodes_in(directory: &Path) -> Result<BTreeSet<u32>, Error> {
 }
 
 fn encode_node(NodeRecord { mark, token, holder }: &NodeRecord, node: u32) -> String {
-    let (mark, token) = (mark.unix_ms(), record_text::encode_token(token.as_deref()));
+    let mark = mark.unix_ms();
+    let token = record_text::encode_token(token.as_deref());
     record_text::encode(
         "node",
         format_args!("node={node}\nmark={mark}\ntoken={token}\nholder={holder}\n"),
