@@ -16,6 +16,7 @@ use crate::timestamp::Timestamp;
 const BEFORE: u64 = 10_000;
 
 type Call = fn(&Generator) -> Result<Snowflake, crate::error::Error>;
+type Action = fn(&NodeControl);
 
 const CALLS: [Call; 3] = [
     Generator::try_next_id,
@@ -25,12 +26,7 @@ const CALLS: [Call; 3] = [
 
 /// Node 1 is leased, and has issued an ID. Then the clock shows `now`, and one thread
 /// makes a call while another does what the store's answer demands. This gives the ID's node.
-fn after_a_jump(
-    now: u64,
-    call: Call,
-    prepare: fn(&NodeControl),
-    answer: fn(&NodeControl),
-) -> BTreeSet<Option<u32>> {
+fn after_a_jump(now: u64, call: Call, prepare: Action, answer: Action) -> BTreeSet<Option<u32>> {
     explore(move || {
         os::set_wall(BEFORE);
         let lease = Lease::new(MemoryStore::new()).renew_manually();
@@ -76,7 +72,7 @@ fn move_away(control: &NodeControl) {
 #[test]
 fn no_call_issues_until_the_store_has_answered() {
     for call in CALLS {
-        let jumps: [(u64, fn(&NodeControl)); 2] =
+        let jumps: [(u64, Action); 2] =
             [(BEFORE + 2000, confirm), (BEFORE - 2000, outlast_the_lease)];
         for (now, prepare) in jumps {
             assert_eq!(after_a_jump(now, call, prepare, |_| {}), [None].into());
