@@ -138,7 +138,6 @@ impl Error {
 
     /// An error with the message "`context`: `cause`", and with `cause` as its source.
     #[cold]
-    #[allow(dead_code, reason = "TEMPORARY: until every build calls it")]
     pub(crate) fn caused_by(
         kind: ErrorKind,
         context: impl fmt::Display,

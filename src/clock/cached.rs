@@ -66,10 +66,7 @@ impl Ticker {
             };
             // There is no need to wait for the thread: until it runs, calls use the exact clock.
             os::spawn(c"coreflake-clock", run).map_err(|cause| {
-                Error::new(
-                    ErrorKind::Os,
-                    format_args!("cannot start the cached clock's thread: {cause}"),
-                )
+                Error::caused_by(ErrorKind::Os, "cannot start the cached clock's thread", cause)
             })?;
         }
         Ok(ticker)

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::bit_layout::{BitLayout, Grant};
 use super::step::SlotRange;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 
 /// Increasing IDs of one tick. It is `Copy` so that a `Cell` can hold it. A copy repeats the IDs,
 /// which is why users get it only inside a public block type that cannot be copied.
@@ -65,6 +65,10 @@ pub(crate) fn append<Id, T: From<Id>, Block: Iterator<Item = Id>>(
 pub(crate) fn make_room<T>(ids: &mut Vec<T>, count: usize) -> Result<usize, Error> {
     match ids.try_reserve(count) {
         Ok(()) => Ok(ids.len() + count),
-        Err(cause) => Err(Error::setting(format_args!("count {count} is too large: {cause}"))),
+        Err(cause) => Err(Error::caused_by(
+            ErrorKind::InvalidSetting,
+            format_args!("count {count} is too large"),
+            cause,
+        )),
     }
 }
