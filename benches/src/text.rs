@@ -56,18 +56,15 @@ pub fn typed_to_string() -> [Subject; 3] {
 
     let texts = || orders().map(|id| id.to_string());
     [
-        over(OURS, orders(), ToString::to_string),
-        over("cloning a `String`", texts(), String::clone),
-        over("`Display` of a ready text", texts().map(Ready), ToString::to_string),
+        over(OURS, orders(), to_string),
+        over("cloning a `String`", texts(), |text| _ = black_box(text.clone().as_str())),
+        over("`Display` of a ready text", texts().map(Ready), to_string),
     ]
 }
 
 pub fn type_id_to_string() -> [Subject; 2] {
     let uuids = || scattered().map(Uuid::from_u128);
-    [
-        over(OURS, uuids().map(EventId::from), ToString::to_string),
-        over("a `Uuid`", uuids(), ToString::to_string),
-    ]
+    [over(OURS, uuids().map(EventId::from), to_string), over("a `Uuid`", uuids(), to_string)]
 }
 
 /// Sorts a copy of shuffled IDs, which four processes made within a minute.
@@ -170,6 +167,12 @@ pub fn public_ids() -> [Subject; 3] {
             u128::from_ne_bytes(block.into())
         }),
     ]
+}
+
+/// The `String` is not returned, because moving one that was just made can stall the CPU for as long as
+/// making it took, which would hide the difference between the subjects.
+fn to_string(value: &impl Display) {
+    black_box(value.to_string().as_str());
 }
 
 /// Takes text that the compiler must still produce.
