@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use coreflake::lease::{Fault, Lease, MemoryStore};
-use coreflake::{Builder, Generator, Layout, ManualClock};
+use coreflake::{Builder, Error, ErrorKind, Generator, Layout, ManualClock};
 
 use crate::support::*;
 use crate::{SECOND, crash, marks, process};
@@ -237,4 +237,29 @@ fn releases_and_crashes_leave_a_bounded_number_of_records() {
         clock.advance(61 * SECOND);
     }
     assert_eq!(marks(&store).len(), 1024);
+}
+
+/// Only the system's clock takes the fast path, and only real threads race with the renewal thread.
+#[test]
+fn busy_threads_keep_their_order_through_a_move_and_find_no_tick_used_up() {
+    for builder in [Generator::builder(), Generator::builder().cached_clock()] {
+        let lease = Lease::new(MemoryStore::new()).time(200 * MS);
+        let ids = builder.layout(WIDE).lease(lease).build().unwrap();
+        let first_node = ids.node();
+        let runs = on_threads(2, |_| {
+            let mut taken = Vec::new();
+            eventually(|| {
+                for _ in 0..500 {
+                    // On a busy machine, a renewal of so short a lease can come late.
+                    let is_late = |error: &Error| assert_eq!(error.kind(), ErrorKind::LeaseExpired);
+                    taken.extend(ids.try_next_id().inspect_err(is_late));
+                }
+                taken.last().filter(|&&id| WIDE.decode(id).node() != first_node).copied()
+            });
+            assert_increasing(&taken);
+            taken
+        });
+        let all = runs.concat();
+        assert_distinct(all.clone(), all.len());
+    }
 }

@@ -45,7 +45,7 @@ pub(super) fn clash(fixture: &Fixture<'_>) -> Outcome {
 
 pub(super) fn fixed_node(fixture: &Fixture<'_>) -> Outcome {
     // With a random epoch, no other process of this host has the layout's nodes.
-    let epoch = os::random()? >> 24;
+    let epoch = Layout::TWITTER.epoch().unix_ms() - os::random()? % 1_000_000_000_000;
     let layout: Layout = format!("time=53,node=3,seq=7,epoch={epoch}").parse()?;
     let outcome = start_a_fixed_node_beside_a_holder(fixture, layout);
     host::remove(&layout.bits, 0);
