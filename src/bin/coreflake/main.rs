@@ -43,7 +43,7 @@ enum Command {
     Oid(generate::OidArgs),
     /// Print new version 7 UUIDs, ULIDs or TypeIDs, one a line
     Uuid(generate::UuidArgs),
-    /// Find the IDs that stand more than once, before tables or collections are merged
+    /// Find the IDs that occur more than once, before tables or collections are merged
     Check(check::Args),
     /// Explain IDs: their kind, time, node and sequence
     Inspect(inspect::Args),
@@ -58,11 +58,11 @@ enum Command {
         /// The shell to print a script for
         shell: Shell,
     },
-    /// List a store's nodes, with their holders and marks
+    /// List a store's nodes, with the process that holds each and until when
     Nodes(admin::NodesArgs),
     /// Create a namespace in a store
     Init(admin::InitArgs),
-    /// Keep newcomers off a namespace's nodes for a while, after its store has lost records
+    /// Make new processes wait until earlier leases have run out, after a store has lost its records
     Fence(admin::FenceArgs),
 }
 

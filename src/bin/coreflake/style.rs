@@ -29,11 +29,7 @@ impl Style {
             out.write_all(prefix.as_str().as_bytes())?;
             out.write_all(b"_")?;
         }
-        match self.format {
-            // `encode` would copy the digits twice more, which takes longer than making them.
-            Format::Decimal => out.write_all(itoa::Buffer::new().format(id.to_u64()).as_bytes())?,
-            format => out.write_all(id.encode(format).as_bytes())?,
-        }
+        out.write_all(id.encode(self.format).as_bytes())?;
         out.write_all(b"\n")
     }
 }

@@ -47,6 +47,7 @@ pub(super) struct Piece {
     pub(super) number: u32,
     pub(super) bytes: Range<u64>,
     pub(super) lines_before: u64,
+    pub(super) id_count: u64,
     /// The sum of its IDs' hashes.
     pub(super) checksum: u64,
     pub(super) serials: Serials,
@@ -155,6 +156,7 @@ impl<'a> Pass<'a> {
             number,
             bytes: bytes.clone(),
             lines_before: 0,
+            id_count: 0,
             checksum: 0,
             serials: Serials::default(),
         };
@@ -166,6 +168,7 @@ impl<'a> Pass<'a> {
         let outcome = pieces::read(job, file, bytes, resumed, &mut |found: Found<'_>| {
             let hash = hash_of(found.id);
             piece.checksum = piece.checksum.wrapping_add(hash);
+            piece.id_count += 1;
             add_key(Key { hash, piece: number });
             if is_pipe {
                 rank = rank.wrapping_add(1);

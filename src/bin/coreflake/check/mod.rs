@@ -7,6 +7,7 @@ mod dump;
 mod duplicates;
 mod file;
 mod files;
+mod filter;
 mod first_pass;
 mod hosts;
 mod input;

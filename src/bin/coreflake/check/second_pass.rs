@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::file::File;
+use super::filter::Filter;
 use super::first_pass::{Piece, Plan, Survey};
 use super::input::Found;
 use super::job::{Job, Share};
@@ -13,24 +14,31 @@ use super::sorter::{Sorted, Sorter};
 
 /// Every row of every duplicate, and a few others, in the order of their IDs.
 pub(super) fn run<'a>(job: &'a Job<'a>, survey: &Survey<'a>) -> Result<Sorted<'a, Row>, String> {
-    let (repeated, is_wanted) = find_repeated(job, survey);
+    let filters = find_repeated(job, survey);
+    let filter_of = |piece: &Piece| filters[piece.number as usize].as_ref();
     let wanted: Vec<_> = (job.files.iter().zip(&survey.plans))
+        .filter(|(file, _)| file.size().is_some())
         .flat_map(|(file, plan)| plan.pieces.iter().map(move |piece| (file, plan, piece)))
-        .filter(|(file, _, piece)| is_wanted[piece.number as usize] && file.size().is_some())
+        .filter_map(|(file, plan, piece)| Some((file, plan, piece, filter_of(piece)?)))
         .collect();
-    let size_of = |(file, _, Piece { bytes, .. }): &(&File, _, &Piece)| {
+    let size_of = |(file, _, Piece { bytes, .. }, _): &(&File, _, &Piece, _)| {
         Some(bytes.end.min(file.size()?).saturating_sub(bytes.start))
     };
     job.progress.start_reading("Reading duplicates", wanted.iter().map(size_of).sum());
 
     let rows = Sorter::shared(&job.scratch, RowOrder::Id, job.memory(Share::Rows));
-    let reread = |&(file, plan, piece)| read_piece(job, file, plan, piece, &repeated, &rows).err();
+    let reread =
+        |&(file, plan, piece, repeated)| read_piece(job, file, plan, piece, repeated, &rows).err();
     if let Some(failure) = wanted.par_iter().with_max_len(1).find_map_first(reread) {
         return Err(failure);
     }
-    if is_wanted.contains(&true) {
-        let piped = survey.piped.iter().filter(|row| repeated.may_contain(hash_of(row.id())));
-        piped.for_each(rows.adder());
+    if filters.iter().any(Option::is_some) {
+        let is_repeated = |row: &Row| {
+            // A pipe is read in one piece.
+            let repeated = survey.plans[row.place.file as usize].pieces.first().and_then(filter_of);
+            repeated.is_some_and(|it| it.may_contain(hash_of(row.id())))
+        };
+        survey.piped.iter().filter(is_repeated).for_each(rows.adder());
     }
     // Even a file that was read only once may have been read while it was being written.
     if let Some(changed) = job.files.par_iter().find_first(|file| file.has_changed()) {
@@ -40,23 +48,28 @@ pub(super) fn run<'a>(job: &'a Job<'a>, survey: &Survey<'a>) -> Result<Sorted<'a
     Ok(rows.finish())
 }
 
-/// The hashes that stand more than once, and for each piece whether it has one of them.
-fn find_repeated(job: &Job<'_>, survey: &Survey<'_>) -> (Filter, Vec<bool>) {
-    let mut repeated = Filter::new(job.memory(Share::Filter).min(survey.id_count as usize));
-    let mut is_planned = vec![false; survey.piece_count as usize];
-    let mut is_wanted = is_planned.clone();
+/// For each piece by its number, those of its hashes that occur more than once, if it has any. A
+/// piece's own filter is small enough to stay in the processor's cache while the piece is read.
+fn find_repeated(job: &Job<'_>, survey: &Survey<'_>) -> Vec<Option<Filter>> {
+    let bytes_for_each = (job.memory(Share::Filter) as f64 / survey.id_count as f64).min(2.0);
+    // A piece that came from a wrong cut has no size.
+    let mut sizes = vec![None; survey.piece_count as usize];
     for piece in survey.plans.iter().flat_map(|plan| &plan.pieces) {
-        is_planned[piece.number as usize] = true;
+        sizes[piece.number as usize] = Some((piece.id_count as f64 * bytes_for_each) as usize);
     }
-    let keys = survey.keys.iter().filter(|key| is_planned[key.piece as usize]);
-    for (key, next) in job.progress.counting_items(keys).tuple_windows() {
-        if key.hash == next.hash {
-            repeated.insert(key.hash);
-            is_wanted[key.piece as usize] = true;
-            is_wanted[next.piece as usize] = true;
+    let mut filters = vec![None; sizes.len()];
+    let keys = survey.keys.iter().filter_map(|key| Some((key, sizes[key.piece as usize]?)));
+    for (one, next) in job.progress.counting_items(keys).tuple_windows() {
+        if one.0.hash == next.0.hash {
+            for (key, size) in [one, next] {
+                filters[key.piece as usize]
+                    .get_or_insert_with(|| Filter::new(size))
+                    .insert(key.hash);
+            }
         }
     }
-    (repeated, is_wanted)
+    filters.iter_mut().flatten().for_each(Filter::shrink);
+    filters
 }
 
 fn read_piece<'a>(
@@ -92,29 +105,4 @@ fn has_changed(file: &File) -> String {
         "{} changed during the check: run it again when nothing writes to the file",
         file.name()
     )
-}
-
-/// A set of hashes with one bit for many, so it may seem to contain one that was never inserted.
-struct Filter(Vec<u8>);
-
-impl Filter {
-    fn new(size: usize) -> Self {
-        Self(vec![0; size + 1])
-    }
-
-    fn insert(&mut self, hash: u64) {
-        let (byte, bit) = self.position(hash);
-        self.0[byte] |= bit;
-    }
-
-    #[inline]
-    fn may_contain(&self, hash: u64) -> bool {
-        let (byte, bit) = self.position(hash);
-        self.0[byte] & bit != 0
-    }
-
-    #[inline]
-    fn position(&self, hash: u64) -> (usize, u8) {
-        (((u128::from(hash) * self.0.len() as u128) >> 64) as usize, 1 << (hash % 8))
-    }
 }

@@ -23,7 +23,7 @@ const TICKS_PER_LEASE: u32 = 4;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Node")]
 pub(crate) struct NodeArgs {
-    /// A node that no other process is using, or with a store the one to lease
+    /// A fixed node, which no other process may be using. With a store, the node to lease
     /// [env: COREFLAKE_NODE]
     #[arg(long, value_name = "N", conflicts_with_all = ["datacenter", "worker"])]
     node: Option<u32>,
@@ -37,7 +37,7 @@ pub(crate) struct NodeArgs {
     worker: Option<u32>,
 
     /// Use this many nodes, for that many times the IDs a second: --node and the nodes after
-    /// it, or any that the store has free. The IDs are then in order only by their tick
+    /// it, or any that the store has free. IDs with the same time are then in no order
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     node_count: u32,
 
@@ -68,7 +68,8 @@ impl NodeArgs {
         layout: Layout,
         work: impl FnOnce(&PerCore) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let (node, builder) = (self.node(layout)?, Generator::builder().layout(layout));
+        let node = self.node(layout)?;
+        let builder = Generator::builder().layout(layout);
         let builder = match node {
             Some(node) => builder.node(node),
             None => builder,

@@ -30,7 +30,8 @@ pub(crate) struct StoreArgs {
     #[arg(long, value_name = "DIR|URL")]
     store: Option<OsString>,
 
-    /// The set of nodes, within which IDs are unique [default: default]
+    /// Only if your service names its namespace: give exactly that name, since IDs are unique only
+    /// within one namespace [default: default]
     #[arg(long, value_name = "NAME")]
     pub(crate) namespace: Option<Name>,
 }

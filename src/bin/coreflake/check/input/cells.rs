@@ -208,7 +208,11 @@ impl Cells {
         has_escapes: bool,
     ) -> Option<usize> {
         if !has_escapes {
-            return Some(text[at..].find(wanted).map_or(text.len(), |len| at + len));
+            let len = match wanted.is_ascii() {
+                true => memchr::memchr(wanted as u8, &text.as_bytes()[at..]),
+                false => text[at..].find(wanted),
+            };
+            return Some(len.map_or(text.len(), |len| at + len));
         }
         while let Some(len) = text[at..].find([wanted, '\\']) {
             at += len;
@@ -234,12 +238,16 @@ impl Cells {
 
     /// What a cell holds, without its quotes and escapes. Where `are_quotes_sure` is false, a quote
     /// that the text does not need may be a part of it.
+    #[inline]
     pub(super) fn value<'a>(&self, cell: &'a str, are_quotes_sure: bool) -> Cell<'a> {
         let inside = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         let quoted = inside.filter(|_| self.quoting.has_quotes);
         let text = match quoted {
+            None if !self.quoting.escapes_outside => {
+                return Cell { text: cell.into(), is_set_apart: false };
+            }
             Some(text) => self.unescaped(text, true, self.quoting.escapes_inside),
-            None => self.unescaped(cell, false, self.quoting.escapes_outside),
+            None => self.unescaped(cell, false, true),
         };
         let needs_quotes = || text.contains(['"', '\n', self.separator.char()]);
         let is_set_apart = text.len() < cell.len()

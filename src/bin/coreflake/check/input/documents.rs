@@ -9,10 +9,10 @@ use super::json::Json;
 use super::mongosh::Mongosh;
 use super::nesting::{MAX_DEPTH, Nesting, too_deep};
 use super::options::Options;
-use super::value::Value;
+use super::scanner::Scanner;
 use crate::any_id::{AnyId, is_like_uuid};
 use crate::echo::{excerpt, safe_cause};
-use crate::lines::{BadLine, Line, LineCounter, Lines, MAX_LINE, Part};
+use crate::lines::{BadLine, Line, Lines, MAX_LINE, Part};
 use crate::wrapping::unwrap;
 
 #[inline]
@@ -165,17 +165,14 @@ impl<'a> Documents<'a> {
         first_line: u64,
         findings: &mut Findings<'_>,
     ) -> Result<(usize, u64), BadLine> {
-        let mut lines = LineCounter::new(text, first_line);
-        let mut rest = text;
+        let mut scanner = Scanner::new(text);
         loop {
-            let after_comma = rest.strip_prefix(',').unwrap_or(rest);
-            let next = Some(after_comma.trim_ascii_start()).filter(|it| it.starts_with('{'));
-            let Some((next, parsed)) = next.zip(next.and_then(|it| self.field.parse_first(it)))
-            else {
-                return Ok((text.len() - rest.len(), lines.go_to(rest)));
-            };
-            rest = &next[parsed.document.source().len()..];
-            self.field.report(parsed, lines.go_to(next), findings)?;
+            let end = (scanner.at, first_line + scanner.line_ends);
+            scanner.take(b',');
+            scanner.peek();
+            let line = first_line + scanner.line_ends;
+            let Some(parsed) = self.field.parse_next(&mut scanner) else { return Ok(end) };
+            self.field.report(parsed, line, findings)?;
         }
     }
 

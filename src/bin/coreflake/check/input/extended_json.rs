@@ -57,7 +57,10 @@ impl Typed<'_> {
 
     fn push_to(&self, out: &mut String) {
         match self {
-            Self::Id(Bits::Integer(value), _) => out.push_str(itoa::Buffer::new().format(*value)),
+            Self::Id(Bits::Integer(value), _) => {
+                out.push_str(if *value < 0 { "-" } else { "" });
+                out.push_str(itoa::Buffer::new().format(value.unsigned_abs() as u64));
+            }
             Self::Id(Bits::ObjectId(id), Type::ObjectId) => {
                 out.extend(["ObjectId(\"", &id.to_hex(), "\")"]);
             }

@@ -4,10 +4,11 @@ use super::content;
 use super::extended_json::{Typed, is_float, is_wrapper, to_typed};
 use super::field_hint::{self, Lack};
 use super::findings::{Findings, Found, Id};
-use super::json::{Json, children_of_first};
+use super::json::Json;
 use super::nesting::{MAX_DEPTH, too_deep};
 use super::options::{Options, Risk};
 use super::rounding::{LEAST_ROUNDED, ROUNDED};
+use super::scanner::Scanner;
 use super::spelling::Spelling;
 use super::value::{Shape, Type, Value, check_size, to_json};
 use crate::any_id::Bits;
@@ -29,7 +30,7 @@ pub(crate) struct Field<'a> {
 
 /// A document whose top level has been parsed.
 pub(super) struct Parsed<'a, V> {
-    pub(super) document: V,
+    document: V,
     /// The field with which the path starts, and the rest of the path.
     named: Option<(V, &'a str)>,
     in_other_case: Option<V>,
@@ -62,13 +63,14 @@ impl<'a> Field<'a> {
         self.report(parsed, line, findings)
     }
 
-    /// Parses the document that `text` starts with, if all of it is there and is valid JSON.
+    /// Parses the scanner's next document, if all of it is there and is valid JSON.
     #[inline]
-    pub(super) fn parse_first<'t>(&self, text: &'t str) -> Option<Parsed<'a, Json<'t>>> {
-        let mut parsed = Parsed::new(Json(text));
-        let len =
-            children_of_first(text, |name, value| self.see(&mut parsed, &name, Json(value)).ok())?;
-        parsed.document = Json(&text[..len]);
+    pub(super) fn parse_next<'t>(&self, scanner: &mut Scanner<'t>) -> Option<Parsed<'a, Json<'t>>> {
+        scanner.peek().filter(|&first| first == b'{')?;
+        let mut parsed = Parsed::new(Json(""));
+        let text =
+            scanner.children(|name, value| self.see(&mut parsed, &name, Json(value)).ok())?;
+        parsed.document = Json(text);
         Some(parsed)
     }
 

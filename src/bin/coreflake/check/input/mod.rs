@@ -20,6 +20,7 @@ mod number;
 mod options;
 mod others;
 mod rounding;
+mod scanner;
 mod shape;
 mod spaced;
 mod spelling;
