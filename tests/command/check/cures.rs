@@ -170,6 +170,7 @@ fn an_option_that_is_named_reads_the_file() {
         ("id\nU_24ealwjA6j3\nU_24ealwjA6j3", "", "--format base62", [2, 3]),
         ("182b713c0fc07001\n182B713C0FC07001", "", "--format hex", [1, 2]),
         ("Orders\n2024 in all\n@\n@", "", "--skip 2", [3, 4]),
+        ("7,a;b\n7,c", "--column 1", "--separator comma", [1, 2]),
         ("2024 orders\n@,a\n@,b", "--column 1", "--skip 1", [2, 3]),
         ("Orders, from % on\n@\n@", "", "--skip 1", [2, 3]),
         ("\"status_id\"\n\"x@\"\n\"x@\"", "", "--column 1", [2, 3]),

@@ -38,6 +38,11 @@ impl Separator {
         ['│', '\t', ';', ',', '|', ' '][self as usize]
     }
 
+    /// Its name in `--separator`.
+    pub(super) fn name(self) -> Option<String> {
+        clap::ValueEnum::to_possible_value(&self).map(|value| value.get_name().into())
+    }
+
     /// The marks that appear outside quotes in `text`. An open quote may be only text, so it hides
     /// none if there is no other.
     pub(super) fn all_in(text: &str) -> impl Iterator<Item = Self> {

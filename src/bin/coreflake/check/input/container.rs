@@ -23,7 +23,7 @@ const OTHERS: [(usize, &[u8], &str); 12] = [
     (0, b"\xfd7zXZ\0", "compressed with xz: pipe it through `xz -dc`"),
     (4, b"1AY&SY", "compressed with bzip2: pipe it through `bzip2 -dc`"),
     (0, b"SQLite format 3\0", "an SQLite database: pipe in `sqlite3 FILE 'SELECT id FROM …'`"),
-    (0, b"PAR1", "Parquet: pipe in `duckdb -csv -c \"SELECT id FROM 'FILE'\"`"),
+    (0, b"PAR1", "Parquet: pipe in `duckdb -csv -c \"SELECT id FROM read_parquet('FILE')\"`"),
     (0, b"PGDMP\x01", "an SQL dump of PostgreSQL: restore it, and export `SELECT id FROM …`"),
     (0, b"\x6d\xe2\x99\x81", "an archive of mongodump: dump with --out, not --archive"),
 ];

@@ -120,7 +120,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// A string must end on its line.
-    #[inline]
+    #[inline(always)]
     fn skip_string(&mut self) -> Option<Escapes> {
         self.take(b'"')?;
         let bytes = self.text.as_bytes();

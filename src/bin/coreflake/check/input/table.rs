@@ -465,15 +465,11 @@ impl<'a> Table<'a> {
             let Some(shape) = separated else {
                 return Err(self.missing(titles.lone_title().unwrap_or(row)));
             };
-            if self.options.allows(Risk::Mixed) {
-                self.shape = Some(shape);
-                return Ok(true);
+            if !self.options.allows(Risk::Mixed) {
+                return Err(self.bad_first_row(row, &shape, titles));
             }
-            let cause =
-                cell.map_or_else(|| shape.misfit(text, &self.cells), |it| self.not_an_id(text, it));
-            let cell = cell.unwrap_or_default().trim();
-            let as_text = if may_be_key(cell) && !cell.contains(' ') { AS_TEXT } else { "" };
-            return Err(BadLine::new(number, cause + &titles.advice(number, cell) + as_text));
+            self.shape = Some(shape);
+            return Ok(true);
         }
         let filled = self.cells.all(text).filter(|cell| !cell.trim().is_empty()).count();
         let has_separator = filled > 1 || (named == 1 && self.cells.width() > 1);
@@ -481,6 +477,27 @@ impl<'a> Table<'a> {
         self.title = Some(Title { number, text: text.into(), separator, names_column: named == 1 });
         findings.header(number, text);
         Ok(false)
+    }
+
+    /// The error for a line above all rows that is no title, and has no ID in `shape`.
+    fn bad_first_row(&self, row: Line<'_>, shape: &Shape, titles: &Titles) -> BadLine {
+        let cell = shape.cell(row.text, &self.cells);
+        let fault = cell
+            .map_or_else(|| shape.misfit(row.text, &self.cells), |it| self.not_an_id(row.text, it));
+        let gives_id = |&separator: &Separator| {
+            let cells = Cells::of(row.text, separator);
+            self.separated_shape(row, &cells)
+                .is_some_and(|it| self.id_in(&it, row.text, &cells).is_some())
+        };
+        let cell = cell.unwrap_or_default().trim();
+        let advice = match Separator::all_in(row.text).find(gives_id).and_then(Separator::name) {
+            Some(name) => format!(" (if each {name} ends a cell, give --separator {name})"),
+            None if may_be_key(cell) && !cell.contains(' ') => {
+                titles.advice(row.number, cell) + AS_TEXT
+            }
+            None => titles.advice(row.number, cell),
+        };
+        BadLine::new(row.number, fault + &advice)
     }
 
     fn separated_shape(&self, row: Line<'_>, cells: &Cells) -> Option<Shape> {

@@ -83,7 +83,7 @@ fn what_postgresql_dumps_is_read_or_can_be_restored() {
 fn what_mysql_writes_into_a_file_is_read_with_backslashes() {
     let server = MySql::start();
     let directory = server.socket().with_file_name("");
-    let texts = r#"(7, 'a "b", c\td\\', 'e\n'), (8, '"', NULL), (7, '\n\n', '\\')"#;
+    let texts = r#"(7, 'a "b", c\\', 'e\n'), (8, '"\t', NULL), (7, '\n\n', '\\')"#;
     server.sql(&format!(
         "CREATE DATABASE shop; CREATE TABLE shop.t (id int, a text, b text); INSERT INTO shop.t VALUES {texts}"
     ));
