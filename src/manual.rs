@@ -25,6 +25,7 @@ macro_rules! links {
                 "deployment#after-a-wrong-clock",
                 "deployment#forking-servers",
                 "deployment#many-hosts",
+                "deployment#namespaces",
                 "deployment#snapshots",
                 "deployment#which-node-a-claim-takes",
                 "formats#choosing-another-form",
