@@ -41,13 +41,6 @@ pub(crate) struct Reading {
     is_dense: bool,
 }
 
-/// The counter just before a reading of the clock, and how far it had gone on just after.
-#[derive(Clone, Copy)]
-struct Counts {
-    before: u64,
-    took: u16,
-}
-
 impl Reading {
     pub(crate) const STALE: Self = Self {
         time: Timestamp::UNIX_EPOCH,
@@ -69,37 +62,50 @@ impl Reading {
     /// Reads the clock. `least` is the rate that the counter is known to reach without measuring.
     #[inline(always)]
     pub(crate) fn refresh(kept: &Cell<Self>, least: Rate) -> Timestamp {
-        let last = kept.get();
-        let next = if last.is_dense {
-            // The reading expires by the count before it, so a pause here makes it expire early.
-            let before = counter::read();
-            let wall = os::wall();
-            let took = counter::read().wrapping_sub(before).try_into().ok();
-            last.followed_by(wall, took.map(|took| Counts { before, took }), least)
-        } else {
-            last.followed_by(os::wall(), None, least)
-        };
-        kept.set(next);
-        next.time
+        if kept.get().is_dense {
+            return Self::refresh_with_counts(kept, least);
+        }
+        let wall = os::wall();
+        kept.set(kept.get().followed_by(wall, least));
+        kept.get().time
     }
 
+    #[inline(never)]
+    fn refresh_with_counts(kept: &Cell<Self>, least: Rate) -> Timestamp {
+        let before = counter::read();
+        let wall = os::wall();
+        let after = counter::read();
+        kept.set(kept.get().followed_by_counted(before, wall, after, least));
+        kept.get().time
+    }
+
+    /// The next reading, which was taken without the counter, and so is not trusted at all.
     #[inline(always)]
-    fn followed_by(&self, wall: Duration, counts: Option<Counts>, least: Rate) -> Self {
+    fn followed_by(&self, wall: Duration, least: Rate) -> Self {
+        let time = Timestamp::from_wall(wall);
+        let nanos = wall.subsec_nanos() % NS_IN_MS;
+        let is_dense = self.nanos_until(time, nanos) < DENSE_GAP_NS && least.is_usable();
+        Self { time, nanos, is_dense, rates: [least; 2], ..Self::STALE }
+    }
+
+    /// The next reading, which was taken between the counts `before` and `after`. It expires by the
+    /// earlier one, so that a pause makes it expire early and never late.
+    #[inline(always)]
+    fn followed_by_counted(&self, before: u64, wall: Duration, after: u64, least: Rate) -> Self {
+        let Ok(took) = after.wrapping_sub(before).try_into() else {
+            return self.followed_by(wall, least);
+        };
         let time = Timestamp::from_wall(wall);
         let nanos = wall.subsec_nanos() % NS_IN_MS;
         let span_ns = self.nanos_until(time, nanos);
-        // Calls that came while this reading was trusted did not come here.
-        let unseen_ns = if self.fresh_for == 0 { 0 } else { trusted_ns(self.nanos) };
-        let is_dense = least.is_usable() && span_ns < unseen_ns + DENSE_GAP_NS;
-        let Some(Counts { before, took }) = counts else {
-            return Self { time, nanos, is_dense, rates: [least; 2], ..Self::STALE };
-        };
         let rates = if Rate::IS_STATED || span_ns < SHORTEST_SAMPLE_NS {
             self.rates
         } else {
             [self.rates[1], self.rate_until(before, span_ns).unwrap_or(least)]
         };
         let fresh_for = rates[0].min(rates[1]).counts_within(trusted_ns(nanos));
+        // Calls that came while this reading was trusted did not come here.
+        let is_dense = span_ns < trusted_ns(self.nanos) + DENSE_GAP_NS;
         Self { time, nanos, taken_at: before, took, fresh_for, rates, is_dense }
     }
 
@@ -204,10 +210,12 @@ mod tests {
             if self.count.wrapping_sub(last.taken_at) >= last.fresh_for.into() {
                 let before = self.count;
                 self.pass(self.pause_ns);
-                let took = (self.count - before).try_into().ok().filter(|_| last.is_dense);
-                let counts = took.map(|took| Counts { before, took });
                 let wall = Duration::from_nanos(self.wall_ns);
-                self.reading = last.followed_by(wall, counts, self.least);
+                self.reading = if last.is_dense {
+                    last.followed_by_counted(before, wall, self.count, self.least)
+                } else {
+                    last.followed_by(wall, self.least)
+                };
                 self.clock_reads += 1;
             }
             self.wall_ns.saturating_sub((self.reading.time.unix_ms() + 1) * MS - 1)

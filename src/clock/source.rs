@@ -116,12 +116,18 @@ impl ClockSource {
         match self.cached_time() {
             Some((now, _)) => now,
             None if self.is_system() => {
-                let now = exact::now(self.rate);
+                let now = self.exact_now();
                 self.note_demand(now, 1);
                 now
             }
             None => self.true_now(),
         }
+    }
+
+    /// [`now`](Self::now), for a caller that knows this to be the exact clock.
+    #[inline(always)]
+    pub(crate) fn exact_now(&self) -> Timestamp {
+        exact::now(self.rate)
     }
 
     /// The cached time and the value of its word, if this is the cached clock and its thread runs.
