@@ -57,12 +57,14 @@ impl Counter {
         if self.half_wraps.load(Ordering::Relaxed) != half_wraps {
             return None;
         }
-        if u64::from(low_bits / HALF) != half_wraps % 2 {
+        // The two parts overlap in one bit.
+        let high_bits = half_wraps << 31;
+        if (high_bits as u32 ^ low_bits) & HALF != 0 {
             self.advance_from(half_wraps);
             return None;
         }
-        // By (2). The two parts overlap in one bit, on which they agree.
-        Some(half_wraps << 31 | u64::from(low_bits))
+        // By (2).
+        Some(high_bits | u64::from(low_bits))
     }
 
     #[cold]

@@ -35,14 +35,14 @@ impl RawUuid {
     /// The UUID whose counter is `steps` higher, with `word` mixed into its random bits. The counter
     /// must not reach [`next_carry`].
     #[inline(always)]
-    pub(super) const fn advanced(self, steps: usize, word: u32) -> Self {
-        Self { high: self.high, low: self.low.wrapping_add((steps as u64) << 32) ^ word as u64 }
+    pub(super) const fn advanced(self, steps: u64, word: u32) -> Self {
+        Self { high: self.high, low: self.low.wrapping_add(steps << 32) ^ word as u64 }
     }
 
     /// The value that must be [advanced](Self::advanced) by `steps` to give this one.
     #[inline(always)]
-    pub(super) const fn rewound(self, steps: usize) -> Self {
-        Self { high: self.high, low: self.low.wrapping_sub((steps as u64) << 32) }
+    pub(super) const fn rewound(self, steps: u64) -> Self {
+        Self { high: self.high, low: self.low.wrapping_sub(steps << 32) }
     }
 }
 

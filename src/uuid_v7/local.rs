@@ -40,7 +40,7 @@ impl Reserved {
             self.start_run(stream);
         }
         let (index, word) = stream.draw_from_buffer();
-        Some(self.base.advanced(index, word))
+        Some(self.base.advanced(index as u64, word))
     }
 
     /// A run ends with the counters, with the buffer, or where the counter carries.
@@ -49,9 +49,8 @@ impl Reserved {
     fn start_run(&mut self, stream: &mut Stream) {
         let index = stream.next_index();
         let later = &mut self.later;
-        let before_carry = bits::next_carry(later.first()) - later.first();
-        let len = later.len().min(before_carry).min((WORDS - index) as u64);
-        self.base = later.first_id(stream.mask()).rewound(index);
+        let len = later.len().min(later.before_carry()).min((WORDS - index) as u64);
+        self.base = later.first_id(stream.mask()).rewound(index as u64);
         self.run_end = index + len as usize;
         later.slots.start += len;
     }

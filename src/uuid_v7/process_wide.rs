@@ -43,7 +43,8 @@ pub fn now() -> Uuid {
 /// its first after a fork or a [`reseed`].
 #[inline(always)]
 pub fn try_now() -> Result<Uuid, Error> {
-    default_source()?.next_id().map(RawUuid::to_uuid)
+    let source = default_source()?;
+    source.next_id_of_process(source.clock.exact_now().unix_ms()).map(RawUuid::to_uuid)
 }
 
 /// A new ID through the calling thread's own [`Handle`](super::Handle), which scales with cores.

@@ -47,6 +47,12 @@ pub(super) fn sequence_of(slot: u64) -> u64 {
     slot & MAX_SEQUENCE
 }
 
+/// The first slot of the tick after that of `slot`.
+#[inline(always)]
+pub(super) fn end_of_tick(slot: u64) -> u64 {
+    (slot | MAX_SEQUENCE) + 1
+}
+
 pub(super) struct Slots {
     /// The last slot that was taken.
     last: CachePadded<AtomicU64>,
@@ -86,7 +92,7 @@ impl Slots {
         // `last` may be out of date by now. No call fails for that, since a full tick carries.
         let count = wanted.count(sequence_of(last + 1), PER_TICK);
         let first = self.last.fetch_add(count, Relaxed) + 1;
-        first..(first + count).min((first | MAX_SEQUENCE) + 1)
+        first..(first + count).min(end_of_tick(first))
     }
 
     /// Skips the rest of the latest tick, but only once in each millisecond of the clock, or quick

@@ -34,8 +34,14 @@ impl Counters {
     }
 
     #[inline(always)]
-    pub(super) fn first(&self) -> u64 {
+    fn first(&self) -> u64 {
         self.offset + slots::sequence_of(self.slots.start)
+    }
+
+    /// How many counters, from the first on, have the same high word in their UUIDs.
+    #[inline(always)]
+    pub(super) fn before_carry(&self) -> u64 {
+        bits::next_carry(self.first()) - self.first()
     }
 
     #[inline(always)]
@@ -44,14 +50,34 @@ impl Counters {
     }
 }
 
+/// The slots after one that a thread has taken, as far as they have its tick and their counters do not
+/// carry. The ID of such a slot is `base`, advanced by the slot.
+struct Run {
+    end: u64,
+    base: RawUuid,
+}
+
+impl Run {
+    #[inline(always)]
+    fn after(taken: &Counters) -> Self {
+        let slot = taken.slots.start;
+        let end = slots::end_of_tick(slot).min(slot + taken.before_carry());
+        Self { end, base: taken.first_id(0).rewound(slot) }
+    }
+
+    /// The ID of a slot that the thread has taken since, if the run reaches that far.
+    #[inline(always)]
+    fn id(&self, slot: u64, fresh: u32) -> Option<RawUuid> {
+        (slot < self.end).then(|| self.base.advanced(slot, fresh))
+    }
+}
+
 /// What a thread keeps for the calls that it makes without a handle.
 struct Caller {
     random: Random,
-    /// The clock's millisecond at the thread's last ID from the process's slots, and that ID's tick
-    /// and offset.
+    /// The clock's millisecond at the thread's last ID from the process's slots.
     now_ms: u64,
-    tick: u64,
-    offset: u64,
+    run: Run,
 }
 
 thread_local! {
@@ -61,7 +87,7 @@ thread_local! {
 impl Caller {
     const_fn! {
         fn new() -> Self {
-            Self { random: Random::new(), now_ms: u64::MAX, tick: 0, offset: 0 }
+            Self { random: Random::new(), now_ms: u64::MAX, run: Run { end: 0, base: bits::compose(0, 0, 0) } }
         }
     }
 
@@ -136,19 +162,22 @@ impl Source {
     /// The next ID, straight from the shared word.
     #[inline(always)]
     pub(super) fn next_id(&self) -> Result<RawUuid, Error> {
-        let Some(now_ms) = self.stopwatch.elapsed_ms() else {
-            return self.next_id_without_stopwatch();
-        };
+        match self.stopwatch.elapsed_ms() {
+            Some(now_ms) => self.next_id_of_process(now_ms),
+            None => self.next_id_without_stopwatch(),
+        }
+    }
+
+    /// `next_id` for a caller that has read the clock, and knows that the order is the process's.
+    #[inline(always)]
+    pub(super) fn next_id_of_process(&self, now_ms: u64) -> Result<RawUuid, Error> {
         // Within one millisecond, the salt and the offset of the thread's last ID still hold.
         let quick = Caller::with_own(|caller| {
             if caller.now_ms != now_ms || !caller.random.is_seeded() {
                 return None;
             }
             let fresh = caller.random.stream.draw();
-            let slot = self.order.slots.take_next();
-            let counter = caller.offset + slots::sequence_of(slot);
-            (slots::tick_of(slot) == caller.tick)
-                .then(|| bits::compose(caller.tick, counter, fresh))
+            caller.run.id(self.order.slots.take_next(), fresh)
         });
         Ok(match quick {
             Some(id) => id,
@@ -163,8 +192,8 @@ impl Source {
             #[inline(always)]
             |caller| {
                 let counters = self.take(now_ms, Wanted::Count(1), &mut caller.random)?;
-                (caller.now_ms, caller.tick, caller.offset) =
-                    (now_ms, counters.tick(), counters.offset);
+                caller.now_ms = now_ms;
+                caller.run = Run::after(&counters);
                 Ok(counters.first_id(caller.random.stream.draw()))
             },
         )
@@ -268,5 +297,27 @@ impl Source {
         self.order.slots.end_tick(self.clock.true_now().unix_ms());
         self.clock.process.change_seed_version();
         self.check_seed()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A random offset comes this close to a carry only once in millions of ticks.
+    #[test]
+    fn a_callers_run_gives_the_same_ids_as_the_slow_path_and_ends_at_a_carry_or_with_its_tick() {
+        let tick = 1_704_067_200_000 << 19;
+        for (offset, len) in [((3 << 30) - 300, 295), (3 << 30, (1 << 19) - 5)] {
+            let counters = |slot| Counters { slots: slot..slot + 1, offset };
+            let run = Run::after(&counters(tick + 5));
+            for slot in [tick + 6, tick + 4 + len] {
+                assert_eq!(
+                    run.id(slot, 9).unwrap().to_uuid(),
+                    counters(slot).first_id(9).to_uuid()
+                );
+            }
+            assert!(run.id(tick + 5 + len, 9).is_none());
+        }
     }
 }
