@@ -5,8 +5,8 @@
 //! # In the repository
 //!
 //! The repository also has the benchmarks and the comparison with other libraries
-//! (`docs/benchmarks.md`), the architecture (`docs/architecture.md`) and an example service
-//! (`examples/orders`).
+//! (`docs/benchmarks.md`), the architecture (`docs/architecture.md`), a thread-per-core worker
+//! (`examples/per_core.rs`) and an example service (`examples/orders`).
 
 /// Link definitions that lead each label to its module.
 ///
@@ -44,13 +44,14 @@ macro_rules! links {
                 "stores",
                 "stores#directory",
                 "stores#kubernetes",
+                "stores#throwaway-servers",
                 "storing#give-each-id-its-own-type",
                 "storing#in-mongodb",
                 "storing#keys",
                 "storing#pick-a-shard",
                 "storing#public-ids",
             ],
-            repository: ["benchmarks", "example", "results"]
+            repository: ["benchmarks", "example", "example-per-core", "results"]
         )
     };
     (pages: [$($page:literal,)*], repository: [$($other:literal),*]) => {

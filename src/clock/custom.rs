@@ -42,12 +42,14 @@ pub trait Clock: Send + Sync + 'static {
 ///
 /// ```
 /// use std::time::Duration;
+/// use coreflake::lease::{Lease, MemoryStore};
 /// use coreflake::{Generator, ManualClock, Timestamp};
 ///
 /// let clock = ManualClock::new(Timestamp::from_unix_ms(1_704_067_200_000));
-/// let ids = Generator::builder().node(0).clock(clock.clone()).build()?;
+/// let lease = Lease::new(MemoryStore::new());
+/// let ids = Generator::builder().lease(lease).clock(clock.clone()).build()?;
 /// let first = ids.next_id()?;
-/// assert_eq!(u64::from(first), 1741610183685046272);
+/// assert_eq!(u64::from(first), 1741610183687143424);
 ///
 /// clock.step_back(Duration::from_secs(3600));
 /// assert!(ids.next_id()? > first);

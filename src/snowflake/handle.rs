@@ -21,9 +21,12 @@ impl PerCore {
     /// the last, so threads that take a handle each are spread over the nodes.
     ///
     /// ```
-    /// let set = coreflake::Generator::builder().node(8).build_per_core(2)?;
-    /// let (first, second) = (set.handle(), set.handle());
-    /// assert_eq!((first.generator().node(), second.generator().node()), (8, 9));
+    /// # use coreflake::lease::{Lease, MemoryStore};
+    /// # let lease = Lease::new(MemoryStore::new());
+    /// let set = coreflake::Generator::builder().lease(lease).build_per_core(2)?;
+    /// let [first, second, third] = [(); 3].map(|()| set.handle());
+    /// assert_ne!(first.generator().node(), second.generator().node());
+    /// assert_eq!(first.generator().node(), third.generator().node());
     /// # Ok::<(), coreflake::Error>(())
     /// ```
     pub fn handle(&self) -> Handle {
@@ -39,16 +42,19 @@ impl PerCore {
 
 /// Gives one thread the IDs of a [`Generator`] faster than the generator itself does.
 ///
-/// A handle reserves a small block of IDs and hands them out one at a time, so most calls touch no
-/// memory that other threads write. It drops the rest of the block when the tick ends or the
-/// process forks, so its IDs are as unique and as timely as the generator's.
+/// Writing to memory that other threads use is slow. So a handle reserves a block of about as many IDs
+/// as it used in its last [tick](crate::manual::guarantees#terms), and hands them out one at a time. It
+/// drops the rest of the block when the tick ends or the process forks, so its IDs are as unique and as
+/// timely as the generator's.
 ///
 /// The IDs of one handle strictly increase. The IDs of two handles are ordered by their ticks, but
 /// within one tick they have no order. Get a handle from [`Generator::handle`], and keep it: it
 /// only pays off over many calls. It can be sent to another thread.
 ///
 /// ```
-/// let ids = coreflake::Generator::new(7)?;
+/// # use coreflake::lease::{Lease, MemoryStore};
+/// # let lease = Lease::new(MemoryStore::new());
+/// let ids = coreflake::Generator::builder().lease(lease).build()?;
 /// let mut local = ids.handle();
 /// let id = std::thread::spawn(move || local.next_id()).join().unwrap()?;
 /// # Ok::<(), coreflake::Error>(())
@@ -110,10 +116,12 @@ impl fmt::Debug for Handle {
 /// Its IDs are [ordered by tick only](PerCore#order). Get one from [`PerCore::roaming_handle`].
 ///
 /// ```
-/// let set = coreflake::Generator::builder().node(8).build_per_core(4)?;
+/// # use coreflake::lease::{Lease, MemoryStore};
+/// # let lease = Lease::new(MemoryStore::new());
+/// let set = coreflake::Generator::builder().lease(lease).build_per_core(4)?;
 /// let mut ids = set.roaming_handle();
 /// for _ in 0..10_000 {
-///     let id = ids.next_id()?; // from any of the nodes 8 to 11
+///     let id = ids.next_id()?; // from any of the four nodes
 /// }
 /// # Ok::<(), coreflake::Error>(())
 /// ```

@@ -204,8 +204,8 @@ impl fmt::Debug for Block {
 /// A handle reserves a small block of IDs, so most calls write no memory that other threads use.
 /// Its IDs strictly increase. The IDs of two handles are ordered by their milliseconds only.
 ///
-/// Get one from [`Generator::handle`], and keep it: its first call takes a seed from the operating
-/// system. It stays correct across a `fork` and the restore of a snapshot, and can be sent to
+/// Get one from [`Generator::handle`], and keep it for many IDs, because its first call takes a seed from
+/// the operating system. For a short task or one request, [`now`](super::now) is faster. A handle stays correct across a `fork` and the restore of a snapshot, and can be sent to
 /// another thread.
 #[repr(align(64))] // Handles that sit side by side must not share a cache line.
 pub struct Handle {
