@@ -31,15 +31,15 @@ pub(crate) enum Wanted {
 }
 
 impl Wanted {
-    /// How many IDs to take from a tick that has `per_tick` in all, of which `taken` are gone.
+    /// How many IDs to take from `tick`, which has `per_tick` in all, of which `taken` are gone.
     ///
     /// `taken` must come from the very value that the CAS replaces. Otherwise, handles that wake
     /// together would each take their share of the same room.
     #[inline(always)]
-    pub(crate) fn count(self, taken: u64, per_tick: u64) -> u64 {
+    pub(crate) fn count(self, tick: u64, taken: u64, per_tick: u64) -> u64 {
         match self {
             Self::Count(count) => count,
-            Self::Block(demand) => demand.block_size(taken, per_tick),
+            Self::Block(demand) => demand.in_tick(tick).block_size(taken, per_tick),
         }
     }
 }
@@ -47,28 +47,42 @@ impl Wanted {
 /// What a handle remembers of its own use of IDs.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Demand {
-    /// How many it issued in the last tick in which it issued any, before this one.
-    last_use: u32,
-    /// How many it has reserved in this tick.
+    /// The tick of its latest block.
+    tick: u64,
+    /// How many it has reserved in that tick, from its present node.
     reserved: u32,
+    /// How many it issued in the last tick before that in which it issued any.
+    last_use: u32,
 }
 
 impl Demand {
-    pub(crate) const NONE: Self = Self { last_use: 0, reserved: 0 };
+    pub(crate) const NONE: Self = Self { tick: 0, reserved: 0, last_use: 0 };
 
-    /// The demand after a block of `len` IDs was reserved.
     #[inline]
-    pub(crate) fn with_block(self, len: u64) -> Self {
-        Self { reserved: self.reserved.saturating_add(len as u32), ..self }
+    pub(crate) fn tick(self) -> u64 {
+        self.tick
     }
 
-    /// The demand at the start of a new tick, if `unused` IDs of the last block were left over.
+    /// The demand after a block of `len` IDs was reserved in `tick`.
     #[inline]
-    pub(crate) fn in_next_tick(self, unused: u64) -> Self {
+    pub(crate) fn with_block(self, tick: u64, len: u64) -> Self {
+        let before = self.in_tick(tick);
+        Self { tick, reserved: before.reserved.saturating_add(len as u32), ..before }
+    }
+
+    /// The demand after the handle has left its tick or its node, and dropped `unused` IDs.
+    #[inline]
+    pub(crate) fn after_leaving(self, unused: u64) -> Self {
         if self.reserved == 0 {
             return self;
         }
-        Self { last_use: self.reserved - unused as u32, reserved: 0 }
+        Self { reserved: 0, last_use: self.reserved - unused as u32, ..self }
+    }
+
+    /// A block can land in a later tick than the handle knows of, as when the node runs ahead.
+    #[inline]
+    fn in_tick(self, tick: u64) -> Self {
+        if tick == self.tick { self } else { self.after_leaving(0) }
     }
 
     /// How many more IDs the handle expects to issue in this tick, once its block is used up. Beyond

@@ -15,10 +15,8 @@ use crate::sync::const_fn;
 pub(crate) struct LocalBlock {
     block: Cell<RawBlock>,
     clock: LocalClock,
-    /// The tick of `block`.
-    tick: Cell<u64>,
-    /// The tick that the clock showed when `block` was reserved. It is earlier than `tick` if the node
-    /// was ahead of the clock.
+    /// The tick that the clock showed when `block` was reserved. It is earlier than the block's own
+    /// tick if the node was ahead of the clock.
     reserved_in: Cell<u64>,
     demand: Cell<Demand>,
 }
@@ -29,7 +27,6 @@ impl LocalBlock {
             Self {
                 block: Cell::new(RawBlock::EMPTY),
                 clock: LocalClock::new(),
-                tick: Cell::new(0),
                 reserved_in: Cell::new(0),
                 demand: Cell::new(Demand::NONE),
             }
@@ -59,14 +56,14 @@ impl LocalBlock {
     #[cfg(feature = "std")]
     pub(crate) fn leave_engine(&self) -> u64 {
         self.clear();
-        self.tick.replace(0)
+        self.demand.replace(Demand::NONE).tick()
     }
 
     /// Drops the rest of the block.
     #[inline]
-    fn clear(&self) {
+    pub(crate) fn clear(&self) {
         let unused = self.block.replace(RawBlock::EMPTY).len();
-        self.demand.set(self.demand.get().in_next_tick(unused));
+        self.demand.set(self.demand.get().after_leaving(unused));
     }
 
     /// Everything that `pop_if_cached` leaves out.
@@ -105,7 +102,7 @@ impl LocalBlock {
         let now = engine.layout.tick_at(time);
         let mut demand = self.demand.get();
         if !self.is_in_date(now) {
-            demand = demand.in_next_tick(self.block.get().len());
+            demand = demand.after_leaving(self.block.get().len());
         } else if let Some(id) = self.pop() {
             return Ok(id);
         }
@@ -117,11 +114,8 @@ impl LocalBlock {
         let len = block.len();
         let id = block.pop_unchecked();
         let tick = engine.layout.tick_of(id);
-        if self.tick.replace(tick) != tick {
-            demand = demand.in_next_tick(0);
-        }
         self.reserved_in.set(now.unwrap_or(tick));
-        self.demand.set(demand.with_block(len));
+        self.demand.set(demand.with_block(tick, len));
         self.block.set(block);
         Ok(id)
     }
@@ -130,6 +124,6 @@ impl LocalBlock {
     /// have gone back or jumped meanwhile, and only the engine can tell whether IDs may then be issued.
     #[inline(always)]
     fn is_in_date(&self, now: Option<u64>) -> bool {
-        now == Some(self.tick.get()) || now == Some(self.reserved_in.get())
+        now == Some(self.demand.get().tick()) || now == Some(self.reserved_in.get())
     }
 }

@@ -54,7 +54,7 @@ impl Rules {
     #[inline(always)]
     pub(super) fn slots_in(&self, tick: u64, last: Slot, wanted: Wanted) -> Option<SlotRange> {
         let (first, first_sequence) = self.next_in(tick, last)?;
-        let count = wanted.count(first_sequence, self.per_tick);
+        let count = wanted.count(tick, first_sequence, self.per_tick);
         let more = (count - 1).min(self.max_sequence - first_sequence);
         Some(SlotRange { tick, first_sequence, len: more + 1, last: Slot(first.0 + more) })
     }

@@ -174,9 +174,11 @@ impl RoamingHandle {
     fn pop_or_refill(&mut self, if_exhausted: IfExhausted) -> Result<u64, Error> {
         let Self { block, set, index } = self;
         let block = block.get_mut();
-        let mut attempt = || {
-            set.try_each_from(index, |node| block.pop_or_refill(node.engine(), IfExhausted::Fail))
+        let from_node = |node: &Generator| {
+            // What the handle has used of one node is no reason to take more of the next.
+            block.pop_or_refill(node.engine(), IfExhausted::Fail).inspect_err(|_| block.clear())
         };
+        let mut attempt = || set.try_each_from(index, from_node);
         if_exhausted.follow(&*set, attempt(), attempt)
     }
 }

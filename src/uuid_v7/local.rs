@@ -73,8 +73,6 @@ pub(super) struct Local {
     ids: Reserved,
     random: Random,
     clock: LocalClock,
-    /// The tick of `ids`.
-    tick: u64,
     demand: Demand,
 }
 
@@ -85,7 +83,6 @@ impl Local {
                 ids: Reserved::new(Counters::EMPTY),
                 random: Random::new(),
                 clock: LocalClock::new(),
-                tick: 0,
                 demand: Demand::NONE,
             }
         }
@@ -120,8 +117,8 @@ impl Local {
         let has_forked = self.clock.notice_fork(&source.clock);
         let now = self.clock.read(&source.clock);
         let now_ms = now.unix_ms();
-        if is_reseeded || has_forked || self.tick < now_ms {
-            self.demand = self.demand.in_next_tick(self.ids.later.len());
+        if is_reseeded || has_forked || self.demand.tick() < now_ms {
+            self.demand = self.demand.after_leaving(self.ids.later.len());
             self.ids.later = Counters::EMPTY;
         }
         let left = Some(self.ids.later.slots.clone()).filter(|slots| !slots.is_empty());
@@ -137,11 +134,7 @@ impl Local {
         source.clock.note_demand(now, self.demand.expected());
         let counters =
             source.take(now.unix_ms(), source.block_for(self.demand), &mut self.random)?;
-        if counters.tick() != self.tick {
-            self.tick = counters.tick();
-            self.demand = self.demand.in_next_tick(0);
-        }
-        self.demand = self.demand.with_block(counters.len());
+        self.demand = self.demand.with_block(counters.tick(), counters.len());
         Ok(counters)
     }
 }

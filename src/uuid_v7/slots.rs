@@ -86,11 +86,11 @@ impl Slots {
     #[inline(always)]
     pub(super) fn take(&self, now_ms: u64, wanted: Wanted) -> Range<u64> {
         let start = if now_ms < END_OF_CLOCK_MS { now_ms << SEQUENCE_BITS } else { 0 };
-        let opening = start..start + wanted.count(0, PER_TICK);
+        let opening = start..start + wanted.count(now_ms, 0, PER_TICK);
         let open_tick = |last| (last < start).then_some(opening.end - 1);
         let Err(last) = self.last.fetch_update(Relaxed, Relaxed, open_tick) else { return opening };
         // `last` may be out of date by now. No call fails for that, since a full tick carries.
-        let count = wanted.count(sequence_of(last + 1), PER_TICK);
+        let count = wanted.count(tick_of(last + 1), sequence_of(last + 1), PER_TICK);
         let first = self.last.fetch_add(count, Relaxed) + 1;
         first..(first + count).min(end_of_tick(first))
     }

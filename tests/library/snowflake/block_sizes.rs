@@ -191,3 +191,22 @@ fn a_borrowed_tick_is_shared_by_the_same_rule() {
     (0..256).for_each(|_| assert!(local.next_id().is_ok()));
     assert_eq!(slot(ids.next_id().unwrap()), (T + 1, 256 + 224));
 }
+
+#[test]
+fn handles_that_each_used_up_a_borrowed_tick_leave_half_of_the_next() {
+    let ids = manual().1.max_lead(16 * MS).build().unwrap();
+    let mut handles = handles(&ids, 16);
+    for handle in &mut handles {
+        (0..4096).for_each(|_| assert!(handle.try_next_id().is_ok()));
+    }
+    handles.iter_mut().for_each(|handle| assert_eq!(slot(handle.try_next_id().unwrap()).0, T + 16));
+    assert!(slot(ids.try_next_id().unwrap()).1 <= 2048);
+}
+
+#[test]
+fn a_roaming_handle_that_has_used_up_many_nodes_leaves_half_of_the_next() {
+    let set = manual().1.build_per_core(17).unwrap();
+    let mut roaming = set.roaming_handle();
+    (0..=16 * 4096).for_each(|_| assert!(roaming.try_next_id().is_ok()));
+    assert!(slot(set.generators()[16].try_next_id().unwrap()).1 <= 2048);
+}
