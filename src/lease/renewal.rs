@@ -128,7 +128,7 @@ impl Renewal {
     fn note(&self, result: &Result<Step, Error>, clash: Option<&Error>) {
         let counter = match result {
             Ok(Step::NothingDue) => None,
-            Ok(Step::Renewed) => Some(&self.health.renewals),
+            Ok(Step::Confirmed) => Some(&self.health.renewals),
             Ok(Step::ChangedNode) => Some(&self.health.node_changes),
             Err(error) => is_failure(error.kind()).then_some(&self.health.failures),
         };

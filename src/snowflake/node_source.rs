@@ -139,6 +139,14 @@ impl NodeControl {
         self.engine.state.publish(self.grant_of(node, mark));
     }
 
+    /// Takes the rest of the grant back, because another process is using the node.
+    pub(crate) fn end_grant(&self) {
+        let node = self.engine.state.grant().node(&self.engine.layout);
+        let end = self.position().map_or(self.mark(), |position| position.min(self.mark()));
+        self.grant(node, end);
+        self.skip_past(end);
+    }
+
     /// Like `grant`, for another node than the one in use. Calls take it up with their next tick. The
     /// generator must have skipped past the node's previous mark, and finished any earlier move.
     #[cfg(feature = "std")]

@@ -1,7 +1,6 @@
 //! The rules that every compare-and-set store shares, and what a lease does with a store's clock.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -24,7 +23,8 @@ type Values = BTreeMap<(Name, String), String>;
 struct Map {
     values: Arc<Mutex<Values>>,
     now: Arc<Mutex<Option<Timestamp>>>,
-    loses_a_reply: Arc<AtomicBool>,
+    /// The key whose next write gets no reply.
+    unanswered: Arc<Mutex<Option<&'static str>>>,
 }
 
 impl CompareAndSet for Map {
@@ -39,10 +39,11 @@ impl CompareAndSet for Map {
     }
 
     fn write(&self, name: &Name, key: &str, new: &str, old: Option<&Entry>) -> Result<bool, Error> {
+        let is_unanswered = self.unanswered.lock().unwrap().take_if(|it| *it == key).is_some();
         let (mut values, key) = (self.values.lock().unwrap(), (name.clone(), key.into()));
         let is_unchanged = values.get(&key) == old.map(|old| &old.version);
         let is_written = is_unchanged.then(|| values.insert(key, new.into())).is_some();
-        match self.loses_a_reply.swap(false, Relaxed) {
+        match is_unanswered {
             true => Err(Error::new(StoreUnavailable, "the reply was lost")),
             false => Ok(is_written),
         }
@@ -58,6 +59,10 @@ impl Map {
 
     fn show(&self, unix_ms: u64) {
         *self.now.lock().unwrap() = Some(at(unix_ms));
+    }
+
+    fn loses_reply_to(&self, key: &'static str) {
+        *self.unanswered.lock().unwrap() = Some(key);
     }
 
     fn lease(&self) -> Lease {
@@ -126,17 +131,50 @@ fn a_damaged_record_is_passed_over_until_no_other_node_is_free() {
 }
 
 #[test]
-fn another_holder_on_a_recent_lease_is_a_loss_only_if_the_store_has_a_clock() {
-    for (store, is_a_loss) in [(Map::showing(T), true), (Map::default(), false)] {
+fn another_holder_on_a_recent_lease_is_a_clash_with_or_without_a_clock() {
+    for store in [Map::showing(T), Map::default()] {
         let (clock, builder) = process(T, store.lease());
         let ids = builder.build().unwrap();
         store.restore(Values::new());
-        let _newcomer = process(T, store.lease()).1.build().unwrap();
+        let _newcomer = process(T + 5000, store.lease()).1.build().unwrap();
         clock.advance(10 * SECOND);
-        assert_eq!(ids.renew().map_err(|it| it.kind()).err(), is_a_loss.then_some(NoFreeNode));
-        assert_eq!(store.fence_ms() > 0, is_a_loss);
-        assert_eq!(ids.lease_status().unwrap().failures, u64::from(is_a_loss));
+        assert_fails(ids.renew(), NoFreeNode, &["IDs may have been repeated", "fenced"]);
+        assert_eq!(ids.lease_status().unwrap().failures, 1);
+        assert!(ids.try_next_id().is_err());
     }
+}
+
+/// The store cannot tell this from a wipe, after which a newcomer with a longer lease took the node.
+#[test]
+fn a_holder_that_a_fast_clock_has_overtaken_sets_no_fence_and_stops_if_no_other_node_is_free() {
+    let store = Map::default();
+    let (clock, builder) = process(T, store.lease().within(0..=0));
+    let ids = builder.build().unwrap();
+    let _successor = process(T + 60_001, store.lease()).1.build().unwrap();
+    clock.advance(10 * SECOND);
+    assert_fails(ids.renew(), NoFreeNode, &[]);
+    clock.advance(MS);
+    assert!(ids.try_next_id().is_err());
+    assert_eq!((store.fence_ms(), ids.lease_status().unwrap().clashes), (0, 0));
+}
+
+#[test]
+fn a_clash_that_is_reported_on_an_unanswered_record_is_counted() {
+    let store = Map::default();
+    let (clock, builder) = process(T, store.lease());
+    let ids = builder.build().unwrap();
+    let mut records = store.backup();
+    records.retain(|(_, key), _| key == "namespace");
+    store.restore(records);
+    clock.advance(10 * SECOND);
+    store.loses_reply_to("node-0");
+    ids.renew().unwrap_err();
+
+    let mut rival = Claim::new(name(), 0..=0, at(T + 10_000), SECOND).unwrap();
+    rival.is_exempt_from_fence = true;
+    assert!(matches!(store.claim(&rival), Ok(Claimed::Busy { .. })));
+    ids.renew().unwrap();
+    assert_eq!((ids.node(), ids.lease_status().unwrap().clashes), (0, 1));
 }
 
 #[test]
@@ -180,7 +218,7 @@ fn a_backup_of_a_renewal_whose_reply_was_lost_is_no_copy() {
     let (clock, builder) = process(T, store.lease());
     let ids = builder.build().unwrap();
     clock.advance(10 * SECOND);
-    store.loses_a_reply.store(true, Relaxed);
+    store.loses_reply_to("node-0");
     ids.renew().unwrap_err();
     let backup = store.backup();
     ids.renew().unwrap();

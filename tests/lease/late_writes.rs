@@ -1,4 +1,4 @@
-//! Writes that reach the store after their senders have given up, while a holder recovers from a wipe.
+//! Writes that reach the store after their senders have given up.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -57,7 +57,7 @@ impl CompareAndSet for SlowStore {
 }
 
 #[test]
-fn a_holder_knows_its_own_write_whenever_it_lands() {
+fn after_a_wipe_a_holder_knows_its_own_write_whenever_it_lands() {
     for unanswered in 1..=3 {
         for overtakers in 0..25 {
             let store = SlowStore::default();
@@ -76,6 +76,19 @@ fn a_holder_knows_its_own_write_whenever_it_lands() {
             let status = ids.lease_status().unwrap();
             assert_eq!((status.node, status.clashes, status.last_error), (node, 0, None), "{case}");
             assert!(status.failures > 0 && status.time_left >= 50 * SECOND, "{case}");
+        }
+    }
+}
+
+#[test]
+fn a_claim_for_one_node_does_not_wait_behind_its_own_late_write() {
+    for unanswered in 1..=2 {
+        for overtakers in 0..12 {
+            let store = SlowStore::default();
+            *store.0.lock().unwrap() = Slow { unanswered, overtakers, ..Slow::default() };
+            // The clock stands still, so no mark ever passes.
+            let lease = Lease::new(store).claim_wait(10 * SECOND).renew_manually();
+            process(T, lease).1.node(7).build().unwrap();
         }
     }
 }

@@ -141,8 +141,8 @@ pub struct Hold {
     pub(crate) own_tokens: OwnTokens,
     /// The system's time, if it is to be checked against the store's clock.
     pub(crate) time_to_check: Option<Timestamp>,
-    /// Whether the holder stopped issuing when its clock jumped, and so shares no ID with a copy.
-    pub(crate) has_stopped: bool,
+    /// Whether no ID can be the same as a copy's, as when a jump of the clock has stopped the calls.
+    pub(crate) shares_no_ids: bool,
 }
 
 impl Hold {
@@ -156,8 +156,17 @@ impl Hold {
             lease_time: claim.lease_time,
             own_tokens: OwnTokens::new(claim.token),
             time_to_check: None,
-            has_stopped: false,
+            shares_no_ids: false,
         }
+    }
+
+    /// The token with which to claim the node again. The hold remembers it beside the earlier ones, so
+    /// the holder knows its own record whichever of its requests lands, and however late.
+    pub(crate) fn token_for_another_claim(&mut self) -> Result<Token, Error> {
+        self.own_tokens.draw()?;
+        // A store that applies the rules by itself compares only this one.
+        self.token = self.own_tokens.newest();
+        Ok(self.token)
     }
 
     pub(crate) fn with_token(&self, token: Token) -> Self {

@@ -115,8 +115,8 @@ impl<B: Backend> Rules<'_, B> {
     /// for which it was. If there is none, a claim may share a node with another store's lease, as
     /// parallel tests must. It never shares one with a fixed node.
     fn reserve_one(&self, claim: &Claim, free: &[u32]) -> Result<Option<(u32, Timestamp)>, Error> {
-        // A holder that has a node already does not take, or take back, one that it would share.
-        let may_share = !claim.is_moving_down() && !claim.is_exempt_from_fence;
+        // A holder does not leave a node of its own for one that it would share.
+        let may_share = !claim.is_moving_down();
         let mut fixed_node = None;
         for sharing in iter::once(Sharing::Avoided).chain(may_share.then_some(Sharing::Accepted)) {
             for &node in free {
@@ -182,7 +182,7 @@ impl<B: Backend> Rules<'_, B> {
         if !record.is_some_and(is_a_copys) {
             return Ok(Extension::NotHeld);
         }
-        if !hold.has_stopped {
+        if !hold.shares_no_ids {
             self.report_clash(hold);
         }
         Ok(Extension::CopyRenewedFirst)
@@ -248,13 +248,18 @@ impl<B: Backend> Rules<'_, B> {
     pub(crate) fn has_lost(&self, lapse: &Lapse) -> Result<bool, Error> {
         let Some(stored) = self.read_node(&lapse.hold)?.0 else { return Ok(true) };
         // After a restore, a copy of the holder may have released the node and lowered its mark.
-        if lapse.hold.has_stopped && stored.record.token.is_none() {
+        if lapse.hold.shares_no_ids && stored.record.token.is_none() {
             return Ok(false);
         }
         let is_taken_unlawfully = || match stored.previous_mark {
             Some(previous_mark) => previous_mark < lapse.mark,
-            // Where no holder is kept alive, a claim with a fast clock may lawfully come early.
-            None => lapse.is_recent && stored.liveness != Liveness::Unknown,
+            // Where no holder is kept alive, a claim with a fast clock may lawfully come early. But that
+            // clock was past our mark, so its own mark is over a lease time later.
+            None if stored.liveness == Liveness::Unknown => {
+                let lead = stored.record.mark.saturating_duration_since(lapse.mark);
+                lapse.is_recent && stored.record.token.is_some() && lead <= lapse.hold.lease_time
+            }
+            None => lapse.is_recent,
         };
         let is_taken = !stored.record.is_from_claim(lapse.hold.token);
         let is_older = stored.record.mark < lapse.mark

@@ -3,7 +3,7 @@
 use super::Step;
 use super::context::Context;
 use super::known_namespace::{Candidates, latest_mark};
-use super::state::{Attempt, Loss, Tenure, Unanswered};
+use super::state::{Attempt, NodeLoss, Tenure, Unanswered};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::choice::lower_half;
 use crate::lease::contract::requests::{Claim, Claimed, Extension, Hold};
@@ -15,7 +15,7 @@ pub(super) enum Answer {
     /// Every candidate has a holder, or a mark that is still to come.
     Busy(Error),
     /// The only candidates that the store has free are fixed nodes on this host.
-    Fixed(Error),
+    OnlyFixedNodes(Error),
 }
 
 pub(super) struct Granted {
@@ -27,16 +27,21 @@ impl Context {
     /// Claims a node, and makes the generator use it.
     pub(super) fn claim(
         &mut self,
-        loss: Option<Loss>,
+        loss: Option<NodeLoss>,
         unanswered: &mut Option<Unanswered>,
         attempt: Attempt,
     ) -> Result<(Tenure, Step), Error> {
         let old_node = self.control.node();
         let tenure = self.find_a_node(unanswered, attempt).map_err(|error| match loss {
-            Some(Loss::ToAFixedNode) => error.reworded(format_args!(
+            // A wipe can look like a lawful handover, so calls do not stay beside the other holder.
+            Some(NodeLoss::ToAnotherHolder) => {
+                self.control.end_grant();
+                error
+            }
+            Some(NodeLoss::ToAFixedNode) => error.reworded(format_args!(
                 "node {old_node} was taken as a fixed node on this host; {error}"
             )),
-            _ => error,
+            Some(NodeLoss::RanOut) | None => error,
         })?;
 
         let node = tenure.hold.node;
@@ -44,14 +49,14 @@ impl Context {
         self.control.skip_past(tenure.previous_mark);
         let step = if loss.is_none() || node == old_node {
             self.control.grant(node, tenure.mark);
-            Step::Renewed
+            Step::Confirmed
         } else {
             self.control.begin_move(node, tenure.mark);
             self.control.finish_move_now();
             event!(warn, from = old_node, to = node, "changed the node");
             Step::ChangedNode
         };
-        self.trust_clock(attempt);
+        self.accept_clock(attempt);
         Ok((tenure, step))
     }
 
@@ -60,29 +65,35 @@ impl Context {
         unanswered: &mut Option<Unanswered>,
         attempt: Attempt,
     ) -> Result<Tenure, Error> {
-        let candidates = self.namespace.candidates(&self.settings, &self.control, attempt.now)?;
-        let claim = self.new_claim(attempt.mark, &candidates)?;
+        let candidates =
+            self.namespace.open_for_claim(&self.settings, &self.control, attempt.now)?;
+        let mut claim = self.new_claim(attempt.mark, &candidates)?;
         candidates.check_fence(&claim)?;
 
+        unanswered.take_if(|earlier| !claim.candidates.contains(&earlier.hold.node));
         if let Some(Unanswered { hold, claimed_at }) = unanswered {
             // Only the lost reply knew the previous mark. That mark is older than the claim, so the
             // claim's time is a safe bound.
             let previous_mark = candidates.fence.max(*claimed_at);
-            let is_usable = previous_mark < claim.mark && claim.candidates.contains(&hold.node);
-            if is_usable && self.adopt(hold, claim.mark)? {
+            if previous_mark < claim.mark && self.adopt(hold, attempt)? {
                 let granted = Granted { hold: hold.clone(), previous_mark };
                 return Ok(self.new_tenure(granted, attempt, &candidates));
             }
+            claim.token = hold.token_for_another_claim()?;
         }
 
-        let answer = self.ask(&claim);
-        *unanswered = (answer.is_err() && claim.can_be_adopted()).then(|| Unanswered {
-            hold: Hold::new(&claim, *claim.candidates.start()),
-            claimed_at: claim.now,
-        });
-        match answer? {
-            Answer::Granted(granted) => Ok(self.new_tenure(granted, attempt, &candidates)),
-            Answer::Busy(error) | Answer::Fixed(error) => Err(error),
+        match self.ask(&claim) {
+            Ok(Answer::Granted(granted)) => Ok(self.new_tenure(granted, attempt, &candidates)),
+            Ok(Answer::Busy(error) | Answer::OnlyFixedNodes(error)) => Err(error),
+            Err(error) => {
+                if claim.can_be_adopted() {
+                    let hold = Hold::new(&claim, *claim.candidates.start());
+                    let noted =
+                        unanswered.get_or_insert(Unanswered { hold, claimed_at: claim.now });
+                    noted.claimed_at = noted.claimed_at.max(claim.now);
+                }
+                Err(error)
+            }
         }
     }
 
@@ -118,18 +129,18 @@ impl Context {
                 ErrorKind::StoreRefused,
                 format_args!("the store answered {claim:?} with {wrong:?}"),
             )),
-            Err(error) if error.kind() == ErrorKind::NoFreeNode => Ok(Answer::Fixed(error)),
+            Err(error) if error.kind() == ErrorKind::NoFreeNode => {
+                Ok(Answer::OnlyFixedNodes(error))
+            }
             Err(error) => Err(error),
         }
     }
 
     /// Extends a claim that got no reply, and says whether that claim had reached the store.
-    pub(super) fn adopt(&self, hold: &mut Hold, mark: Timestamp) -> Result<bool, Error> {
-        hold.own_tokens.draw()?;
+    pub(super) fn adopt(&mut self, hold: &mut Hold, attempt: Attempt) -> Result<bool, Error> {
         // No ID rests on that claim yet, so a copy that has adopted it first need not be warned.
-        let request = Hold { has_stopped: true, ..hold.clone() };
-        let answer = Extension::from_result(self.settings.store.extend(&request, mark))?;
-        Ok(answer == Extension::Recorded)
+        let shares_no_ids = true;
+        Ok(self.extend(hold, attempt, shares_no_ids)? == Extension::Recorded)
     }
 
     pub(super) fn new_tenure(

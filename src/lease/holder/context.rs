@@ -42,24 +42,10 @@ impl Context {
             || clock.monotonic().abs_diff(tenure.renewed_at) >= self.settings.time
     }
 
-    /// Lets calls use the node up to the mark of `attempt`, which the store has just recorded.
-    pub(super) fn grant(&self, tenure: &mut Tenure, attempt: Attempt) {
-        tenure.confirm(attempt);
-        self.control.grant(tenure.hold.node, tenure.mark);
-        self.trust_clock(attempt);
-    }
-
     /// Lets calls that a jump of the clock has stopped go on. The grant must be up to date.
-    pub(super) fn trust_clock(&self, attempt: Attempt) {
+    pub(super) fn accept_clock(&self, attempt: Attempt) {
         let offset = Offset::between(attempt.now, attempt.monotonic);
         self.control.trust_clock(offset, attempt.monotonic.saturating_add(self.settings.time));
-    }
-
-    /// Ends the grant at once, because another process is using the node.
-    pub(super) fn stop_issuing(&self, tenure: &Tenure) {
-        let end = self.control.position().map_or(tenure.mark, |position| position.min(tenure.mark));
-        self.control.grant(tenure.hold.node, end);
-        self.control.skip_past(end);
     }
 }
 

@@ -1,5 +1,5 @@
-//! What a lease knows of its namespace: it checks the namespace before each claim, and restores it
-//! if the store has lost it.
+//! What a lease knows of its namespace: it checks the namespace before each claim, and opens it
+//! again, behind a fence, if the store has forgotten it.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
@@ -42,9 +42,9 @@ pub(super) fn check_fence(name: &Name, fence: Timestamp, now: Timestamp) -> Resu
 pub(super) struct KnownNamespace(Option<Namespace>);
 
 impl KnownNamespace {
-    /// Opens the namespace and checks it against the settings, and `now` against the store's clock.
-    /// That must be the reading which the claim's mark came from.
-    pub(super) fn candidates(
+    /// Opens the namespace, behind a fence if the store has forgotten it, and checks it against the
+    /// settings. It also checks `now` against the store's clock, so that must be the reading which the claim's mark came from.
+    pub(super) fn open_for_claim(
         &mut self,
         settings: &CheckedSettings,
         control: &NodeControl,
@@ -57,13 +57,13 @@ impl KnownNamespace {
         }
         let (recorded, fence) = match (survey.namespace, &self.0) {
             (Some(recorded), _) => (recorded, survey.fence),
-            (None, Some(_)) => self.restore(settings, control)?,
+            (None, Some(_)) => self.fence_and_reopen(settings, control)?,
             (None, None) if settings.must_exist => return Err(not_found(settings)),
             (None, None) => (store.open(name, &settings.proposed)?, survey.fence),
         };
         settings.check_against(&recorded)?;
 
-        // After a loss, a newcomer may have created the namespace again with more nodes.
+        // After a wipe, a newcomer may have created the namespace again with more nodes.
         let known = &self.0.get_or_insert_with(|| recorded.clone()).nodes;
         let (first, last) = recorded.nodes.clone().into_inner();
         let nodes = match settings.wanted.clone() {
@@ -76,9 +76,9 @@ impl KnownNamespace {
         Ok(Candidates { nodes, fence, recorded })
     }
 
-    /// Fences off every mark that the store can have lost, and records the namespace if it is gone.
+    /// Fences off every mark that the store can have forgotten, and records the namespace if it is gone.
     /// Returns the recorded namespace and the fence.
-    pub(super) fn restore(
+    pub(super) fn fence_and_reopen(
         &self,
         settings: &CheckedSettings,
         control: &NodeControl,
@@ -87,7 +87,8 @@ impl KnownNamespace {
         let now = control.clock().true_now();
         let survey = survey_of(&**store, name)?;
         let mark = control.mark();
-        // Holders that were frozen across a loss wake one by one, and must not each fence it anew.
+        // If our lease is over and a fence covers it, somebody has seen to this already. Holders that
+        // were frozen across a wipe wake one by one, and must not each set a new fence.
         if let Some(recorded) = survey.namespace
             && mark < now
             && mark <= survey.fence
@@ -103,7 +104,7 @@ impl KnownNamespace {
         let fence = latest_mark(settings, control, now);
         // If a clock has stepped back, other holders' marks may be as far ahead as ours.
         let fence = if is_far_ahead(mark, fence) { fence } else { fence.max(mark) };
-        // A database without its tables may be in the middle of a restore, which new tables would break.
+        // This tells a store on an SQL server to create no table, since a dump may be loading.
         let name = &name.for_recovery();
         // The fence goes first, so that whoever finds the namespace also finds the fence.
         store.fence(name, fence)?;
@@ -113,8 +114,8 @@ impl KnownNamespace {
     }
 }
 
-/// A time that no mark can exceed which the store has granted by `now`. A mark is one lease time
-/// after its holder's last ID, which can be ahead of the clock.
+/// The latest mark that the store can have granted by `now`, to a holder whose lease time and lead are
+/// no longer than ours. A mark is one lease time after its holder's last ID.
 pub(super) fn latest_mark(
     settings: &CheckedSettings,
     control: &NodeControl,

@@ -1,8 +1,11 @@
 //! The life of one lease, from its first claim to its release.
 //!
 //! `state` lists what a holder can be doing, and decides what is due without asking the store.
-//! [`Holder::carry_out`] has every change from one state to another. The requests themselves are in
+//! [`Holder::carry_out`] has each change of state that an answer of the store brings about. The only
+//! others are the end of a move, in `finish_move`, and `State::end`. The requests themselves are in
 //! one file for each task: `claiming`, `renewing`, `moving`, `recovering` and `releasing`.
+//!
+//! A holder *loses* a node, and a store *forgets* records, as in a wipe or a restore from a backup.
 //!
 //! There is no thread and no lock here, so tests can drive each step themselves.
 
@@ -18,8 +21,8 @@ mod state;
 use std::mem;
 
 use self::context::Context;
-use self::recovering::Recovered;
-use self::renewing::Renewed;
+use self::recovering::RecoveryOutcome;
+use self::renewing::RenewalOutcome;
 use self::state::{Attempt, State, Task};
 use super::settings::CheckedSettings;
 use crate::error::Error;
@@ -28,8 +31,8 @@ use crate::snowflake::node_source::NodeControl;
 /// What a step did. In each case, a node is now held.
 pub(super) enum Step {
     NothingDue,
-    /// The lease was extended, or it has a node that is the first, the same as the last, or planned.
-    Renewed,
+    /// No node was lost. This is a renewal, a first claim, the same node again, or a planned move.
+    Confirmed,
     /// The last node was lost.
     ChangedNode,
 }
@@ -61,7 +64,7 @@ impl Holder {
     }
 
     /// Carries out the task that is due, and enters the state that the store's answer leads to.
-    /// It returns `None` if that state has no node, so that its task is due at once.
+    /// It returns `None` if the new state's task must be carried out at once.
     fn carry_out(&mut self, attempt: Attempt) -> Result<Option<Step>, Error> {
         let context = &mut self.context;
         let (next, step) = match self.state.task(attempt, context.settings.time) {
@@ -73,19 +76,21 @@ impl Holder {
             }
 
             Some(Task::Renew { tenure, then_moves }) => match context.renew(tenure, attempt)? {
-                Renewed::Extended => {
+                RenewalOutcome::Extended => {
                     let moved = then_moves.then(|| context.move_down(tenure, attempt)).flatten();
-                    let Some(new) = moved else { return Ok(Some(Step::Renewed)) };
-                    (State::Moving { old: tenure.clone(), new }, Some(Step::Renewed))
+                    let Some(new) = moved else { return Ok(Some(Step::Confirmed)) };
+                    (State::Moving { old: tenure.clone(), new }, Some(Step::Confirmed))
                 }
-                Renewed::Forgotten => (State::recovering(tenure.clone()), None),
-                Renewed::Lost(loss) => (State::claiming_after(loss), None),
+                RenewalOutcome::Forgotten => (State::recovering(tenure.clone()), None),
+                RenewalOutcome::Lost(loss) => (State::claiming_after(loss), None),
             },
 
             Some(Task::RecordAgain { tenure, unanswered_at }) => {
                 match context.record_again(tenure, unanswered_at, attempt)? {
-                    Recovered::Recorded => (State::Holding(tenure.clone()), Some(Step::Renewed)),
-                    Recovered::Lost(loss) => (State::claiming_after(loss), None),
+                    RecoveryOutcome::Recorded => {
+                        (State::Holding(tenure.clone()), Some(Step::Confirmed))
+                    }
+                    RecoveryOutcome::Lost(loss) => (State::claiming_after(loss), None),
                 }
             }
         };
@@ -102,7 +107,7 @@ impl Holder {
         }
     }
 
-    /// However a move ends, its old node is handed back.
+    /// If the state was `Moving`, this also hands the old node back.
     fn enter(&mut self, next: State) {
         if let State::Moving { old, .. } = mem::replace(&mut self.state, next) {
             self.context.leave(&old);

@@ -11,20 +11,22 @@ impl Context {
     /// Claims a node in the lower half, and offers it to the call that opens the next tick. It returns
     /// `None` if the holder must stay where it is for now, which does no harm.
     pub(super) fn move_down(&mut self, old: &mut Tenure, attempt: Attempt) -> Option<Tenure> {
-        let claimed = self.claim_below(old, attempt).inspect_err(|_error| {
+        let move_at = old.move_at?;
+        let new = self.claim_below(old, attempt).unwrap_or_else(|_error| {
             event!(debug, error = %_error, "cannot move to another node yet");
-        });
-        let new = claimed.ok()??;
+            None
+        })?;
 
         // Holders that the store has forgotten may have used any time up to `move_at`. Both times lie
         // before the current tick, so to skip them takes no ID away from a call.
-        self.control.skip_past(new.previous_mark.max(old.move_at?));
+        self.control.skip_past(new.previous_mark.max(move_at));
         self.control.begin_move(new.hold.node, new.mark);
         Some(new)
     }
 
     fn claim_below(&mut self, old: &mut Tenure, attempt: Attempt) -> Result<Option<Tenure>, Error> {
-        let candidates = self.namespace.candidates(&self.settings, &self.control, attempt.now)?;
+        let candidates =
+            self.namespace.open_for_claim(&self.settings, &self.control, attempt.now)?;
         let claim = Claim {
             candidates: lower_half(&candidates.nodes),
             purpose: Purpose::MoveDown,

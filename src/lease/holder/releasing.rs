@@ -31,8 +31,8 @@ impl Context {
 
     /// Lets a directory store drop the locks that it keeps for the node, and leaves the record alone.
     pub(super) fn drop_locks(&self, tenure: &Tenure) {
-        // A release with a token that no record has changes nothing else. If it fails, the locks last
-        // until the store is dropped.
+        // A release with a token that no record has changes nothing else, and costs other stores one
+        // read. If it fails, the locks last until the store is dropped.
         let stranger = tenure.hold.with_token(tenure.hold.own_tokens.confirmed.unrecorded());
         let _ = self.settings.store.release(&stranger, tenure.mark);
     }

@@ -2,17 +2,17 @@
 
 use super::context::Context;
 use super::known_namespace::check_fence;
-use super::state::{Attempt, Loss, Tenure};
+use super::state::{Attempt, NodeLoss, Tenure};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::requests::{Extension, Hold, Lapse};
 use crate::lease::contract::store::survey_of;
 
-pub(super) enum Renewed {
+pub(super) enum RenewalOutcome {
     /// The store has recorded the new mark, and calls may use it.
     Extended,
-    /// The store had lost the node's record. It now has the namespace again, and a fence.
+    /// The store had forgotten the node's record. It now has a fence, and the namespace again.
     Forgotten,
-    Lost(Loss),
+    Lost(NodeLoss),
 }
 
 impl Context {
@@ -20,99 +20,114 @@ impl Context {
         &mut self,
         tenure: &mut Tenure,
         attempt: Attempt,
-    ) -> Result<Renewed, Error> {
-        // Once the lease has run out, the node may have gone to another holder, and our token may be
-        // there only because a backup was restored. An older mark shows that.
-        if self.has_run_out(tenure) && self.is_forgotten(tenure, attempt)? {
-            return self.restore_namespace(tenure);
+    ) -> Result<RenewalOutcome, Error> {
+        // Once the lease has run out, the node may have had another holder, and our token may be there
+        // only because a backup was restored. To extend first would overwrite the mark that shows this.
+        if self.has_run_out(tenure) && self.is_forgotten(tenure)? {
+            return self.begin_recovery(tenure);
         }
 
         let node = tenure.hold.node;
-        let mut answer = self.extend(tenure, attempt)?;
-        let is_clash_reported = answer == Extension::ClashReported;
-        if is_clash_reported {
-            self.clashes.note(node, "another process was using it too");
-            // The node is still ours, and the store has taken the report off its record.
-            answer = self.extend(tenure, attempt)?;
-        }
-
-        let loss = match answer {
+        let earlier_clashes = self.clashes.count;
+        let has_stopped = self.control.has_clock_jumped();
+        let loss = match self.extend(&mut tenure.hold, attempt, has_stopped)? {
             Extension::Recorded => {
-                self.pass_the_fence_if_run_out(tenure)?;
-                self.grant(tenure, attempt);
+                self.confirm_and_grant(tenure, attempt)?;
                 event!(debug, node, "extended the lease");
-                if !is_clash_reported {
+                if self.clashes.count == earlier_clashes {
                     self.clashes.latest = None;
                 }
-                return Ok(Renewed::Extended);
+                return Ok(RenewalOutcome::Extended);
             }
             Extension::ClashReported => {
                 let message = "other processes keep reporting that they use the node too";
                 return Err(Error::fixed(ErrorKind::NodeShared, message));
             }
-            Extension::NotHeld if self.is_forgotten(tenure, attempt)? => {
-                return self.restore_namespace(tenure);
-            }
-            // The next holder and a fixed node both start above our mark, so calls may go on until then.
+            Extension::NotHeld if self.is_forgotten(tenure)? => return self.begin_recovery(tenure),
             Extension::NotHeld => {
                 event!(warn, node, "lost the node to another holder");
-                Loss::ToAnotherHolder
+                NodeLoss::ToAnotherHolder
             }
             Extension::FixedNodeStarted => {
                 event!(warn, node, "lost the node to a fixed node on this host");
-                Loss::ToAFixedNode
+                NodeLoss::ToAFixedNode
             }
-            // A copy has the same mark as we do.
+            // A copy may issue the very same IDs as we do, so calls must stop at once.
             Extension::CopyRenewedFirst => {
                 if !self.control.has_clock_jumped() {
-                    self.clashes
-                        .note(node, "a copy of this process, as from a snapshot, has it too");
+                    let cause = "a copy of this process, as from a snapshot, has it too";
+                    self.clashes.note(node, cause);
                 }
-                self.stop_issuing(tenure);
-                Loss::ToAnotherHolder
+                self.control.end_grant();
+                NodeLoss::ToAnotherHolder
             }
         };
         self.drop_locks(tenure);
-        Ok(Renewed::Lost(loss))
+        Ok(RenewalOutcome::Lost(loss))
     }
 
-    fn extend(&self, tenure: &mut Tenure, attempt: Attempt) -> Result<Extension, Error> {
-        tenure.hold.own_tokens.draw()?;
-        let request = self.request_for(tenure, attempt);
-        Extension::from_result(self.settings.store.extend(&request, attempt.mark))
+    /// Asks for the mark of `attempt`. If the store reports a clash, the node is still ours, so this
+    /// notes the clash and asks once more.
+    pub(super) fn extend(
+        &mut self,
+        hold: &mut Hold,
+        attempt: Attempt,
+        shares_no_ids: bool,
+    ) -> Result<Extension, Error> {
+        let node = hold.node;
+        let time_to_check = self.settings.checks_clock_of(&self.control).then_some(attempt.now);
+        let mut ask = || {
+            hold.own_tokens.draw()?;
+            let request = Hold { time_to_check, shares_no_ids, ..hold.clone() };
+            Extension::from_result(self.settings.store.extend(&request, attempt.mark))
+        };
+        let answer = ask()?;
+        if answer != Extension::ClashReported {
+            return Ok(answer);
+        }
+        self.clashes.note(node, "another process was using it too");
+        ask()
     }
 
-    /// Whether the store has lost the node's record, or has gone back to an older one.
-    fn is_forgotten(&self, tenure: &Tenure, attempt: Attempt) -> Result<bool, Error> {
-        let hold = self.request_for(tenure, attempt);
-        let is_recent = !self.has_run_out(tenure) && !hold.has_stopped;
+    /// Whether the store has forgotten our record, as through a wipe or a restored backup:
+    ///
+    /// | The node's record is | Forgotten? |
+    /// |---|---|
+    /// | Gone, or older than our last renewal | Yes |
+    /// | Another holder's, who cannot have waited for our mark | Yes |
+    /// | Another holder's, who may have | No, though a wipe that we notice late can look the same |
+    fn is_forgotten(&self, tenure: &Tenure) -> Result<bool, Error> {
+        let has_stopped = self.control.has_clock_jumped();
+        let hold = Hold { shares_no_ids: has_stopped, ..tenure.hold.clone() };
+        let is_recent = !self.has_run_out(tenure) && !has_stopped;
         self.settings.store.has_lost(&Lapse { hold, mark: tenure.mark, is_recent })
     }
 
-    fn request_for(&self, tenure: &Tenure, attempt: Attempt) -> Hold {
-        Hold {
-            time_to_check: self.settings.checks_clock_of(&self.control).then_some(attempt.now),
-            has_stopped: self.control.has_clock_jumped(),
-            ..tenure.hold.clone()
-        }
-    }
-
-    /// The first half of a recovery. If it fails, the holder keeps its state and tries all again.
-    fn restore_namespace(&self, tenure: &Tenure) -> Result<Renewed, Error> {
-        self.namespace.restore(&self.settings, &self.control)?;
+    /// If this fails, the holder keeps its state, and its next renewal comes here again.
+    fn begin_recovery(&self, tenure: &Tenure) -> Result<RenewalOutcome, Error> {
+        self.namespace.fence_and_reopen(&self.settings, &self.control)?;
         self.drop_locks(tenure);
-        Ok(Renewed::Forgotten)
+        Ok(RenewalOutcome::Forgotten)
     }
 
-    /// While the lease had run out, the node may have had a holder whose record the store has lost.
-    /// A fence covers that holder's IDs.
-    fn pass_the_fence_if_run_out(&self, tenure: &Tenure) -> Result<(), Error> {
+    /// Lets calls use the node up to the mark of `attempt`, which the store has just recorded.
+    ///
+    /// If the lease had run out by then, the node may have had a holder whose record the store has
+    /// forgotten. A fence covers that holder's IDs, so this fails until the fence has passed.
+    pub(super) fn confirm_and_grant(
+        &self,
+        tenure: &mut Tenure,
+        attempt: Attempt,
+    ) -> Result<(), Error> {
         if self.has_run_out(tenure) {
             let name = &self.settings.name;
             let fence = survey_of(&*self.settings.store, name)?.fence;
             check_fence(name, fence, self.control.clock().true_now())?;
             self.control.skip_past(fence);
         }
+        tenure.confirm(attempt);
+        self.control.grant(tenure.hold.node, tenure.mark);
+        self.accept_clock(attempt);
         Ok(())
     }
 }

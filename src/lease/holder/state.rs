@@ -10,12 +10,12 @@ use crate::timestamp::Timestamp;
 
 pub(super) enum State {
     /// It has no node yet, or has had a `loss`, and asks for any node that the settings allow.
-    Claiming { loss: Option<Loss>, unanswered: Option<Unanswered> },
+    Claiming { loss: Option<NodeLoss>, unanswered: Option<Unanswered> },
     /// It has a node, and renews its lease at intervals.
     Holding(Tenure),
     /// It has claimed a `new` node in the lower half. Calls finish their tick on the `old` one.
     Moving { old: Tenure, new: Tenure },
-    /// The store has lost the node's record, and has been fenced. Calls go on using the node, up to
+    /// The store has forgotten the node's record, and has been fenced. Calls go on using the node, up to
     /// its mark, while the holder asks to be recorded there again.
     Recovering {
         tenure: Tenure,
@@ -28,7 +28,7 @@ pub(super) enum State {
 
 /// What a holder asks of the store next, with the part of its state that the request works on.
 pub(super) enum Task<'a> {
-    Claim { loss: Option<Loss>, unanswered: &'a mut Option<Unanswered> },
+    Claim { loss: Option<NodeLoss>, unanswered: &'a mut Option<Unanswered> },
     Renew { tenure: &'a mut Tenure, then_moves: bool },
     RecordAgain { tenure: &'a mut Tenure, unanswered_at: &'a mut Option<Timestamp> },
 }
@@ -38,7 +38,7 @@ impl State {
         Self::Claiming { loss: None, unanswered: None }
     }
 
-    pub(super) fn claiming_after(loss: Loss) -> Self {
+    pub(super) fn claiming_after(loss: NodeLoss) -> Self {
         Self::Claiming { loss: Some(loss), unanswered: None }
     }
 
@@ -50,7 +50,7 @@ impl State {
         match self {
             Self::Claiming { loss, unanswered } => Some(Task::Claim { loss: *loss, unanswered }),
             Self::Holding(tenure) if tenure.is_due(attempt, lease_time) => {
-                // A move follows a renewal, which shows that the store has lost nothing.
+                // A move follows a renewal, which shows that the store still has our record.
                 let then_moves = tenure.move_at.is_some_and(|move_at| move_at < attempt.now);
                 Some(Task::Renew { tenure, then_moves })
             }
@@ -65,7 +65,8 @@ impl State {
         }
     }
 
-    /// Enters `Ended`, and returns the nodes that the store still has under this holder's name.
+    /// Enters `Ended`, and returns the nodes whose records the store has confirmed. A node whose claim
+    /// went unanswered rests until its mark.
     pub(super) fn end(&mut self) -> &mut Vec<Tenure> {
         *self = Self::Ended(match mem::replace(self, Self::Ended(Vec::new())) {
             Self::Claiming { .. } | Self::Recovering { .. } => Vec::new(),
@@ -80,15 +81,18 @@ impl State {
 
 /// Why a holder can no longer renew its node.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Loss {
-    /// Another holder has the node, or may have had it while the store had no record of ours.
+pub(super) enum NodeLoss {
     ToAnotherHolder,
-    /// A process on this host has started on it as a fixed node, above our mark.
+    /// A process on this host has started on it as a fixed node. That begins above our mark, which it
+    /// learns from the host and not from the store, so calls may go on until then.
     ToAFixedNode,
+    /// The lease ran out while the store had no record of it.
+    RanOut,
 }
 
 /// A claim for one specific node that got no reply. If it did reach the store, no second claim for
-/// that node can succeed, so the holder first tries to extend this one.
+/// that node can succeed, so the holder first tries to extend this one. It may also land later, so
+/// the holder keeps trying until it has a node.
 pub(super) struct Unanswered {
     pub(super) hold: Hold,
     pub(super) claimed_at: Timestamp,
@@ -141,7 +145,8 @@ impl Tenure {
         if used <= self.previous_mark {
             return self.previous_mark;
         }
-        // `used` can be a time long ago that was only skipped, which would make a young namespace look old.
+        // `used` can be a time long ago that was only skipped. A claim takes so old a mark for a sign
+        // that the namespace is no longer young, so we leave none before our first tick.
         used.max(self.end_of_first_tick).min(self.mark)
     }
 }

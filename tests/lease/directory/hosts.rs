@@ -155,6 +155,20 @@ fn a_wipe_does_not_hide_a_fixed_node_from_its_holder() {
 }
 
 #[test]
+fn a_holder_that_shares_its_node_with_another_directory_takes_it_back_after_a_wipe() {
+    let own = OwnLayout::new(FOUR_NODES);
+    let stores = [Scratch::new(), Scratch::new()];
+    let [_first, second] = stores.each_ref().map(|scratch| {
+        let lease = Lease::new(scratch.store()).time(6000 * MS).renew_manually();
+        own.node(0).lease(lease).build().unwrap()
+    });
+    std::fs::remove_dir_all(stores[1].file("")).unwrap();
+    std::thread::sleep(1000 * MS);
+    second.renew().unwrap();
+    assert_eq!((stores[1].list().unwrap().len(), second.lease_status().unwrap().clashes), (1, 0));
+}
+
+#[test]
 fn a_running_holder_keeps_its_node_when_its_record_is_deleted() {
     let scratch = Scratch::new();
     let build = || {
