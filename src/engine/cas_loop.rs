@@ -188,6 +188,8 @@ impl Engine {
         wanted: Wanted,
         mut backoff: Backoff,
     ) -> Result<RawBlock, Error> {
+        // The right to open a tick stays with this call, since the start of a move can fail its CAS.
+        let mut may_open = None;
         loop {
             let seen = self.state.snapshot();
             let seen = seen.ok_or_else(|| self.lease_over(Error::lease_released()))?;
@@ -212,8 +214,12 @@ impl Engine {
             }
             let slots = match step {
                 Step::Take(slots) => slots,
+                Step::Pace(slots) if may_open == Some(slots.tick) => slots,
                 Step::Pace(slots) => match self.pace(slots) {
-                    Ok(slots) => slots,
+                    Ok(slots) => {
+                        may_open = Some(slots.tick);
+                        slots
+                    }
                     Err(Duration::ZERO) => continue,
                     Err(wait) => return Err(self.exhausted(wait)),
                 },

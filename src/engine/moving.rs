@@ -2,7 +2,7 @@
 //! the invariants listed in `state`.
 //!
 //! A lease begins a move with `State::begin_move`. Calls then go on in their tick on the old node, and
-//! the first one that opens a tick takes the new node up (6). None of them waits for the lease.
+//! the first one that sees the new grant and opens a tick takes it up (6). None of them waits for the lease.
 
 use super::cas_loop::Engine;
 use super::step::Slot;
@@ -10,11 +10,11 @@ use crate::os;
 use crate::timestamp::Timestamp;
 
 impl Engine {
-    /// Finishes the move if the clock has left the last slot's tick, so that no call can notice.
+    /// Finishes the move if the clock has left the next slot's tick, so that no call can notice.
     /// It returns whether the move is over.
     pub(crate) fn try_finish_move(&self) -> bool {
         let now = self.layout.nearest_tick(self.clock.true_now());
-        self.state.finish_move_if(&self.rules, |last| self.rules.tick_of(last) < now)
+        self.state.finish_move_if(&self.rules, |last| self.rules.tick_of(Slot(last.0 + 1)) < now)
     }
 
     /// Finishes the move even in the middle of a tick, whose other IDs are then lost. It returns a

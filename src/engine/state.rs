@@ -19,8 +19,9 @@
 //!    `grant`. A lease sets the flag before it publishes another node. The flag is cleared only after
 //!    that, and only by a write that also leaves the tick or ends it.
 //! 7. `last` never returns to an earlier value, because a write that clears the flag also raises the
-//!    slot. A call loads `last` before the grants, so if its CAS succeeds, it chose by (6) between
-//!    grants that were still current.
+//!    slot. A call loads `last` before the grants, so if its CAS succeeds, its node is the one that (6)
+//!    names. A call that has not seen the new grant yet may open a tick on the old node, and then
+//!    keeps the flag.
 
 use core::time::Duration;
 
@@ -222,7 +223,8 @@ impl State {
     /// Offers the node of `grant` to the call that opens the next tick. No move may be under way.
     #[cfg(feature = "std")]
     pub(crate) fn begin_move(&self, grant: Grant) {
-        // Relaxed: setting the flag releases it.
+        // Relaxed: setting the flag releases it. A call from an earlier move that reads this value loses
+        // its CAS, because the lease has acquired the end of that move through `last_even_if_closed`.
         self.own.old_grant.store(self.grant().0, Ordering::Relaxed);
         // Release: pairs with the load in `open_word`. Every CAS under way now fails, so no call takes
         // the new grant for that of the current tick (7).

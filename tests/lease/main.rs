@@ -19,6 +19,7 @@ mod late_writes;
 mod losses;
 #[cfg(feature = "metrics")]
 mod metrics;
+mod moves;
 mod releases;
 mod renewal;
 #[path = "../support/scratch.rs"]

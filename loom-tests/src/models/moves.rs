@@ -32,7 +32,7 @@ fn lease(store: &MemoryStore) -> Lease {
 /// A holder on the old node, up to tick 160, that has issued `count` IDs in the tick of the move.
 fn about_to_move(store: &MemoryStore, count: usize) -> Generator {
     os::set_wall(10);
-    let ids = builder(2).max_rollback(Duration::ZERO).lease(lease(store)).build().unwrap();
+    let ids = builder(2).lease(lease(store)).build().unwrap();
     os::set_wall(60);
     ids.renew().unwrap();
     os::set_wall(MOVE);
@@ -105,6 +105,32 @@ fn a_call_that_waits_for_the_next_tick_waits_no_longer_for_a_move() {
     let call: Call = |ids| ids.next_id().inspect(|_| assert_eq!(ids.stats().waits, 1));
     let outcomes = briefly(|| planned_move(4, &[130], call));
     assert_eq!(outcomes, [OLD, NEW].map(|node| vec![(131, node)]).into());
+}
+
+/// The node is ahead of the caller's clock, so only one call in a tick may open the next.
+#[test]
+fn a_move_does_not_cost_a_call_its_turn_to_open_a_tick() {
+    let outcomes = briefly(|| planned_move(4, &[120], Generator::try_next_id));
+    assert_eq!(outcomes, [OLD, NEW].map(|node| vec![(131, node)]).into());
+}
+
+#[test]
+fn the_holder_and_a_handle_may_race_to_finish_a_move() {
+    let model = || {
+        let ids = about_to_move(&MemoryStore::new(), 1);
+        let shared = ids.clone();
+        let mut threads = race(2, move |thread| {
+            os::set_wall(MOVE + 1);
+            if thread == 0 {
+                shared.renew().unwrap();
+                return vec![];
+            }
+            let mut local = shared.handle();
+            Vec::from_iter((0..2).map(|_| describe(&shared, local.try_next_id().unwrap())))
+        });
+        threads.remove(1)
+    };
+    assert_eq!(briefly(|| explore(model)), [OLD, NEW].map(|node| vec![(131, node); 2]).into());
 }
 
 #[test]

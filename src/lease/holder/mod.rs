@@ -75,15 +75,16 @@ impl Holder {
                 (State::Holding(tenure), Some(step))
             }
 
-            Some(Task::Renew { tenure, then_moves }) => match context.renew(tenure, attempt)? {
-                RenewalOutcome::Extended => {
-                    let moved = then_moves.then(|| context.move_down(tenure, attempt)).flatten();
-                    let Some(new) = moved else { return Ok(Some(Step::Confirmed)) };
-                    (State::Moving { old: tenure.clone(), new }, Some(Step::Confirmed))
+            Some(Task::Renew { tenure, move_at }) => {
+                match context.renew(tenure, move_at, attempt)? {
+                    RenewalOutcome::Extended => return Ok(Some(Step::Confirmed)),
+                    RenewalOutcome::Moving(new) => {
+                        (State::Moving { old: tenure.clone(), new: *new }, Some(Step::Confirmed))
+                    }
+                    RenewalOutcome::Forgotten => (State::recovering(tenure.clone()), None),
+                    RenewalOutcome::Lost(loss) => (State::claiming_after(loss), None),
                 }
-                RenewalOutcome::Forgotten => (State::recovering(tenure.clone()), None),
-                RenewalOutcome::Lost(loss) => (State::claiming_after(loss), None),
-            },
+            }
 
             Some(Task::RecordAgain { tenure, unanswered_at }) => {
                 match context.record_again(tenure, unanswered_at, attempt)? {

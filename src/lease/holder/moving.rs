@@ -2,26 +2,41 @@
 
 use super::claiming::Answer;
 use super::context::Context;
+use super::renewing::RenewalOutcome;
 use super::state::{Attempt, Tenure};
 use crate::error::Error;
 use crate::lease::contract::choice::lower_half;
 use crate::lease::contract::requests::{Claim, Purpose};
+use crate::timestamp::Timestamp;
 
 impl Context {
-    /// Claims a node in the lower half, and offers it to the call that opens the next tick. It returns
-    /// `None` if the holder must stay where it is for now, which does no harm.
-    pub(super) fn move_down(&mut self, old: &mut Tenure, attempt: Attempt) -> Option<Tenure> {
-        let move_at = old.move_at?;
-        let new = self.claim_below(old, attempt).unwrap_or_else(|_error| {
+    /// Follows a renewal of `old`. It claims a node in the lower half, and offers that to the call that
+    /// opens the next tick. If it gets none, the holder stays where it is for now, which does no harm.
+    pub(super) fn move_down(
+        &mut self,
+        old: &mut Tenure,
+        move_at: Timestamp,
+        attempt: Attempt,
+    ) -> Result<RenewalOutcome, Error> {
+        let claimed = self.claim_below(old, attempt).unwrap_or_else(|_error| {
             event!(debug, error = %_error, "cannot move to another node yet");
             None
-        })?;
+        });
+        let Some(new) = claimed else { return Ok(RenewalOutcome::Extended) };
 
-        // Holders that the store has forgotten may have used any time up to `move_at`. Both times lie
-        // before the current tick, so to skip them takes no ID away from a call.
+        // If the store was wiped since the renewal, the new node may have a holder that it has forgotten.
+        let is_forgotten = self.is_forgotten(old);
+        if is_forgotten != Ok(false) {
+            // If this fails, the node only rests until its mark.
+            let _ = self.hand_back(&new, Timestamp::UNIX_EPOCH);
+            return is_forgotten.and_then(|_| self.begin_recovery(old));
+        }
+
+        // Holders that were forgotten in an earlier wipe may have used any time up to `move_at`. Both
+        // times lie before the tick of the claim, so no call notices unless the clock has stepped back.
         self.control.skip_past(new.previous_mark.max(move_at));
         self.control.begin_move(new.hold.node, new.mark);
-        Some(new)
+        Ok(RenewalOutcome::Moving(Box::new(new)))
     }
 
     fn claim_below(&mut self, old: &mut Tenure, attempt: Attempt) -> Result<Option<Tenure>, Error> {

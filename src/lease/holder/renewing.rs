@@ -6,19 +6,24 @@ use super::state::{Attempt, NodeLoss, Tenure};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::requests::{Extension, Hold, Lapse};
 use crate::lease::contract::store::survey_of;
+use crate::timestamp::Timestamp;
 
 pub(super) enum RenewalOutcome {
     /// The store has recorded the new mark, and calls may use it.
     Extended,
+    /// The same, and the holder has begun its move to this node.
+    Moving(Box<Tenure>),
     /// The store had forgotten the node's record. It now has a fence, and the namespace again.
     Forgotten,
     Lost(NodeLoss),
 }
 
 impl Context {
+    /// If the renewal works and `move_at` is set, this goes on to move down.
     pub(super) fn renew(
         &mut self,
         tenure: &mut Tenure,
+        move_at: Option<Timestamp>,
         attempt: Attempt,
     ) -> Result<RenewalOutcome, Error> {
         // Once the lease has run out, the node may have had another holder, and our token may be there
@@ -37,7 +42,10 @@ impl Context {
                 if self.clashes.count == earlier_clashes {
                     self.clashes.latest = None;
                 }
-                return Ok(RenewalOutcome::Extended);
+                return match move_at {
+                    Some(move_at) => self.move_down(tenure, move_at, attempt),
+                    None => Ok(RenewalOutcome::Extended),
+                };
             }
             Extension::ClashReported => {
                 let message = "other processes keep reporting that they use the node too";
@@ -96,7 +104,7 @@ impl Context {
     /// | Gone, or older than our last renewal | Yes |
     /// | Another holder's, who cannot have waited for our mark | Yes |
     /// | Another holder's, who may have | No, though a wipe that we notice late can look the same |
-    fn is_forgotten(&self, tenure: &Tenure) -> Result<bool, Error> {
+    pub(super) fn is_forgotten(&self, tenure: &Tenure) -> Result<bool, Error> {
         let has_stopped = self.control.has_clock_jumped();
         let hold = Hold { shares_no_ids: has_stopped, ..tenure.hold.clone() };
         let is_recent = !self.has_run_out(tenure) && !has_stopped;
@@ -104,7 +112,7 @@ impl Context {
     }
 
     /// If this fails, the holder keeps its state, and its next renewal comes here again.
-    fn begin_recovery(&self, tenure: &Tenure) -> Result<RenewalOutcome, Error> {
+    pub(super) fn begin_recovery(&self, tenure: &Tenure) -> Result<RenewalOutcome, Error> {
         self.namespace.fence_and_reopen(&self.settings, &self.control)?;
         self.drop_locks(tenure);
         Ok(RenewalOutcome::Forgotten)

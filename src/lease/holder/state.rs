@@ -28,9 +28,19 @@ pub(super) enum State {
 
 /// What a holder asks of the store next, with the part of its state that the request works on.
 pub(super) enum Task<'a> {
-    Claim { loss: Option<NodeLoss>, unanswered: &'a mut Option<Unanswered> },
-    Renew { tenure: &'a mut Tenure, then_moves: bool },
-    RecordAgain { tenure: &'a mut Tenure, unanswered_at: &'a mut Option<Timestamp> },
+    Claim {
+        loss: Option<NodeLoss>,
+        unanswered: &'a mut Option<Unanswered>,
+    },
+    /// `move_at` is set if that time has come, so that a move is to follow the renewal.
+    Renew {
+        tenure: &'a mut Tenure,
+        move_at: Option<Timestamp>,
+    },
+    RecordAgain {
+        tenure: &'a mut Tenure,
+        unanswered_at: &'a mut Option<Timestamp>,
+    },
 }
 
 impl State {
@@ -50,13 +60,12 @@ impl State {
         match self {
             Self::Claiming { loss, unanswered } => Some(Task::Claim { loss: *loss, unanswered }),
             Self::Holding(tenure) if tenure.is_due(attempt, lease_time) => {
-                // A move follows a renewal, which shows that the store still has our record.
-                let then_moves = tenure.move_at.is_some_and(|move_at| move_at < attempt.now);
-                Some(Task::Renew { tenure, then_moves })
+                let move_at = tenure.move_at.filter(|&move_at| move_at < attempt.now);
+                Some(Task::Renew { tenure, move_at })
             }
-            // The old node needs no renewal, because no call opens another tick on it.
+            // The old node needs no renewal, because calls only finish their tick on it.
             Self::Moving { new, .. } if new.is_due(attempt, lease_time) => {
-                Some(Task::Renew { tenure: new, then_moves: false })
+                Some(Task::Renew { tenure: new, move_at: None })
             }
             Self::Recovering { tenure, unanswered_at } => {
                 Some(Task::RecordAgain { tenure, unanswered_at })
