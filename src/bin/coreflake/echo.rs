@@ -92,7 +92,8 @@ fn bare_login(text: &str) -> Option<usize> {
 /// In `ANY_VARIABLE=…`, `password: …`, `"api_key": "…"` and `requirepass …`.
 fn setting_value(text: &str, lower_case: &str) -> Option<usize> {
     words(text, |found| !found.is_ascii_alphanumeric() && found != '_').find_map(|(start, name)| {
-        let (end, lower_name) = (start + name.len(), &lower_case[start..start + name.len()]);
+        let end = start + name.len();
+        let lower_name = &lower_case[start..start + name.len()];
         let rest = text[end..].trim_start_matches(['"', '\'', ' ', '\t']);
         let is_secret = SECRET_NAMES.iter().any(|part| lower_name.contains(part));
         let is_variable = name != lower_name && !name.contains(char::is_lowercase);

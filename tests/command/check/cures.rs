@@ -102,6 +102,16 @@ fn a_field_that_is_a_wrapped_value_gets_its_whole_path() {
 }
 
 #[test]
+fn the_id_of_a_lone_wrapper_is_no_answer() {
+    let wrapper = "{\"id\":1,\"items\":[\n{\"id\":7},\n{\"id\":7}]}";
+    assert_cured(&[(wrapper, "--column id", "--field items.id", [2, 3])]);
+    TestDir::new()
+        .file("f", format!("{wrapper}{{\"id\":2}}"))
+        .check(&["--field", "id", "f"])
+        .is_clean();
+}
+
+#[test]
 fn no_field_is_suggested_that_would_pass_without_comparing_the_rows() {
     for keyed in [r#"{"1":{"id":7},"2":{"id":7}}"#, r#"{"ann":{"id":7},"bo":{"id":7}}"#] {
         let outcome = TestDir::new().file("f", keyed).check(&["f"]);
@@ -138,6 +148,10 @@ fn a_risk_that_is_named_can_be_allowed() {
             "--allow mixed",
             [3, 4],
         ),
+        ("ann,1\nbo,2\nann,3", "--column 1", "--allow mixed", [1, 3]),
+        ("userId,n\nann,1\nann,2\nuserId,n", "--column 1", "--allow mixed", [2, 3]),
+        ("david\nbo\ndavid", "", "--column 1 --allow mixed", [1, 3]),
+        ("id\n1234\nab12\nab12", "", "--column 1 --allow mixed", [3, 4]),
         ("12ab,a\n12ab,b", "--column 1", "--allow mixed", [1, 2]),
         ("id\nhttp://a.example/@\nhttp://a.example/@", "--column id", "--allow mixed", [2, 3]),
     ]);
@@ -199,6 +213,7 @@ fn backslashes_are_pointed_out_wherever_they_break_a_row() {
         ("id\tn\n7\t\"a\\\"\tb\"\n7\t\"c\"", "--column id", cure, [2, 3]),
         // MySQL, with and without quotes.
         ("7,\"a\\\"\\\nb\",\\N\n7,\"c\",\\N", "--column 1", cure, [1, 3]),
+        ("8,a,1\n6,b\\,c,2\n7,\"d,3\n8,e\",4", "--column 1", cure, [1, 4]),
         ("7,a,1\n7,b\\,c,2", "--column 1", cure, [1, 2]),
         ("7\ta\n8\tb\\\tc\n7\t\"Best\" chair", "--column 1", cure, [1, 3]),
         ("7\ta\\\nb\n7\t\"c", "--column 1", cure, [1, 3]),

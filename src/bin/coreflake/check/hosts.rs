@@ -31,7 +31,8 @@ pub(super) fn check(
     out: &mut impl Write,
 ) -> Result<Answer, String> {
     let input = File::new(path.into(), true);
-    let (file, mut lines) = (input.name(), Lines::new(input.open_at(0)?, options.encoding));
+    let file = input.name();
+    let mut lines = Lines::new(input.open_at(0)?, options.encoding);
     let skipped =
         |line: Line<'_>| notes.skipped_line(line.text, || format!("{file}:{}", line.number));
     let mut entries = read(&mut lines, options.skip, skipped)
@@ -45,7 +46,8 @@ pub(super) fn check(
     // `localhost`.
     let groups = entries.chunk_by(|a, b| a.host == b.host).filter(|group| group.len() > 1);
     let groups: Vec<_> = groups.collect();
-    let (clashes, total) = (groups.len() as u64, counted(entries.len() as u64, "host name"));
+    let clashes = groups.len() as u64;
+    let total = counted(entries.len() as u64, "host name");
     let summary = format!("{} among {total}", counted(clashes, "clash"));
     Ok(Answer { has_duplicates: clashes > 0, summary, written: write_clashes(&groups, &file, out) })
 }
@@ -55,7 +57,8 @@ fn read(
     skip: u64,
     mut skipped: impl FnMut(Line<'_>),
 ) -> Result<Vec<Entry>, BadLine> {
-    let (mut titles, mut entries) = (Titles::new(Format::Decimal), Vec::new());
+    let mut titles = Titles::new(Format::Decimal);
+    let mut entries = Vec::new();
     while let Some(line) = lines.next_line()? {
         let name = unwrap(line.text).text;
         if name.is_empty() {

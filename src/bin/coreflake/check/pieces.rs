@@ -105,9 +105,8 @@ pub(super) fn read<'a>(
             (Reader::new(job.options, opened.is_bson), opened.bytes)
         }
     };
-    let mut findings = Findings::new(keep);
+    let mut findings = Findings::new(keep, job.files.len() == 1);
     let lines = reader.read(piece, bytes.end == WHOLE.end, &mut findings);
-    let lines = findings.tally.settle(lines, job.options, job.files.len() == 1);
-    let lines = lines.map_err(|bad| file.at(&bad))?;
+    let lines = findings.settle(lines, job.options).map_err(|bad| file.at(&bad))?;
     Ok(Outcome { reader, tally: findings.tally, lines })
 }

@@ -50,7 +50,8 @@ pub(super) struct Scratch {
 impl Scratch {
     pub(super) fn write<T: Stored>(&self, values: impl Iterator<Item = T>) -> Run<'_> {
         let file = self.failure.get().is_none().then(|| self.or_fail(private_file())).flatten();
-        let (mut run, mut block) = (Run { scratch: self, file, count: 0, size: 0 }, Vec::new());
+        let mut run = Run { scratch: self, file, count: 0, size: 0 };
+        let mut block = Vec::new();
         for value in values {
             value.encode(&mut block);
             run.count += 1;

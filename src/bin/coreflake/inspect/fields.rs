@@ -48,7 +48,8 @@ impl<W: Write> Printer<W> {
         id: Snowflake,
         reading: Reading<'_>,
     ) -> io::Result<()> {
-        let (parts, decimal) = (reading.layout.decode(id), id.encode(Format::Decimal));
+        let parts = reading.layout.decode(id);
+        let decimal = id.encode(Format::Decimal);
         if written.prefix.is_some() {
             self.head("prefixed", written);
         } else {
@@ -172,7 +173,9 @@ impl<W: Write> Printer<W> {
 /// before 1970 as one in the far future.
 fn gregorian_ms(id: Uuid) -> Option<u64> {
     let (first, second, third, [variant, ..]) = id.as_fields();
-    let (first, second, third) = (u64::from(first), u64::from(second), u64::from(third & 0xfff));
+    let first = u64::from(first);
+    let second = u64::from(second);
+    let third = u64::from(third & 0xfff);
     let tenths_of_microseconds = match (id.get_version_num(), variant >> 6) {
         (1, 0b10) => third << 48 | second << 32 | first,
         (6, 0b10) => first << 28 | second << 12 | third,

@@ -41,7 +41,8 @@ pub(crate) fn init(args: InitArgs, out: &mut impl Write) -> Result<(), Failure> 
     }
     let record = if args.replace { Lease::replace_namespace } else { Lease::create_namespace };
     let Namespace { layout, nodes, .. } = record(&lease, args.layout)?;
-    let (first, last) = (nodes.start(), nodes.end());
+    let first = nodes.start();
+    let last = nodes.end();
     if args.nodes.is_some_and(|asked| asked != nodes) {
         return Err(Failure::BadInput(format!(
             "namespace {name} exists with nodes {first} to {last}, and was not changed: give --replace if it has issued no ID"
@@ -131,7 +132,8 @@ pub(crate) struct FenceArgs {
 }
 
 pub(crate) fn fence(args: FenceArgs, out: &mut impl Write) -> Result<(), Failure> {
-    let (store, name) = (args.store.required_store()?, args.store.namespace());
+    let store = args.store.required_store()?;
+    let name = args.store.namespace();
     let lease = Lease::new(Arc::clone(&store)).namespace(name).time(args.lease_time);
     let lease = if args.trust_clock { lease.trust_clock() } else { lease };
     if args.existing && is_missing(&store.survey(&name.parse()?)?) {

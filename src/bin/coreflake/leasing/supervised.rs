@@ -100,7 +100,8 @@ impl SupervisedStore {
 
 impl Store for SupervisedStore {
     fn open(&self, name: &Name, proposed: &Namespace) -> Result<Namespace, Error> {
-        let (name, proposed) = (name.clone(), proposed.clone());
+        let name = name.clone();
+        let proposed = proposed.clone();
         self.call(move |store| store.open(&name, &proposed))
     }
 
@@ -142,7 +143,8 @@ impl Store for SupervisedStore {
     }
 
     fn replace(&self, name: &Name, settings: &Namespace) -> Result<bool, Error> {
-        let (name, settings) = (name.clone(), settings.clone());
+        let name = name.clone();
+        let settings = settings.clone();
         self.call(move |store| store.replace(&name, &settings))
     }
 

@@ -78,28 +78,26 @@ impl Quoting {
         Self { has_quotes: false, escapes_inside: false, escapes_outside: false };
     const CSV: Self = Self { has_quotes: true, ..Self::NONE };
     const SPARK: Self = Self { escapes_inside: true, ..Self::CSV };
+    const MYSQL: Self = Self { escapes_outside: true, ..Self::NONE };
+    const MYSQL_ENCLOSED: Self = Self { escapes_outside: true, ..Self::SPARK };
 
-    /// The reading that is tried first. For backslashes it is MySQL's, which escapes everywhere,
-    /// and has no quotes in its usual format, with tabs.
+    /// The reading that is tried first. MySQL's usual format has tabs and no quotes.
     #[inline]
     pub(super) fn first(quotes: Option<Quotes>, separator: Separator) -> Self {
         match quotes {
             None | Some(Quotes::Csv) => Self::CSV,
             Some(Quotes::None) => Self::NONE,
-            Some(Quotes::Backslash) => Self {
-                has_quotes: separator != Separator::Tab,
-                escapes_outside: true,
-                ..Self::SPARK
-            },
+            Some(Quotes::Backslash) if separator == Separator::Tab => Self::MYSQL,
+            Some(Quotes::Backslash) => Self::MYSQL_ENCLOSED,
         }
     }
 
-    /// The reading for a row that does not fit the first, if `quotes` leaves one open.
-    pub(super) fn second(quotes: Option<Quotes>) -> Option<Self> {
+    /// The readings that `quotes` leaves open for a row that does not fit the first.
+    pub(super) fn second_choices(quotes: Option<Quotes>) -> &'static [Self] {
         match quotes {
-            None => Some(Self::NONE),
-            Some(Quotes::Backslash) => Some(Self::SPARK),
-            Some(Quotes::Csv | Quotes::None) => None,
+            None => &[Self::NONE],
+            Some(Quotes::Backslash) => &[Self::SPARK, Self::MYSQL],
+            Some(Quotes::Csv | Quotes::None) => &[],
         }
     }
 }

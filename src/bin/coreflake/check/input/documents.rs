@@ -186,7 +186,8 @@ impl<'a> Documents<'a> {
             ']' => _ = self.arrays.pop(),
             _ if found.is_whitespace() || ",;".contains(found) => {}
             _ if found == '{' || !self.arrays.is_empty() => {
-                let (is_document, nesting) = (found == '{', Nesting::default());
+                let is_document = found == '{';
+                let nesting = Nesting::default();
                 return Ok(Some(Item { first_line, is_document, nesting }));
             }
             _ => {

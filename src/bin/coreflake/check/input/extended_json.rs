@@ -83,7 +83,10 @@ pub(super) fn is_wrapper<'v, V: Value<'v>>(value: V) -> bool {
         // In version 1, this may stand before `$binary`. Alone, it is an ordinary field.
         Some("$type") => {
             let mut is_binary = false;
-            let _ = value.each_child(&mut |name, _| Ok(is_binary |= name == "$binary"));
+            let _ = value.each_child(&mut |name, _| {
+                is_binary |= name == "$binary";
+                Ok(())
+            });
             is_binary
         }
         Some(name) => name.starts_with('$') && WRAPPERS.contains(&name),

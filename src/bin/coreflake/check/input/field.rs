@@ -150,8 +150,14 @@ impl<'v, V: Value<'v>> Walk<'_, '_, 'v, V> {
         let step = |value| Step { value, row: document, line, depth: 0 };
         let tally = &mut self.findings.tally;
         if let Some((value, rest)) = named.or(in_other_case.map(|value| (value, ""))) {
-            tally.has_named_field = true;
-            return self.follow(step(value), rest);
+            let is_first = !std::mem::replace(&mut tally.has_named_field, true);
+            self.follow(step(value), rest)?;
+            if is_first && self.findings.is_only_file && self.findings.tally.rows == 1 {
+                let Field { path, options, .. } = self.field;
+                self.findings.tally.if_alone =
+                    field_hint::for_wrapper(document, line, path, options);
+            }
+            return Ok(());
         }
         // Extended JSON can write an ID that stands alone.
         let Some(id) = mongodb_id.or_else(|| is_wrapper(document).then_some(document)) else {

@@ -5,9 +5,11 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::extended_json::is_wrapper;
 use super::field::Field;
-use super::findings::Findings;
+use super::findings::{Findings, Found};
 use super::options::Options;
 use super::value::{Shape, Value};
 use crate::lines::BadLine;
@@ -39,11 +41,8 @@ impl Lack {
         let mut all = Vec::new();
         collect(document, &Candidate::default(), &mut all);
         let best_row = best(all.iter(), |it| (it.names, it.arrays == 0, it.name_rank));
-        let in_arrays = all.iter().filter(|it| it.arrays > 0);
-        let best_items =
-            best(in_arrays, |it| (it.arrays, it.names, Reverse(it.items), it.name_rank));
         self.as_row = best_row.and_then(|it| try_out(&it.path, document, options));
-        self.as_wrapper = match best_items {
+        self.as_wrapper = match best_items(&all) {
             None if all.iter().all(|it| it.arrays == 0) => self.as_row.clone(),
             items => items.and_then(|it| try_out(&it.path, document, options)),
         };
@@ -81,6 +80,21 @@ impl Lack {
     fn advise(&self, advice: &str) -> BadLine {
         BadLine::new(self.fault.number, format!("{}: {advice}", self.fault))
     }
+}
+
+/// The error for a lone document whose own ID was read at `path`, if it wraps items with IDs.
+pub(super) fn for_wrapper<'v, V: Value<'v>>(
+    document: V,
+    line: u64,
+    path: &str,
+    options: &Options,
+) -> Option<BadLine> {
+    let mut all = Vec::new();
+    collect(document, &Candidate::default(), &mut all);
+    let items = best_items(&all).filter(|it| it.items > 1 && it.path != path)?;
+    let cure = try_out(&items.path, document, options)?;
+    let fault = "the input is one document, so its own ID would be compared with no other";
+    Some(BadLine::new(line, format!("{fault}: give {cure}")))
 }
 
 /// A path that may lead to IDs.
@@ -129,12 +143,18 @@ fn collect<'v, V: Value<'v>>(value: V, at: &Candidate, all: &mut Vec<Candidate>)
     }
 }
 
+/// The candidate that most likely leads to the rows inside a wrapper.
+fn best_items(all: &[Candidate]) -> Option<&Candidate> {
+    let in_arrays = all.iter().filter(|it| it.arrays > 0);
+    best(in_arrays, |it| (it.arrays, it.names, Reverse(it.items), it.name_rank))
+}
+
 /// The candidate with the least rank, unless another has the same.
 fn best<'a, Rank: Ord>(
     candidates: impl Iterator<Item = &'a Candidate>,
     rank: impl Fn(&Candidate) -> Rank,
 ) -> Option<&'a Candidate> {
-    match itertools::Itertools::min_set_by_key(candidates, |it| rank(it))[..] {
+    match candidates.min_set_by_key(|it| rank(it))[..] {
         [only] => Some(only),
         _ => None,
     }
@@ -142,8 +162,8 @@ fn best<'a, Rank: Ord>(
 
 /// The options that read `path`, if they find an ID in `document`.
 fn try_out<'v, V: Value<'v>>(path: &str, document: V, options: &Options) -> Option<String> {
-    let mut ignore = |_: super::Found<'_>| {};
-    let mut findings = Findings::new(&mut ignore);
+    let mut ignore = |_: Found<'_>| {};
+    let mut findings = Findings::new(&mut ignore, false);
     Field::on_trial(options, path).read(document, 1, &mut findings).ok()?;
     let allowance = if findings.tally.notes.is_empty() { "" } else { " --allow missing" };
     (findings.tally.rows > 0).then(|| format!("--field {path}{allowance}"))
@@ -153,7 +173,11 @@ fn try_out<'v, V: Value<'v>>(path: &str, document: V, options: &Options) -> Opti
 pub(super) fn sole_scalar<'v, V: Value<'v>>(document: V) -> Option<String> {
     let name = document.first_name().filter(|name| is_plain(name) && !is_wrapper(document))?;
     let mut shapes = Vec::new();
-    document.each_child(&mut |_, child| Ok(shapes.push(child.shape()))).ok()?;
+    let mut keep = |_: &str, child: V| {
+        shapes.push(child.shape());
+        Ok(())
+    };
+    document.each_child(&mut keep).ok()?;
     (shapes == [Shape::Scalar]).then(|| name.into())
 }
 

@@ -52,12 +52,13 @@ impl Found<'_> {
 pub(crate) struct Findings<'a> {
     keep: &'a mut dyn FnMut(Found<'_>),
     pub(crate) tally: Tally,
+    pub(super) is_only_file: bool,
     large_document: Option<MutexGuard<'static, ()>>,
 }
 
 impl<'a> Findings<'a> {
-    pub(crate) fn new(keep: &'a mut dyn FnMut(Found<'_>)) -> Self {
-        Self { keep, tally: Tally::default(), large_document: None }
+    pub(crate) fn new(keep: &'a mut dyn FnMut(Found<'_>), is_only_file: bool) -> Self {
+        Self { keep, tally: Tally::default(), is_only_file, large_document: None }
     }
 
     /// Waits until no other thread may hold a large document, since the memory has room for one.
@@ -87,6 +88,19 @@ impl<'a> Findings<'a> {
         self.row(Found { line, id: Id::Known(id), stored: Type::Unknown, spelling, content });
     }
 
+    /// The result of reading a piece that ended in `outcome`. A fault that was waiting for the right
+    /// advice lies before any other, and so is reported in its place.
+    pub(crate) fn settle<T>(
+        &self,
+        outcome: Result<T, BadLine>,
+        options: &Options,
+    ) -> Result<T, BadLine> {
+        match &self.tally.lack {
+            Some(lack) => Err(lack.error(self.tally.rows, self.is_only_file)),
+            None => outcome.map_err(|bad| self.tally.column_fault(options).unwrap_or(bad)),
+        }
+    }
+
     pub(super) fn skipped(&mut self, line: u64, text: &str) {
         self.tally.notes.skipped_line(text, || line);
     }
@@ -113,6 +127,8 @@ pub(crate) struct Tally {
     pub(super) has_named_field: bool,
     pub(super) read_by_id: Option<BadLine>,
     pub(super) lack: Option<Lack>,
+    /// The error if the first ID turns out to be the only one.
+    pub(super) if_alone: Option<BadLine>,
     rounding: Rounding,
 }
 
@@ -131,20 +147,6 @@ impl Tally {
         self.rounding.append(&next.rounding);
     }
 
-    /// The result of reading a piece that ended in `outcome`. A fault that was waiting for the right
-    /// advice lies before any other, and so is reported in its place.
-    pub(crate) fn settle<T>(
-        &self,
-        outcome: Result<T, BadLine>,
-        options: &Options,
-        is_only_file: bool,
-    ) -> Result<T, BadLine> {
-        match &self.lack {
-            Some(lack) => Err(lack.error(self.rows, is_only_file)),
-            None => outcome.map_err(|bad| self.column_fault(options).unwrap_or(bad)),
-        }
-    }
-
     pub(super) fn column_fault(&self, options: &Options) -> Option<BadLine> {
         self.others.column_fault(self.long_ids, options)
     }
@@ -158,7 +160,8 @@ impl Tally {
         let is_lacking = self.has_named_field && !options.allows(Risk::Missing);
         let lacking = self.read_by_id.clone().filter(|_| is_lacking);
         let is_rounded = self.rounding.is_likely(file_count) && !options.allows(Risk::Rounded);
-        (self.column_fault(options).or(lacking).map(|bad| (Some(bad.number), bad.cause)))
+        let alone = self.if_alone.clone().filter(|_| self.rows == 1);
+        (self.column_fault(options).or(lacking).or(alone).map(|bad| (Some(bad.number), bad.cause)))
             .or_else(|| is_rounded.then(|| (None, ROUNDED.into())))
     }
 }

@@ -4,7 +4,16 @@
 //! be damaged IDs, or IDs in a spelling that is not known, and as text those would hide a duplicate.
 
 use super::options::{Options, Risk};
-use crate::lines::BadLine;
+use super::titles::is_missing_value;
+use crate::any_id::is_damaged_number;
+use crate::lines::{BadLine, is_garbled};
+
+pub(super) const AS_TEXT: &str =
+    " (to compare a column of other values as text, give --allow mixed)";
+pub(super) const LIST_AS_TEXT: &str =
+    " (to compare a list of other values as text, give --column 1 --allow mixed)";
+/// The last words of the usual names of a key's column.
+const KEY_WORDS: [&str; 8] = ["id", "uuid", "key", "code", "name", "sku", "slug", "email"];
 
 /// What a file's first such value shows, and how many there are.
 #[derive(Default)]
@@ -72,12 +81,26 @@ impl Others {
     }
 }
 
-pub(super) const AS_TEXT: &str =
-    " (to compare a column of other values as text, give --allow mixed)";
+/// Whether `cell` could be a key of another kind, and is not plainly a damaged ID or a missing one.
+pub(super) fn may_be_key(cell: &str) -> bool {
+    !(cell.is_empty()
+        || cell.contains(['\0', char::REPLACEMENT_CHARACTER])
+        || is_garbled(cell)
+        || is_damaged_number(cell)
+        || is_missing_value(&cell.to_lowercase()))
+}
+
+/// Whether `cell` is like `id`, `user_id` or `orderKey`.
+pub(super) fn is_name_of_key_column(cell: &str) -> bool {
+    let word = cell.rsplit(|found: char| !found.is_alphanumeric()).next().unwrap_or(cell);
+    let last_hump = word.rfind(char::is_uppercase).map_or(word, |start| &word[start..]);
+    let is_key_word = |word: &str| KEY_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word));
+    is_key_word(word) || is_key_word(last_hump) || word.ends_with("ID")
+}
 
 fn holds_id(text: &str, options: &Options) -> bool {
     let mut numbers = text.split(|found: char| !found.is_ascii_digit());
     let mut words = text.split(|found: char| !found.is_ascii_alphanumeric() && found != '-');
-    numbers.any(|number| number.len() >= 17 && options.is_long_id(number))
+    numbers.any(|number| number.len() >= 17 && options.is_long_id(number.trim_start_matches('0')))
         || words.any(|word| options.is_long_id(word))
 }

@@ -52,7 +52,8 @@ impl Spaced {
 
     /// The cell with the ID, if the spaces show which one it is.
     pub(super) fn cell<'a>(&self, row: &'a str) -> Option<&'a str> {
-        let (start, next) = (self.starts[self.index], self.starts.get(self.index + 1));
+        let start = self.starts[self.index];
+        let next = self.starts.get(self.index + 1);
         // Under an indented header, pandas prints an index that has no name.
         let may_have_index = self.starts[0] > 0;
         let all: Vec<_> = cells(row, self.gap).collect();

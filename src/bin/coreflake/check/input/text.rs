@@ -8,7 +8,7 @@ use super::decoration::{END_OF_COPY, is_decoration, is_row_of_types, left_out};
 use super::documents::{Documents, assigned_array, starts_with_document};
 use super::findings::Findings;
 use super::options::Options;
-use super::others::Others;
+use super::others::{LIST_AS_TEXT, Others, may_be_key};
 use super::table::Table;
 use super::titles::Titles;
 use crate::any_id::{AnyId, has_thousands_separators};
@@ -228,6 +228,14 @@ impl<'a> TextFile<'a> {
                 " (for a table, give --column)".into()
             }
             true => format!(" (for a table, give --column; for a title, --skip {number})"),
+            false
+                if findings.tally.long_ids == 0
+                    && !self.has_documents
+                    && !cell.contains(' ')
+                    && may_be_key(cell) =>
+            {
+                self.titles.advice(number, cell) + LIST_AS_TEXT
+            }
             false => self.titles.advice(number, cell),
         };
         let cause = safe_cause(text, cause);

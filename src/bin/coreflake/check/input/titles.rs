@@ -6,6 +6,7 @@
 
 use coreflake::Format;
 
+use super::others::LIST_AS_TEXT;
 use crate::any_id::{cause_and_cure, known_damage};
 use crate::echo::excerpt;
 use crate::lines::{BadLine, Line};
@@ -109,7 +110,10 @@ impl Titles {
         match self.lone_title().filter(|_| self.seen.len() > 1) {
             Some(Line { number, text }) => Err(BadLine::new(
                 number,
-                format_args!("{} is not an ID, and neither is any line below it", excerpt(text)),
+                format_args!(
+                    "{} is not an ID, and neither is any line below it{LIST_AS_TEXT}",
+                    excerpt(text)
+                ),
             )),
             None => Ok(()),
         }

@@ -1,24 +1,23 @@
 //! Reads one column of a table: it joins lines into rows, finds the header, and reports each row.
 
+mod errors;
+mod second_quoting;
+
+use self::errors::{IF_ESCAPED, IF_UNQUOTED, STRAY_QUOTE};
 use super::cells::{Cells, Ending, MAX_COLUMNS, Quoting, Separator};
 use super::decoration::{END_OF_COPY, is_decoration, is_row_of_types, left_out};
 use super::findings::{Findings, Found, Id};
-use super::options::{Column, Options, Quotes, Risk};
-use super::others::AS_TEXT;
+use super::options::{Column, Options, Risk};
+use super::others::{is_name_of_key_column, may_be_key};
 use super::shape::{Gap, Shape};
 use super::spaced::Spaced;
 use super::spelling::Spelling;
-use super::titles::{Titles, is_missing_value};
+use super::titles::Titles;
 use super::value::{Type, push_quoted};
-use crate::any_id::{AnyId, is_damaged_number};
-use crate::echo::{excerpt, without_secrets};
-use crate::lines::{BadLine, Line, MAX_LINE, is_garbled};
+use crate::any_id::AnyId;
+use crate::lines::{BadLine, Line, MAX_LINE};
 use crate::wrapping::{unwrap, without_guard};
 
-const IF_UNQUOTED: &str = "if the file's quotes are only text, give --quotes none";
-const IF_ESCAPED: &str =
-    "if backslashes escape, as in Spark's and MySQL's files, give --quotes backslash";
-const STRAY_QUOTE: &str = "a quoted cell has a stray quote";
 /// This many rows show well enough whether a column holds IDs or other values.
 const ENOUGH_ROWS: u64 = 1000;
 
@@ -135,8 +134,8 @@ impl<'a> Table<'a> {
         };
         let is_sure =
             ending == Ending::Whole && self.shape.is_none() && (quotes.is_none() || gives_id());
-        let second = Quoting::second(quotes).filter(|_| !is_sure);
-        let second_shape = second.and_then(|_| self.second_shape(line));
+        let has_choice = !is_sure && !Quoting::second_choices(quotes).is_empty();
+        let second_shape = has_choice.then(|| self.second_shape(line)).flatten();
         let is_row = second_shape.as_ref().is_some_and(|shape| self.is_second_row(shape, text));
         match ending {
             Ending::Open => {
@@ -179,7 +178,7 @@ impl<'a> Table<'a> {
                 || (is_decoration(line.text) && line.text.starts_with('('));
             let is_in_doubt = (is_row && is_often_unquoted)
                 || ((is_row || is_often_unquoted) && self.has_long_id(shape, line.text));
-            if self.may_end(&open) && (is_row || is_footer) {
+            if self.may_end(&open) && (is_row || is_footer || self.starts_row(shape, line.text)) {
                 return self.read_in_second_quoting(&open, titles, findings).map(|()| false);
             } else if is_in_doubt && self.options.quotes.is_none() {
                 let advice = if open.text.contains("\\\"") { IF_ESCAPED } else { IF_UNQUOTED };
@@ -225,76 +224,6 @@ impl<'a> Table<'a> {
             }
             None => Ok(()),
         }
-    }
-
-    /// Whether `open` is a whole row, in a quoting that its kind of file often has.
-    fn may_end(&self, open: &OpenRow) -> bool {
-        let is_usual = self.cells.separator.is_often_unquoted() || self.options.quotes.is_some();
-        is_usual && open.is_one_line && open.began_as_row
-    }
-
-    /// The cells of `text` in the second quoting.
-    fn second_cells(&self, text: &str) -> (Cells, Ending) {
-        let quoting = Quoting::second(self.options.quotes).unwrap_or(Quoting::NONE);
-        let mut cells = self.cells.clone();
-        let ending = cells.split(text, cells.separator, quoting);
-        (cells, ending)
-    }
-
-    fn is_second_row(&self, shape: &Shape, text: &str) -> bool {
-        let (cells, ending) = self.second_cells(text);
-        ending == Ending::Whole && self.id_in(shape, text, &cells).is_some()
-    }
-
-    /// Whether the ID's column has one of full length in the second quoting, at any width of the row.
-    fn has_long_id(&self, shape: &Shape, text: &str) -> bool {
-        let cell = self.second_cells(text).0.get(text, shape.index);
-        cell.is_some_and(|cell| self.options.is_long_id(cell))
-    }
-
-    fn second_shape(&self, line: Line<'_>) -> Option<Shape> {
-        self.shape.clone().or_else(|| self.separated_shape(line, &self.second_cells(line.text).0))
-    }
-
-    fn read_in_second_quoting(
-        &mut self,
-        open: &OpenRow,
-        titles: &mut Titles,
-        findings: &mut Findings<'_>,
-    ) -> Result<(), BadLine> {
-        self.cells = self.second_cells(&open.text).0;
-        self.read_row(open.line(), titles, findings)
-    }
-
-    /// The error for a row with a wrong quote. It names an option only if that would read the row.
-    fn bad_quote(&self, fault: &str, row: Line<'_>) -> BadLine {
-        let first_line = row.text.lines().next().unwrap_or_default();
-        let advice = if self.needs_escapes(row.text) {
-            IF_ESCAPED
-        } else if self.fits(first_line, Quoting::NONE) {
-            IF_UNQUOTED
-        } else {
-            "export the file again as CSV, in which a quote inside a cell is written twice"
-        };
-        BadLine::new(row.number, format!("{fault}: {advice}"))
-    }
-
-    /// Whether `text` has backslashes that the options leave unexplained.
-    fn needs_escapes(&self, text: &str) -> bool {
-        let mut escaped = text.split('\\').skip(1);
-        let is_special =
-            |rest: &str| rest.is_empty() || rest.starts_with(['"', self.cells.separator.char()]);
-        self.options.quotes != Some(Quotes::Backslash)
-            && (self.is_after_backslash || escaped.any(is_special))
-    }
-
-    /// Whether `text` is a row of the table's width in `quoting`.
-    fn fits(&self, text: &str, quoting: Quoting) -> bool {
-        let mut cells = self.cells.clone();
-        let is_whole = cells.split(text, cells.separator, quoting) == Ending::Whole;
-        let shape =
-            self.shape.clone().or_else(|| self.separated_shape(Line { number: 0, text }, &cells));
-        is_whole && shape.is_some_and(|shape| shape.cell(text, &cells).is_some())
     }
 
     fn guess_separator(&self, text: &str) -> Separator {
@@ -479,27 +408,6 @@ impl<'a> Table<'a> {
         Ok(false)
     }
 
-    /// The error for a line above all rows that is no title, and has no ID in `shape`.
-    fn bad_first_row(&self, row: Line<'_>, shape: &Shape, titles: &Titles) -> BadLine {
-        let cell = shape.cell(row.text, &self.cells);
-        let fault = cell
-            .map_or_else(|| shape.misfit(row.text, &self.cells), |it| self.not_an_id(row.text, it));
-        let gives_id = |&separator: &Separator| {
-            let cells = Cells::of(row.text, separator);
-            self.separated_shape(row, &cells)
-                .is_some_and(|it| self.id_in(&it, row.text, &cells).is_some())
-        };
-        let cell = cell.unwrap_or_default().trim();
-        let advice = match Separator::all_in(row.text).find(gives_id).and_then(Separator::name) {
-            Some(name) => format!(" (if each {name} ends a cell, give --separator {name})"),
-            None if may_be_key(cell) && !cell.contains(' ') => {
-                titles.advice(row.number, cell) + AS_TEXT
-            }
-            None => titles.advice(row.number, cell),
-        };
-        BadLine::new(row.number, fault + &advice)
-    }
-
     fn separated_shape(&self, row: Line<'_>, cells: &Cells) -> Option<Shape> {
         let title = self.title.as_ref().map(|it| Line { number: it.number, text: &it.text });
         Shape::separated(title, row, cells, self.column, self.options)
@@ -519,25 +427,13 @@ impl<'a> Table<'a> {
             Some(_) => Some(row.text),
             None => cell.filter(|it| !it.trim().is_empty()).or(self.cells.get(row.text, 0)),
         };
-        titles.may_skip(row, unwrap(cell.unwrap_or_default()).text)
-    }
-
-    fn not_an_id(&self, row: &str, cell: &str) -> String {
-        if !without_secrets(row).contains(cell) {
-            return format!("{} has no ID in column {}", excerpt(row), self.column);
-        }
-        let bare = unwrap(cell);
-        let cause = left_out(bare.text).map(String::from);
-        let cause = cause.or_else(|| AnyId::parse(bare, self.options.format).err());
-        let cell = excerpt(cell.trim());
-        let column = self.column;
-        format!("{cell} in column {column} is not an ID: {}", cause.unwrap_or_default())
-    }
-
-    fn missing(&self, first: Line<'_>) -> BadLine {
-        let column = self.column;
-        let text = excerpt(first.text);
-        BadLine::new(first.number, format!("no column is named {column}: the file starts {text}"))
+        let cell = unwrap(cell.unwrap_or_default()).text;
+        // Above keys such as names, only its words tell a header from the first row.
+        let may_be_row = self.shape.is_none()
+            && self.column.index().is_some()
+            && self.options.allows(Risk::Mixed)
+            && !row.text.starts_with("# ");
+        (!may_be_row || is_name_of_key_column(cell)) && titles.may_skip(row, cell)
     }
 }
 
@@ -548,13 +444,4 @@ fn declared_separator(line: &str) -> Option<Separator> {
     let line = line.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(line);
     let named = line.strip_prefix("sep=")?.parse::<char>().ok()?;
     Separator::MARKS.into_iter().find(|it| it.char() == named)
-}
-
-/// Whether `cell` could be a key of another kind, and is not plainly a damaged ID or a missing one.
-fn may_be_key(cell: &str) -> bool {
-    !(cell.is_empty()
-        || cell.contains(['\0', char::REPLACEMENT_CHARACTER])
-        || is_garbled(cell)
-        || is_damaged_number(cell)
-        || is_missing_value(&cell.to_lowercase()))
 }
