@@ -11,7 +11,7 @@ use super::options::Options;
 use super::others::{LIST_AS_TEXT, Others, may_be_key};
 use super::table::Table;
 use super::titles::Titles;
-use crate::any_id::{AnyId, has_thousands_separators};
+use crate::any_id::{AnyId, cause_and_cure, has_thousands_separators};
 use crate::echo::{excerpt, safe_cause};
 use crate::lines::{BadLine, Line, Lines, Part};
 use crate::wrapping::{unwrap, without_guard};
@@ -219,6 +219,11 @@ impl<'a> TextFile<'a> {
             || text
                 .split(' ')
                 .any(|word| unwrap(word).text != cell && self.options.is_long_id(word));
+        let may_be_text = findings.tally.long_ids == 0
+            && !self.has_documents
+            && !cell.contains(' ')
+            && may_be_key(cell)
+            && cause_and_cure(cell, self.options.format).is_none();
         let advice = match is_row {
             _ if text.contains('\0') => String::new(),
             _ if without_guard(cell).is_some_and(|id| self.options.is_long_id(id)) => {
@@ -228,14 +233,7 @@ impl<'a> TextFile<'a> {
                 " (for a table, give --column)".into()
             }
             true => format!(" (for a table, give --column; for a title, --skip {number})"),
-            false
-                if findings.tally.long_ids == 0
-                    && !self.has_documents
-                    && !cell.contains(' ')
-                    && may_be_key(cell) =>
-            {
-                self.titles.advice(number, cell) + LIST_AS_TEXT
-            }
+            false if may_be_text => self.titles.advice(number, cell) + LIST_AS_TEXT,
             false => self.titles.advice(number, cell),
         };
         let cause = safe_cause(text, cause);
