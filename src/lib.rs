@@ -68,7 +68,7 @@
 //!
 //! If something else already gives each of your processes a number of its own, you can use that as the
 //! node, and need no store. There is one rule: **one process for each node.** Two replicas with the
-//! same number will repeat each other's IDs, and neither gets an error. So the number must not be a
+//! same number can repeat each other's IDs, and neither gets an error. So the number must not be a
 //! constant in your code. Read [Fixed nodes](manual::guide#fixed-nodes) before you choose this way.
 //!
 //! ```

@@ -79,8 +79,8 @@ impl Described for Snowflake {
 
 impl<T: Tag> Described for Id<T> {
     fn description() -> Description {
-        let (digits, example) =
-            (snowflake_pattern(T::FORMAT), Self::from(EXAMPLE_SNOWFLAKE).to_string());
+        let digits = snowflake_pattern(T::FORMAT);
+        let example = Self::from(EXAMPLE_SNOWFLAKE).to_string();
         Description::typed(T::SCHEMA_NAME, T::PREFIX.as_str(), &digits, example)
     }
 }
@@ -148,7 +148,8 @@ fn snowflake_pattern(format: Format) -> String {
 fn up_to(max: &str, first: char, digits: &[(char, char)]) -> String {
     let mut rest = max.chars();
     let Some(top) = rest.next() else { return String::new() };
-    let (rest, below_top) = (rest.as_str(), char::from(top as u8 - 1));
+    let rest = rest.as_str();
+    let below_top = char::from(top as u8 - 1);
     let equal = format!("{top}{}", up_to(rest, '0', digits));
     match class(digits, first, below_top) {
         Some(lower) if rest.is_empty() => format!("(?:{lower}|{equal})"),

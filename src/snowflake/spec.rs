@@ -106,7 +106,8 @@ struct Settings {
 
 const fn read_settings(text: &[u8]) -> Result<Settings, Fault<'_>> {
     let mut settings = Settings { values: [0; KEYS.len()], places: [0; KEYS.len()] };
-    let (mut rest, mut place) = (Some(text), 1);
+    let mut rest = Some(text);
+    let mut place = 1;
     while let Some(unread) = rest {
         let (part, after) = split(unread, b',');
         let (name, Some(digits)) = split(part, b'=') else {
@@ -142,7 +143,8 @@ const fn arrange(Settings { values, places }: &Settings) -> Result<Layout, &'sta
     let is_split = places[DATACENTER] != 0 || places[WORKER] != 0;
     let node_place = places[if is_split { DATACENTER } else { NODE }];
     let node_bits = (values[NODE] + values[DATACENTER] + values[WORKER]) as u8;
-    let (time_bits, sequence_bits) = (values[TIME] as u8, values[SEQUENCE] as u8);
+    let time_bits = values[TIME] as u8;
+    let sequence_bits = values[SEQUENCE] as u8;
     let tick_ms = if places[TICK] == 0 { 1 } else { values[TICK] };
 
     if places[TIME] != 1 {

@@ -38,7 +38,7 @@ const DAYS_IN_400_YEARS: u64 = 146_097;
 /// | `time` | `OffsetDateTime::from(system)` | The same |
 /// | `jiff` | `jiff::Timestamp::try_from(system)?` | `Timestamp::from(SystemTime::try_from(value)?)` |
 ///
-/// An ID from a client can carry any time. `time` and `jiff` end with the year 9999, and `chrono` with
+/// An ID from a client can carry any time. `time` and `jiff` end in the year 9999, and `chrono` with
 /// 262142. Past that, `jiff` returns an error but the other two panic, so check such a time first.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Timestamp(u64);

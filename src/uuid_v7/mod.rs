@@ -1,7 +1,7 @@
-//! Version 7 UUIDs (RFC 9562) that are in order across threads, take no lock, and stay distinct
-//! after a fork or the restore of a snapshot.
+//! Version 7 UUIDs (RFC 9562) that are in order across threads, and are made without a lock. A forked
+//! child or a restored [snapshot](crate::manual::deployment#snapshots) takes new random bits by itself.
 //!
-//! A UUIDv7 starts with the time, so it makes a good database key, and it needs no node. This module
+//! A UUIDv7 starts with the time, so it makes a good database key, and it needs no set-up. This module
 //! returns the [`Uuid`] of the `uuid` crate, so [`now`] replaces `Uuid::now_v7` and nothing else in
 //! a program has to change.
 //!
