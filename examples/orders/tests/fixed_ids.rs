@@ -1,9 +1,10 @@
-//! A fixed node, a manual clock and a fixed key give the same IDs in every run.
+//! A store in memory, a manual clock and a fixed key give the same IDs in every run.
 
 #![cfg(unix)]
 
 mod http;
 
+use coreflake::lease::{Lease, MemoryStore};
 use coreflake::{Generator, ManualClock};
 use coreflake_server_tests::Postgres;
 use orders::{App, api};
@@ -15,7 +16,11 @@ async fn an_order_has_a_known_id() {
     let database = Postgres::start();
     let clock = ManualClock::new("2024-01-01T00:00:00Z".parse().unwrap());
     let app = App {
-        ids: Generator::builder().node(7).clock(clock).build().unwrap(),
+        ids: Generator::builder()
+            .lease(Lease::new(MemoryStore::new()))
+            .clock(clock)
+            .build()
+            .unwrap(),
         keys: http::KEYS.parse().unwrap(),
         db: sqlx::PgPool::connect(&database.url()).await.unwrap(),
     };
@@ -25,8 +30,8 @@ async fn an_order_has_a_known_id() {
     tokio::spawn(axum::serve(listener, api::router(app)).into_future());
 
     client.ask("POST /orders", http::ORDER);
-    let second = json!({"id": "ORDER_177jdxn896asc75fn5cgj9nja60", "user": "USER_102dayrshzy9en3mxb5qbgg54ks", "item": "tea"});
+    let second = json!({"id": "ORDER_160c5jz6t31sd4syjjd4pxqtvdy", "user": "USER_102dayrshzy9en3mxb5qbgg54ks", "item": "tea"});
     assert_eq!(client.ask("POST /orders", http::ORDER), (201, second));
     let stored = database.sql("SELECT id, user_id FROM orders ORDER BY id");
-    assert_eq!(stored, "1741610183685074944|42\n1741610183685074945|42");
+    assert_eq!(stored, "1741610183687143424|42\n1741610183687143425|42");
 }

@@ -6,8 +6,8 @@ use std::thread;
 use std::time::Duration;
 
 use coreflake::ErrorKind::NoFreeNode;
-use coreflake::Generator;
 use coreflake::lease::{Claim, Claimed, Hold, Name, Namespace, conformance};
+use coreflake::{Generator, Layout};
 use coreflake_server_tests::{Proxy, store_at, wait_until};
 
 use crate::server::{Frozen, Server, assert_fails, build, lease};
@@ -16,6 +16,7 @@ use crate::setup::{LAYOUT, MINUTE, new_fleet, short_lease};
 on_each_server!(
     conforms,
     each_call_opens_one_connection,
+    a_start_opens_two_connections_and_a_renewal_one,
     a_crowd_starts_at_once,
     every_node_is_taken,
     the_last_free_nodes_are_found_among_many,
@@ -52,6 +53,15 @@ fn each_call_opens_one_connection<S: Server>(server: S) {
     count();
     assert_eq!(counts, [1, 2, 3, 4, 5, 6, 7]);
     wait_until("each is closed", || proxy.open_connections() == 0);
+}
+
+fn a_start_opens_two_connections_and_a_renewal_one<S: Server>(server: S) {
+    lease(&server.url()).create_namespace(Layout::TWITTER).unwrap();
+    let proxy = Proxy::to(server.port());
+    let holder = Frozen::build(lease(&S::url_at(proxy.port(), 60)));
+    assert_eq!(proxy.connections(), 2);
+    holder.renew().unwrap();
+    assert_eq!(proxy.connections(), 3);
 }
 
 /// The server is new, so the claims also race to create PostgreSQL's tables. The crowd is larger

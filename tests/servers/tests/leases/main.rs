@@ -41,6 +41,7 @@ mod kubernetes;
 mod losses;
 mod mysql;
 mod outages;
+mod paused;
 mod postgres;
 mod postgres_operations;
 mod postgres_safety;

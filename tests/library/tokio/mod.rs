@@ -1,6 +1,8 @@
 //! The async calls, on a single-threaded runtime, where a blocking wait would stop every other
 //! task.
 
+mod paused;
+
 use std::pin::pin;
 use std::task::Poll;
 use std::time::Duration;
