@@ -113,12 +113,7 @@ pub(super) fn is_float(json: &str) -> bool {
 /// The number that a decimal text stands for, with none of its digits lost.
 pub(super) fn exact_number(text: &str) -> Option<Typed<'static>> {
     let normal = number::decimal(text)?;
-    let as_double = || {
-        // Only fractions that end in 5 are exact in binary, which spares most the long comparison.
-        let may_be_exact = !normal.contains('.') || normal.ends_with('5');
-        let value = normal.parse().ok().filter(|_| may_be_exact)?;
-        (number::double(value)? == normal).then(|| double(value))
-    };
+    let as_double = || number::exact_double(&normal).map(double);
     let known = normal.parse().ok().and_then(integer).or_else(as_double);
     Some(known.unwrap_or(Typed::Other(normal.into())))
 }

@@ -10,6 +10,20 @@ pub(super) fn double(value: f64) -> Option<String> {
     decimal(&format!("{value:.DOUBLE_DIGITS$e}"))
 }
 
+/// The double whose value is exactly that of `normal`, which is a text from [`decimal`].
+pub(super) fn exact_double(normal: &str) -> Option<f64> {
+    let value: f64 = normal.parse().ok()?;
+    let is_exact = match normal.split_once('.').map(|(_, fraction)| fraction.len()) {
+        // Each binary place takes one decimal place, which spares most the slow printing in full.
+        Some(places @ ..64) => {
+            (value * (1_u64 << places) as f64).fract() == 0.0
+                && format!("{value:.places$}") == normal
+        }
+        _ => double(value)? == normal,
+    };
+    is_exact.then_some(value)
+}
+
 /// Reads a text such as `-1.50E+3`, `NaN` or `Infinity`.
 pub(super) fn decimal(text: &str) -> Option<String> {
     let text = text.to_ascii_lowercase();

@@ -11,7 +11,7 @@ use super::options::Options;
 use super::others::{LIST_AS_TEXT, Others, may_be_key};
 use super::table::Table;
 use super::titles::Titles;
-use crate::any_id::{AnyId, cause_and_cure, has_thousands_separators};
+use crate::any_id::{AnyId, has_thousands_separators};
 use crate::echo::{excerpt, safe_cause};
 use crate::lines::{BadLine, Line, Lines, Part};
 use crate::wrapping::{unwrap, without_guard};
@@ -123,7 +123,7 @@ impl<'a> TextFile<'a> {
         // Fast path: nearly every line below the top is a row with an ID.
         if self.titles.has_ended() && self.numbered_header.as_deref() != Some(text) {
             let is_row = match &mut self.table {
-                Some(table) => table.read_plain_row(line, findings),
+                Some(table) => table.read_plain_row(line, &self.titles, findings)?,
                 None => {
                     self.options.id_in(text).map(|id| findings.bare_id(number, id, text)).is_some()
                 }
@@ -223,7 +223,7 @@ impl<'a> TextFile<'a> {
             && !self.has_documents
             && !cell.contains(' ')
             && may_be_key(cell)
-            && cause_and_cure(cell, self.options.format).is_none();
+            && !cause.contains("give --format");
         let advice = match is_row {
             _ if text.contains('\0') => String::new(),
             _ if without_guard(cell).is_some_and(|id| self.options.is_long_id(id)) => {

@@ -91,20 +91,44 @@ impl<'a> Table<'a> {
         self.open.is_some()
     }
 
-    /// Reads `line` if it is a whole row with an ID and no doubtful quote, and says whether it was.
+    /// Reads `line` if it is a whole row with an ID or a plain key, and no doubtful quote. Says
+    /// whether it was.
     #[inline]
-    pub(super) fn read_plain_row(&mut self, line: Line<'_>, findings: &mut Findings<'_>) -> bool {
+    pub(super) fn read_plain_row(
+        &mut self,
+        line: Line<'_>,
+        titles: &Titles,
+        findings: &mut Findings<'_>,
+    ) -> Result<bool, BadLine> {
         let Some(shape @ Shape { gap: Gap::Separator { separator, .. }, .. }) = &self.shape else {
-            return false;
+            return Ok(false);
         };
         let quoting = Quoting::first(self.options.quotes, *separator);
-        let is_whole = self.cells.split(line.text, *separator, quoting) == Ending::Whole;
-        let Some(id) = self.id_in(shape, line.text, &self.cells).filter(|_| is_whole) else {
-            return false;
-        };
-        self.report(shape, line, Id::Known(id), findings);
+        if self.cells.split(line.text, *separator, quoting) != Ending::Whole {
+            return Ok(false);
+        }
+        if let Some(id) = self.id_in(shape, line.text, &self.cells) {
+            self.report(shape, line, Id::Known(id), findings);
+        } else if let Some(key) = self.plain_key(shape, line.text, titles) {
+            self.read_other(shape, line, key, findings)?;
+        } else {
+            return Ok(false);
+        }
         self.is_after_backslash = line.text.ends_with('\\');
-        true
+        Ok(true)
+    }
+
+    /// The key in `row`, if other values are allowed, and the row cannot be a header or a footer.
+    fn plain_key<'b>(&self, shape: &Shape, row: &'b str, titles: &Titles) -> Option<&'b str> {
+        let is_header = self.title.as_ref().is_some_and(|title| title.text == row)
+            || titles.all().any(|title| title == row.trim());
+        let is_word = |key: &&str| {
+            key.starts_with(char::is_alphanumeric)
+                && key.bytes().all(|byte| byte.is_ascii_graphic())
+        };
+        shape
+            .cell(row, &self.cells)
+            .filter(|key| self.options.allows(Risk::Mixed) && !is_header && is_word(key))
     }
 
     /// Reads a line that is not blank, and does not belong to an open row.
@@ -337,7 +361,7 @@ impl<'a> Table<'a> {
         }
         let whole_cell = self.cells.get(row.text, shape.index).filter(|it| it.starts_with('"'));
         let value = whole_cell.map_or(bare.into(), |quoted| self.cells.value(quoted, true).text);
-        let mut text = String::new();
+        let mut text = String::with_capacity(value.len() + 2);
         push_quoted(&value, &mut text);
         let content = &|| shape.content(row.text, &self.cells, self.options);
         findings.row(Found {
