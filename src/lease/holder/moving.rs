@@ -18,11 +18,14 @@ impl Context {
         move_at: Timestamp,
         attempt: Attempt,
     ) -> Result<RenewalOutcome, Error> {
-        let claimed = self.claim_below(old, attempt).unwrap_or_else(|_error| {
-            event!(debug, error = %_error, "cannot move to another node yet");
-            None
-        });
-        let Some(new) = claimed else { return Ok(RenewalOutcome::Extended) };
+        let new = match self.claim_below(old, attempt) {
+            Ok(Some(new)) => new,
+            Ok(None) => return Ok(RenewalOutcome::Extended),
+            Err(_error) => {
+                event!(debug, error = %_error, "cannot move to another node yet");
+                return Ok(RenewalOutcome::Extended);
+            }
+        };
 
         // If the store was wiped since the renewal, the new node may have a holder that it has forgotten.
         let is_forgotten = self.is_forgotten(old);
