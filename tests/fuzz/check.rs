@@ -25,16 +25,24 @@ const WORDS: &[&str] = &[
 /// Any bytes end in one of the exit codes. A file that is read as holding IDs has them all in
 /// common with its copy, and damage to the rows before an ID never hides it.
 pub(crate) fn check_bytes(choices: &mut Choices<'_>) -> Result<()> {
-    let ([first, second], planted) = ([Id::new(choices, 1)?, Id::new(choices, 2)?], PLANTED);
+    let [first, second] = [Id::new(choices, 1)?, Id::new(choices, 2)?];
+    let planted = PLANTED;
     let [(a, a_json), (b, b_json)] = [first.spell(choices)?, second.spell(choices)?];
     let [plain_a, plain_b] = [first.plain(), second.plain()];
     let table: &[&str] = &["--column", "id"];
+    let escaped: &[&str] = &["--column", "id", "--quotes", "backslash"];
     // The options, the start of the file, and a last row that stays whole.
-    let samples: [(&[&str], Vec<u8>, String); 10] = [
+    let samples: [(&[&str], Vec<u8>, String); 12] = [
         (&[], format!("id\n{a}\n{b}").into(), format!("\n{planted}\n")),
         (table, format!("n,id\n\"a,b\",{plain_a}\nc,{plain_b}").into(), format!("\nx,{planted}\n")),
         (table, format!(" n | id\n---+---\n a | {plain_a}").into(), format!("\n x | {planted}\n")),
         (table, format!("n    id\n---  ---\na b  {plain_a}").into(), format!("\nx    {planted}\n")),
+        (
+            escaped,
+            format!("n,id\n\"a\\\",\",{plain_a}\nc\\,d,{plain_b}").into(),
+            format!("\nx,{planted}\n"),
+        ),
+        (escaped, format!("id\tn\n{plain_a}\ta\\\nb\\\\").into(), format!("\n{planted}\tx\n")),
         (&[], format!("{{\"_id\":{a_json}}}").into(), format!("\n{{\"_id\":{planted}}}\n")),
         (&[], format!("[{{\"_id\":{a_json}}},\n{{\"_id\":{b_json}}}]").into(), String::new()),
         (&["--field", "a.b"], format!("{{\"a\":[{{\"b\":{a_json}}}]}}").into(), String::new()),
@@ -61,7 +69,8 @@ const PLANTED: &str = "1741610183685074945";
 /// with their lines.
 pub(crate) fn check_files(choices: &mut Choices<'_>) -> Result<()> {
     let ids = (1..=6).map(|serial| Id::new(choices, serial)).collect::<Result<Vec<_>>>()?;
-    let (end, start) = (choices.int_in_range(1..=6)?, choices.int_in_range(0..=5)?);
+    let end = choices.int_in_range(1..=6)?;
+    let start = choices.int_in_range(0..=5)?;
     let has_columns = choices.arbitrary()?;
     let (a, lines_in_a) = write_file(choices, &ids[..end], has_columns)?;
     let (b, lines_in_b) = write_file(choices, &ids[start..], has_columns)?;

@@ -156,7 +156,11 @@ mod linux {
         let mut command = test_dir.command(&["--memory", "1KB", "f"]);
         Outcome::from(command.env("TMPDIR", "none").output().unwrap())
             .fails("cannot use")
-            .says("TMPDIR");
+            .says("name another in TMPDIR, or raise --memory");
+        for (directory, memory) in [(".", "1KB"), ("none", "64MiB")] {
+            let mut command = test_dir.command(&["--memory", memory, "f"]);
+            Outcome::from(command.env("TMPDIR", directory).output().unwrap()).is_clean();
+        }
     }
 
     #[test]

@@ -102,6 +102,14 @@ fn a_field_that_is_a_wrapped_value_gets_its_whole_path() {
 }
 
 #[test]
+fn a_frame_from_pandas_is_read_once_it_is_written_as_records() {
+    let test_dir = (TestDir::new().file("columns", r#"{"id":{"0":7,"1":7}}"#))
+        .file("records", r#"[{"id":7},{"id":7}]"#);
+    test_dir.check(&["--field", "id", "columns"]).fails("columns:1:").says("orient=\"records\"");
+    test_dir.check(&["--field", "id", "records"]).says("1 duplicate");
+}
+
+#[test]
 fn the_id_of_a_lone_wrapper_is_no_answer() {
     let wrapper = "{\"id\":1,\"items\":[\n{\"id\":7},\n{\"id\":7}]}";
     assert_cured(&[(wrapper, "--column id", "--field items.id", [2, 3])]);
@@ -243,8 +251,8 @@ fn files_that_have_no_partner_can_be_given_one() {
     test_dir.check(&["d"]).says("1 duplicate");
     for source in ["eu", "us"] {
         fs::create_dir(test_dir.path(source)).unwrap();
-        let (from, to) = (format!("d/{source}.users.json"), format!("{source}/users.json"));
-        fs::rename(test_dir.path(&from), test_dir.path(&to)).unwrap();
+        let exported = test_dir.path(&format!("d/{source}.users.json"));
+        fs::rename(exported, test_dir.path(source).join("users.json")).unwrap();
     }
     test_dir.check(&["--per-name", "eu", "us"]).says("1 duplicate");
 }

@@ -77,9 +77,11 @@ impl SupervisedStore {
         &self,
         request: impl FnOnce(&dyn Store) -> Result<T, Error> + Send + 'static,
     ) -> Result<T, Error> {
-        let (store, (sender, receiver)) = (Arc::clone(&self.store), mpsc::channel());
+        let store = Arc::clone(&self.store);
+        let (sender, receiver) = mpsc::channel();
         thread::Builder::new().spawn(move || sender.send(request(&*store))).map_err(|cause| {
             Error::new(ErrorKind::Os, format_args!("cannot start a thread: {cause}"))
+                .with_source(cause)
         })?;
         let began = Instant::now();
         let is_overdue =
