@@ -13,6 +13,7 @@ mod latency;
 mod leases;
 mod memory;
 mod object_ids;
+mod payoff;
 mod public_ids;
 mod quiet;
 mod rates;
@@ -59,6 +60,7 @@ pub const ALL: &[Section] = &[
     Section::new("calls", "Snowflakes in a tight loop", calls::measure).with_ferroid(),
     Section::new("instructions", "Instructions", instructions::measure),
     Section::new("batches", "Batches of 1,000", batches::measure),
+    Section::new("payoff", "When a handle or a batch pays off", payoff::measure),
     Section::new("sustained", "Sustained rates", sustained::measure),
     Section::new("bulk", "Bulk jobs", bulk::measure),
     Section::new("latency", "Latency in a tight loop", latency::measure).with_ferroid(),
