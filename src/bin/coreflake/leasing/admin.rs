@@ -109,7 +109,7 @@ const FURTHEST_FENCE: Duration = Duration::from_secs(25 * 3600);
 #[command(after_help = "Run this after a store has lost records, as through a restored backup. \
                         Running holders keep their nodes. A fence never moves back.")]
 pub(crate) struct FenceArgs {
-    /// The longest lease time in the namespace. The fence is that far from now
+    /// The longest lease time in the namespace, plus a few seconds for clocks that differ. The fence is that far from now
     #[arg(long, value_name = "SECONDS", value_parser = seconds, default_value = "60")]
     lease_time: Duration,
 
@@ -138,7 +138,7 @@ pub(crate) fn fence(args: FenceArgs, out: &mut impl Write) -> Result<(), Failure
     let lease = if args.trust_clock { lease.trust_clock() } else { lease };
     if args.existing && is_missing(&store.survey(&name.parse()?)?) {
         let cause = format_args!(
-            "namespace {name} does not exist, so no fence was set: check its name, or leave out --existing"
+            "namespace {name} does not exist, so no fence was set: check its name, restore your backup first if you have one, or else leave out --existing"
         );
         return Err(Error::new(ErrorKind::StoreRefused, cause).into());
     }
