@@ -63,7 +63,8 @@ pub fn measure(findings: &mut Findings) {
 }
 
 fn break_even(ways: Ways, threads: usize) -> [String; 2] {
-    let costs_of = |size| Vec::from_iter(cost_rounds(&ways(size), threads, 3).into_iter().map(median));
+    let costs_of =
+        |size| Vec::from_iter(cost_rounds(&ways(size), threads, 3).into_iter().map(median));
     let costs = SIZES.map(costs_of);
     [1, 2].map(|way| {
         let pays_off = costs.iter().position(|costs| costs[way] * 1.1 < costs[0]);

@@ -36,32 +36,44 @@ pub(super) async fn on_own_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, Error> {
     let (sender, receiver) = oneshot::channel();
-    os::spawn(c"coreflake-lease", move || drop(sender.send(work())))
+    let (running, ended) = oneshot::channel();
+    let run = move || {
+        drop(sender.send(work()));
+        drop(running);
+    };
+    os::spawn(c"coreflake-lease", run)
         .map_err(|cause| Error::caused_by(ErrorKind::Os, "cannot start a thread", cause))?;
+    if is_clock_paused() {
+        pace_paused_clock(ended).await;
+    }
     let panicked = Error::fixed(ErrorKind::StoreUnavailable, "the store panicked");
-    in_real_time(receiver).await.unwrap_or(Err(panicked))
+    receiver.await.unwrap_or(Err(panicked))
 }
 
-/// Awaits `work`, and meanwhile lets a paused clock advance no faster than real time.
+/// Lets a paused clock advance no faster than real time, until the sender of `ended` is dropped.
 ///
 /// The clock is not simply held still, because the work may wait for a task that is asleep, such as
 /// one that releases a node or advances a `ManualClock`.
-async fn in_real_time<F: Future + Unpin>(mut work: F) -> F::Output {
+async fn pace_paused_clock(ended: oneshot::Receiver<()>) {
+    // A thread that is preempted while it wakes a task leaves that task out of the runtime's sight.
+    // So it wakes a task of its own, and this one goes on setting its timers meanwhile.
+    let mut ended = tokio::spawn(ended);
     while is_clock_paused() {
         let before = Instant::now();
-        let outcome = timeout(TIMER_STEP, &mut work).await;
+        let has_ended = timeout(TIMER_STEP, &mut ended).await.is_ok();
         // Any more than this comes from the test's own call of `advance`.
         let skipped = before.elapsed().min(2 * TIMER_STEP);
         if !skipped.is_zero() {
-            // Tokio holds a paused clock still while a blocking task runs. This fails only if the
-            // runtime is shutting down.
-            let _ = spawn_blocking(move || os::sleep(skipped)).await;
+            // Tokio holds a paused clock still while a blocking task runs.
+            let holding = spawn_blocking(move || os::sleep(skipped));
+            // Tokio can miss a wake-up from our thread just as that task ends, and then jumps to the
+            // next timer. This one keeps that jump short, so its own outcome does not matter.
+            let _ = timeout(TIMER_STEP, holding).await;
         }
-        if let Ok(output) = outcome {
-            return output;
+        if has_ended {
+            return;
         }
     }
-    work.await
 }
 
 /// Tokio has no call that tells, so this looks whether its clock moves.
