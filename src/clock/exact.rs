@@ -254,6 +254,26 @@ mod tests {
     }
 
     #[test]
+    fn a_burst_in_the_middle_of_a_millisecond_takes_three_readings() {
+        let mut machine = Machine::new(1000);
+        machine.pass(500 * US);
+        for _ in 0..20 {
+            machine.pass(10 * US);
+            assert_eq!(machine.call(), 0);
+        }
+        assert_eq!(machine.clock_reads, 3);
+    }
+
+    #[test]
+    fn a_rate_is_measured_only_from_a_counted_reading_of_the_last_few_milliseconds() {
+        let counted = Reading { fresh_for: 1, ..Reading::STALE };
+        let counts = 2001 * 2600;
+        assert_eq!(counted.rate_until(counts, 2 * NS_IN_MS), Some(Rate::at_least(2600)));
+        assert_eq!(counted.rate_until(counts, 4 * NS_IN_MS), None);
+        assert_eq!(Reading::STALE.rate_until(counts, 2 * NS_IN_MS), None);
+    }
+
+    #[test]
     fn calls_that_are_far_apart_skip_the_counter() {
         for phase in (0..MS).step_by(10_007) {
             let mut machine = Machine::warm(2600);

@@ -159,6 +159,18 @@ fn a_holder_that_a_fast_clock_has_overtaken_sets_no_fence_and_stops_if_no_other_
 }
 
 #[test]
+fn a_holder_whose_lease_ran_out_sets_no_fence_when_it_finds_a_live_successor() {
+    let store = Map::showing(T);
+    let (clock, builder) = process(T, store.lease());
+    let ids = builder.build().unwrap();
+    store.show(T + 62_000);
+    let _successor = process(T + 62_000, store.lease()).1.build().unwrap();
+    clock.advance(62 * SECOND);
+    ids.renew().unwrap();
+    assert_eq!((ids.node(), store.fence_ms()), (1, 0));
+}
+
+#[test]
 fn a_clash_that_is_reported_on_an_unanswered_record_is_counted() {
     let store = Map::default();
     let (clock, builder) = process(T, store.lease());

@@ -1,16 +1,19 @@
 //! Copies of a holder, as the restore of a snapshot makes them, with no call to `reinstall`.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use coreflake::lease::{Fault, Lease, MemoryStore};
-use coreflake::{Generator, ManualClock};
+use coreflake::lease::{Claim, Claimed, DirectoryStore, Fault, Lease, MemoryStore, Store};
+use coreflake::{Error, ErrorKind, Generator, ManualClock};
 
 use crate::scratch::Scratch;
 use crate::support::fork::{Child, fork};
 use crate::support::host::OwnLayout;
 use crate::support::snapshot::restore;
 use crate::support::*;
+use crate::wrappers::pass_on;
 use crate::{SECOND, manual_lease, process};
 
 fn lease(scratch: &Scratch) -> Lease {
@@ -65,7 +68,70 @@ fn copies_whose_wall_clock_was_set_right_share_no_id_and_raise_no_alarm() {
             copies.map(Child::join).concat()
         });
         assert_distinct(all.join(), 3 * 201);
+        // The copy that kept the node would find a report at its next renewal.
+        assert!(scratch.list().unwrap().iter().all(|record| !record.holder.contains("clash")));
     }
+}
+
+#[test]
+fn a_mark_that_another_copy_has_lowered_by_its_release_sets_no_fence() {
+    let (own, scratch) = (OwnLayout::new("time=41,node=10,seq=12"), Scratch::new());
+    let original = fork(|| {
+        let ids = Generator::builder().layout(own.0).lease(lease(&scratch)).build().unwrap();
+        for _ in 0..2 {
+            let [copy] = restore(3 * SECOND, |_| {
+                ids.renew().unwrap();
+                ids.next_id().unwrap();
+                ids.release().unwrap();
+                vec![]
+            });
+            copy.join();
+        }
+        vec![]
+    });
+    original.join();
+    let survey = scratch.store().survey(&"default".parse().unwrap()).unwrap().unwrap();
+    assert_eq!(survey.fence, at(0));
+}
+
+/// The original has tried more often, so the copy's token looks older than its own.
+#[test]
+fn only_one_copy_gets_the_node_back_after_a_snapshot_in_the_middle_of_a_recovery() {
+    struct LosesClaims(DirectoryStore, Arc<AtomicBool>);
+    impl Store for LosesClaims {
+        pass_on!(0: open, extend, release, list, survey, fence, has_lost);
+
+        fn claim(&self, claim: &Claim) -> Result<Claimed, Error> {
+            match self.1.load(Relaxed) {
+                true => Err(Error::new(ErrorKind::StoreUnavailable, "no reply")),
+                false => self.0.claim(claim),
+            }
+        }
+    }
+    let scratch = Scratch::new();
+    let original = fork(|| {
+        let loses_claims = Arc::new(AtomicBool::new(false));
+        let store = LosesClaims(scratch.store(), loses_claims.clone());
+        let (clock, builder) = process(T, Lease::new(store).renew_manually());
+        let ids = builder.build().unwrap();
+        std::fs::remove_dir_all(scratch.file("")).unwrap();
+        loses_claims.store(true, Relaxed);
+        clock.advance(10 * SECOND);
+        ids.renew().unwrap_err();
+
+        let [copy] = restore(Duration::ZERO, |_| {
+            loses_claims.store(false, Relaxed);
+            ids.renew().unwrap();
+            vec![]
+        });
+        copy.join();
+        ids.renew().unwrap_err();
+        loses_claims.store(false, Relaxed);
+        assert_fails(ids.renew(), ErrorKind::NoFreeNode, &["IDs may have been repeated"]);
+        assert!(ids.try_next_id().is_err());
+        vec![]
+    });
+    original.join();
 }
 
 #[test]

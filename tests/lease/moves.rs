@@ -28,6 +28,21 @@ fn a_holder_moves_down_once_with_no_gap_no_lead_and_no_alert() {
     assert_eq!((status.node_changes, status.failures, ids.stats().steps_back), (0, 0, 0));
 }
 
+/// A holder that the store has forgotten may have used that very tick.
+#[test]
+fn a_move_waits_until_the_last_tick_of_the_wait_is_over() {
+    for (after_ms, records) in [(61_000, 1), (61_001, 2)] {
+        let store = MemoryStore::new();
+        let (clock, builder) = on_nodes(&store, 1);
+        let ids = builder.build().unwrap();
+        for time in [T + 50_000, T + after_ms] {
+            clock.set_wall(at(time));
+            ids.renew().unwrap();
+        }
+        assert_eq!((marks(&store).len(), next_time_and_node(&ids).0), (records, after_ms));
+    }
+}
+
 /// A holder on node 1 that has issued an ID in this tick, and has just claimed node 0.
 fn in_the_middle_of_a_move(store: &MemoryStore) -> (ManualClock, Generator) {
     let (clock, builder) = on_nodes(store, 1);
@@ -56,6 +71,14 @@ fn calls_finish_their_tick_on_the_old_node_and_need_no_renewal_to_take_the_new_o
     assert_eq!(next_time_and_node(&ids), (70_001, 0));
     ids.renew().unwrap();
     assert_eq!(marks(&store), [(T + 130_000, true), (T + 70_001, false)]);
+}
+
+#[test]
+fn a_move_brings_no_early_renewal() {
+    let (_, ids) = in_the_middle_of_a_move(&MemoryStore::new());
+    let before = ids.lease_status().unwrap().renewals;
+    ids.renew().unwrap();
+    assert_eq!(ids.lease_status().unwrap().renewals, before);
 }
 
 #[test]
@@ -140,6 +163,42 @@ fn a_move_takes_no_id_from_the_tick_after_one_that_was_used_up() {
     clock.advance(MS);
     ids.renew().unwrap();
     assert_eq!((ids.try_reserve(4096).unwrap().len(), ids.node()), (4096, 0));
+}
+
+/// A holder that has used up its tick at `time` in the middle of a move, which a wipe has then ended.
+fn hurried_off_a_used_up_tick(layout: Layout, time: u64) -> (ManualClock, Generator) {
+    let store = MemoryStore::new();
+    let (clock, builder) = on_nodes(&store, 1);
+    clock.set_wall(at(time - 70_000));
+    let ids = builder.layout(layout).build().unwrap();
+    clock.advance(50 * SECOND);
+    ids.renew().unwrap();
+    clock.advance(20 * SECOND);
+    assert_eq!(ids.try_reserve(1 << 22).unwrap().len() as u64, layout.ids_per_tick());
+    ids.renew().unwrap();
+    assert_eq!(ids.node(), 1);
+    store.lose_records();
+    clock.step_back(10 * SECOND);
+    clock.advance(10 * SECOND);
+    ids.renew().unwrap();
+    (clock, ids)
+}
+
+/// Otherwise the shared word would get back the value that it had before the move, and a call that was
+/// paused since then could not tell that the node has changed.
+#[test]
+fn a_move_that_must_end_in_a_used_up_tick_skips_an_id_of_the_next() {
+    let (clock, ids) = hurried_off_a_used_up_tick(Layout::TWITTER, T);
+    clock.advance(MS);
+    assert_eq!((slot(ids.try_next_id().unwrap()), ids.node()), ((T + 1, 1), 0));
+}
+
+/// With one bit for the node, the slot after the layout's last is the flag that marks a move.
+#[test]
+fn a_move_that_must_end_in_the_layouts_last_tick_does_not_open_it_again() {
+    let layout: Layout = "time=41,node=1,seq=21,epoch=0".parse().unwrap();
+    let (_, ids) = hurried_off_a_used_up_tick(layout, (1 << 41) - 1);
+    assert_eq!((ids.node(), ids.try_next_id().ok()), (0, None));
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The ticker starting and stopping beside calls.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use loom::sync::atomic::AtomicBool;
 
 use super::{Slot, builder, explore, has_duplicate, layout, race, slot};
 use crate::clock::cached::{Schedule, Ticker};
@@ -8,6 +11,7 @@ use crate::clock::source::Kind;
 use crate::engine::Engine;
 use crate::snowflake::Generator;
 use crate::sync::Ordering;
+use crate::timestamp::Timestamp;
 use crate::{object_id, os};
 
 loom::lazy_static! {
@@ -80,6 +84,45 @@ fn an_object_id_handle_follows_the_ticker_as_it_starts_and_stops() {
     });
     // The first call wakes the ticker, which then runs once.
     assert_eq!(outcomes, [[10, 10, 10], [10, 10, 11], [10, 11, 10], [10, 11, 11]].into());
+}
+
+/// A millisecond, and how many IDs found no cached time in it.
+type Misses = (u64, u64);
+
+/// Whether `last` wakes a ticker that waits for three IDs, on a thread that has had `earlier`.
+fn wakes_the_ticker(earlier: Misses, last: Misses) -> bool {
+    let schedule = Schedule { ids_to_wake: 3, run_ms: 1 };
+    let outcomes = explore(move || {
+        let [threadless, ticker] =
+            [(); 2].map(|()| Ticker::new(os::process_words().unwrap(), schedule));
+        let sleeper = loom::thread::spawn(move || {
+            assert!(ticker.register_thread());
+            let sleeper = loom::thread::current();
+            let is_over = Rc::new(AtomicBool::new(false));
+            let seen = is_over.clone();
+            let caller = loom::thread::spawn(move || {
+                threadless.note_misses(Timestamp::from_unix_ms(earlier.0), earlier.1);
+                ticker.note_misses(Timestamp::from_unix_ms(last.0), last.1);
+                is_over.store(true, Ordering::Relaxed);
+                sleeper.unpark();
+            });
+            loom::thread::park();
+            (!seen.load(Ordering::Relaxed), caller)
+        });
+        let (has_woken_early, caller) = sleeper.join().unwrap();
+        caller.join().unwrap();
+        has_woken_early
+    });
+    outcomes.contains(&true)
+}
+
+#[test]
+fn only_the_call_that_brings_a_milliseconds_ids_up_to_the_limit_wakes_the_ticker() {
+    assert!(wakes_the_ticker((10, 2), (10, 1)));
+    assert!(wakes_the_ticker((9, 3), (10, 5)));
+    assert!(!wakes_the_ticker((10, 1), (10, 1)));
+    assert!(!wakes_the_ticker((9, 2), (10, 1)));
+    assert!(!wakes_the_ticker((10, 3), (10, 1)));
 }
 
 #[test]

@@ -6,13 +6,13 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{IS_SEARCH_SHORT, builder, explore, has_duplicate, race, sabotaged, with};
+use super::{IS_SEARCH_SHORT, builder, explore, has_duplicate, layout, race, sabotaged, with};
 use crate::error::{Error, ErrorKind};
 use crate::lease::contract::store::Store;
 use crate::lease::settings::Lease;
 use crate::lease::stores::memory::MemoryStore;
 use crate::os;
-use crate::snowflake::{Generator, Snowflake};
+use crate::snowflake::{Builder, Generator, Snowflake};
 use crate::sync::Sabotage;
 
 const OLD: u32 = 1;
@@ -224,6 +224,32 @@ fn a_lost_node_is_left_at_once_with_no_id_out_of_order_or_dated_ahead() {
     // A call after one on the old node finds the tick used up.
     let expected = [vec![(150, OLD)], vec![(150, NEW), (150, NEW)]];
     assert_eq!(briefly(|| change_after_a_loss(150)), expected.into());
+}
+
+/// The time at which a holder has left a lost node, if it begins at 150 with `issued` IDs in that tick.
+fn end_of_a_change(holder: fn() -> Builder, issued: usize) -> BTreeSet<Duration> {
+    explore(move || {
+        let store = MemoryStore::new();
+        os::set_wall(100);
+        let ids = holder().lease(lease(&store)).build().unwrap();
+        os::set_wall(1000);
+        let _taker = builder(2).node(OLD).lease(lease(&store)).build().unwrap();
+        os::set_wall(150);
+        assert_eq!(ids.try_reserve(issued).unwrap().len(), issued);
+        ids.renew().unwrap();
+        assert_eq!(ids.node(), NEW);
+        os::wall()
+    })
+}
+
+/// A user's clock may stand still, so the holder never waits for it.
+#[test]
+fn a_change_of_node_waits_only_for_the_end_of_a_used_up_tick_on_the_system_clock() {
+    let system = || Generator::builder().layout(layout(2));
+    let at = |unix_ms| [Duration::from_millis(unix_ms)].into();
+    assert_eq!(end_of_a_change(system, 3), at(150));
+    assert_eq!(end_of_a_change(system, 4), at(151));
+    assert_eq!(end_of_a_change(|| builder(2), 4), at(150));
 }
 
 #[test]

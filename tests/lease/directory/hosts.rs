@@ -43,6 +43,23 @@ fn a_holder_leaves_its_node_to_a_fixed_node_that_starts_second() {
     assert_distinct(all.clone(), all.len());
 }
 
+#[test]
+fn a_holder_does_not_move_down_to_a_node_that_it_would_share_with_another_directory() {
+    let own = OwnLayout::new("time=45,node=1,seq=12");
+    let stores = [Scratch::new(), Scratch::new()];
+    let lower = leased(own.0, &stores[0]).node(0).build().unwrap();
+    let lease = Lease::new(stores[1].store()).time(120 * MS).renew_manually();
+    let upper = Generator::builder().layout(own.0).lease(lease).build().unwrap();
+    let node_after_a_renewal = || {
+        std::thread::sleep(50 * MS);
+        upper.renew().unwrap();
+        upper.node()
+    };
+    (0..6).for_each(|_| assert_eq!(node_after_a_renewal(), 1));
+    lower.release().unwrap();
+    eventually(|| (node_after_a_renewal() == 0).then_some(()));
+}
+
 /// A holder, and a fixed node that has started on the same node since.
 fn holder_and_fixed_node(layout: Layout, lease: Lease) -> (Generator, Generator) {
     let lease = lease.time(2400 * MS).renew_manually();
@@ -149,6 +166,7 @@ fn a_wipe_does_not_hide_a_fixed_node_from_its_holder() {
     let (own, scratch) = (OwnLayout::new(FOUR_NODES), Scratch::new());
     let (holder, fixed) = holder_and_fixed_node(own.0, Lease::new(scratch.store()));
     std::fs::remove_dir_all(scratch.file("")).unwrap();
+    assert_fails(holder.renew(), NoFreeNode, &["was taken as a fixed node", "fenced"]);
     eventually(|| holder.renew().ok());
     assert_ne!(holder.node(), fixed.node());
     assert_eq!(holder.lease_status().unwrap().clashes, 0);

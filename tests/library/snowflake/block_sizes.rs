@@ -1,6 +1,8 @@
 //! How many IDs handles reserve: enough to leave the shared word alone, and few enough to leave the
 //! tick to others.
 
+use std::collections::BTreeSet;
+
 use coreflake::{Generator, Handle, Layout, ManualClock, Snowflake};
 use proptest::prelude::*;
 
@@ -93,6 +95,32 @@ fn a_burst_in_each_tick_takes_one_block() {
     clock.advance(MS);
     assert_eq!(slot(local.next_id().unwrap()), (T + 1, 0));
     assert!(slot(ids.next_id().unwrap()).1 >= 50);
+}
+
+#[test]
+fn early_in_a_tick_a_block_has_a_quarter_and_four_ids_to_spare() {
+    let (clock, ids) = node(WIDE);
+    let mut local = ids.handle();
+    (0..100).for_each(|_| assert!(local.next_id().is_ok()));
+    clock.advance(MS);
+    local.next_id().unwrap();
+    assert_eq!(WIDE.decode(ids.next_id().unwrap()).sequence(), 100 + 25 + 4);
+}
+
+#[test]
+fn a_new_handles_blocks_grow_quickly_but_do_not_double_what_it_has_used() {
+    let (clock, ids) = node(WIDE);
+    clock.advance(MS);
+    let mut local = ids.handle();
+    let mut totals = BTreeSet::new();
+    for earlier in 0..1000 {
+        local.next_id().unwrap();
+        // The shared call's sequence counts its own earlier IDs, and those that the handle has reserved.
+        let reserved = WIDE.decode(ids.next_id().unwrap()).sequence() - earlier;
+        assert!(reserved <= 2 * earlier + 4, "{reserved} after {earlier}");
+        totals.insert(reserved);
+    }
+    assert!(totals.len() <= 12, "{totals:?}");
 }
 
 proptest! {
@@ -190,6 +218,17 @@ fn a_borrowed_tick_is_shared_by_the_same_rule() {
     assert_eq!(slot(local.next_id().unwrap()), (T + 1, 0));
     (0..256).for_each(|_| assert!(local.next_id().is_ok()));
     assert_eq!(slot(ids.next_id().unwrap()), (T + 1, 256 + 224));
+}
+
+#[test]
+fn a_handle_keeps_a_borrowed_block_when_the_clock_reaches_its_tick() {
+    let (clock, builder) = manual();
+    let ids = builder.max_lead(MS).build().unwrap();
+    assert_eq!(ids.try_reserve(4096).unwrap().len(), 4096);
+    let mut local = ids.handle();
+    assert_eq!(slot(local.next_id().unwrap()), (T + 1, 0));
+    clock.advance(MS);
+    assert_eq!(slot(local.next_id().unwrap()), (T + 1, 1));
 }
 
 #[test]
