@@ -116,6 +116,8 @@ fn extension<S: Store, const THREADS: usize>(
 const NONE: &[Id] = &[];
 const LOW: &[Id] = &[(111, 0, 0), (111, 0, 1)];
 const HIGH: &[Id] = &[(111, 0, 2), (111, 0, 3)];
+/// A new handle reserves four IDs.
+const AFTER_A_HANDLE: &[Id] = &[(111, 0, 4), (111, 0, 5)];
 
 fn all_covered<const THREADS: usize>(
     outcomes: &[[&[Id]; THREADS]],
@@ -125,9 +127,7 @@ fn all_covered<const THREADS: usize>(
 
 #[test]
 fn no_id_passes_the_mark_until_the_extension_is_recorded() {
-    // A new handle reserves four IDs.
-    let after_a_handle: &[Id] = &[(111, 0, 4), (111, 0, 5)];
-    for (caller, later) in [(Role::UsesAHandle, after_a_handle), (Role::Reserves, HIGH)] {
+    for (caller, later) in [(Role::UsesAHandle, AFTER_A_HANDLE), (Role::Reserves, HIGH)] {
         let outcomes = extension(|store| store, [Role::RenewsAndThenReserves, caller]);
         assert_eq!(outcomes, all_covered(&[[LOW, NONE], [LOW, HIGH], [later, LOW]]));
     }
@@ -139,7 +139,7 @@ fn no_id_passes_the_mark_until_the_extension_is_recorded() {
 fn no_id_of_two_callers_passes_the_mark_until_the_extension_is_recorded() {
     let roles = [Role::Renews, Role::UsesAHandle, Role::Reserves];
     let outcomes = with(&IS_SEARCH_SHORT, || extension(|store| store, roles));
-    let expected = [[NONE, NONE], [LOW, NONE], [NONE, LOW], [LOW, HIGH], [HIGH, LOW]];
+    let expected = [[NONE, NONE], [LOW, NONE], [NONE, LOW], [LOW, AFTER_A_HANDLE], [HIGH, LOW]];
     assert_eq!(outcomes, all_covered(&expected.map(|[handle, block]| [NONE, handle, block])));
 }
 
