@@ -18,8 +18,8 @@ use coreflake::lease::{Lease, PostgresStore};
 use coreflake_server_tests::Postgres;
 
 const HOLDERS: usize = 150;
-/// The default is enough on two idle cores. This leaves room for a busy machine.
-const MAX_WAIT: Duration = Duration::from_secs(10);
+/// This leaves room for the test's own lock on the table, and for a busy machine.
+const MAX_WAIT: Duration = Duration::from_secs(15);
 
 #[test]
 #[ignore = "needs a server: run .ci/servers"]
@@ -41,6 +41,10 @@ fn no_call_fails_when_more_holders_renew_at_once_than_postgres_has_connections()
         };
         let calls =
             Vec::from_iter(holders.iter().map(|ids| scope.spawn(move || call_after_the_step(ids))));
+        // Renewals that end quickly may never overlap enough, so the first ones are held up.
+        scope.spawn(|| server.sql("BEGIN; LOCK coreflake_nodes; SELECT pg_sleep(2); COMMIT"));
+        let sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+        assert!((0..500).any(|_| server.sql(sleepers) == "1"), "the table was never locked");
         snapshot::set_wall_forward(Duration::from_secs(2));
         stepped.wait();
         Vec::from_iter(calls.into_iter().map(|call| call.join().unwrap()))
